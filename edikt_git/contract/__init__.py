@@ -1,0 +1,1 @@
+"""The verification contract's state, derived from evidence."""

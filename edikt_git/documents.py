@@ -1,0 +1,130 @@
+"""Text, YAML and JSON as people save them, within the limits."""
+
+import re
+from typing import Any
+
+from edikt_git.model import MalformedError
+
+MAX_BYTES = 16 << 20
+MAX_DEPTH = 100
+MAX_NODES = 1_000_000
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+
+
+class Map(dict[str, Any]):
+    """A YAML mapping that knows its own line and the line of each key."""
+
+    __slots__ = ("line", "lines")
+
+    def __init__(self, line: int = 1) -> None:
+        self.line = line
+        self.lines: dict[str, int] = {}
+
+
+def decode(data: bytes, file: str) -> str:
+    """The text, with every line end as a newline."""
+    if (nul := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, nul) + 1
+        raise MalformedError(file, line, "holds a NUL byte, as UTF-16 does; save it as UTF-8 text")
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def frontmatter(text: str) -> tuple[str, int] | None:
+    """The YAML between the opening `---` lines, padded to keep line numbers, and where the body starts."""
+    if not (opening := re.match(r"\s*---[ \t]*\n", text)):
+        return None
+    if not (closing := re.compile(r"^---[ \t]*$", re.M).search(text, opening.end())):
+        return None
+    return "\n" * opening[0].count("\n") + text[opening.end() : closing.start()], closing.end()
+
+
+def load_yaml(text: str, file: str) -> Any:
+    """Maps, lists, None and strings. Scalars stay text, so `1.10` and `verify: true` mean what they say."""
+    import yaml
+
+    try:
+        return _build(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), file)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise MalformedError(file, line, f"not valid YAML: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode().count(b"\n", 0, error.position) + 1
+        raise MalformedError(file, line, f"not valid YAML: {error.reason}") from None
+
+
+def _build(events: Any, file: str) -> Any:
+    # Built from events because PyYAML's composer recurses without bound and cannot count aliases.
+    top: list[Any] = []
+    stack: list[tuple[Any, list[Any], str | None, int]] = []
+    children, nodes = top, 0
+    anchors: dict[str, tuple[Any, int]] = {}
+    for event in events:
+        kind, line = type(event).__name__, event.start_mark.line + 1
+        if kind == "ScalarEvent":
+            absent = not event.style and event.value in ("", "~", "null", "Null", "NULL")
+            value, anchor, size = None if absent else event.value, event.anchor, 1
+            if event.tag and not event.tag.startswith("tag:"):
+                raise MalformedError(file, line, "YAML reads a leading ! as a tag; put the value in quotes")
+            nodes += 1
+        elif kind in ("MappingStartEvent", "SequenceStartEvent"):
+            if len(stack) >= MAX_DEPTH:
+                raise MalformedError(file, line, TOO_DEEP)
+            stack.append((Map(line) if kind[0] == "M" else [], children, event.anchor, nodes))
+            children, nodes = [], nodes + 1
+            continue
+        elif kind in ("MappingEndEvent", "SequenceEndEvent"):
+            value, outer, anchor, first = stack.pop()
+            _fill(value, children, file)
+            children, size = outer, nodes - first
+        elif kind == "AliasEvent":
+            if event.anchor not in anchors:
+                raise MalformedError(file, line, f"*{event.anchor} is no known alias; put a glob in quotes")
+            (value, size), anchor = anchors[event.anchor], None
+            nodes += size
+        else:
+            continue
+        if nodes > MAX_NODES:
+            raise MalformedError(file, line, f"more than {MAX_NODES:,} nodes once aliases are expanded")
+        if anchor:
+            anchors[anchor] = value, size
+        children.append((value, line))
+    documents = [(value, line) for value, line in top if value is not None]
+    if len(documents) > 1:
+        raise MalformedError(file, documents[1][1], "holds more than one YAML document")
+    return documents[0][0] if documents else None
+
+
+def _fill(node: Map | list[Any], children: list[tuple[Any, int]], file: str) -> None:
+    if isinstance(node, list):
+        node.extend(value for value, _ in children)
+        return
+    for (key, line), (value, _) in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key, str):
+            raise MalformedError(file, line, "a key must be text")
+        if key in node.lines:
+            raise MalformedError(file, line, f"the key {key} is already on line {node.lines[key]}")
+        if key == "<<":
+            for merged in value if isinstance(value, list) else [value]:
+                node.update({k: v for k, v in merged.items() if k not in node} if type(merged) is Map else {})
+        else:
+            node[key], node.lines[key] = value, line
+
+
+def load_json(text: str, file: str, line: int = 1) -> Any:
+    import json
+
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise MalformedError(file, line + error.lineno - 1, f"not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise MalformedError(file, line, TOO_DEEP) from None
+    except ValueError as error:
+        raise MalformedError(file, line, f"not valid JSON: {error}") from None
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        nested = [node for node in level if isinstance(node, dict | list)]
+        if not nested:
+            return value
+        level = [child for node in nested for child in (node.values() if isinstance(node, dict) else node)]
+    raise MalformedError(file, line, TOO_DEEP)

@@ -1,0 +1,32 @@
+"""Writing our own files so that a crash or a full disk never leaves half of one."""
+
+import os
+from contextlib import suppress
+
+STATE = ".edikt/state"
+
+
+def read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def write(path: str, data: bytes, mode: int = 0o666) -> None:
+    folder, name = os.path.split(path)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def write_state(root: str, path: str, data: bytes) -> str:
+    """Write a local report under the state folder, which ignores itself. Returns its path from the root."""
+    if not os.path.exists(ignore := os.path.join(root, STATE, ".gitignore")):
+        write(ignore, b"*\n")
+    write(os.path.join(root, STATE, path), data)
+    return f"{STATE}/{path}"

@@ -1,0 +1,1 @@
+"""One decision: demands, run, decide."""

@@ -1,0 +1,235 @@
+"""One repository: running plumbing, and reading objects through one batch process."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from functools import cached_property, lru_cache
+from hashlib import new as new_hash
+from typing import Self
+
+from edikt_git.documents import MAX_BYTES, decode
+from edikt_git.globs import Globs
+from edikt_git.model import CANNOT_TELL, USAGE, EdiktError, MalformedError
+
+TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
+UNSHALLOW = "git fetch --unshallow"
+ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
+PINNED = {
+    "LC_ALL": "C",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": os.path.join(os.devnull, "none"),
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+}
+# What git tells a hook about this repository. A command that inherited it would work on the wrong one.
+LOCAL = re.compile(
+    r"GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_PARAMETERS|OBJECT_DIRECTORY|DIR|WORK_TREE|PREFIX"
+    r"|IMPLICIT_WORK_TREE|GRAFT_FILE|INDEX_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|SHALLOW_FILE|COMMON_DIR"
+    r"|INTERNAL_SUPER_PREFIX|QUARANTINE_PATH|EDITOR|REFLOG_ACTION|AUTHOR_DATE)"
+).fullmatch
+UNPINNED = ("GIT_DIFF_OPTS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+
+
+def scrubbed_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not LOCAL(name)}
+
+
+class Repo:
+    """The repository around the working folder, or another one at `path`."""
+
+    def __init__(self, path: str | None = None) -> None:
+        given = scrubbed_environment() if path else os.environ
+        self.env = {k: v for k, v in given.items() if k not in UNPINNED} | PINNED
+        for name in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY"):
+            if name in self.env:
+                self.env[name] = os.path.abspath(self.env[name])
+        self.root = path or os.getcwd()
+        found = self.run(
+            "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--git-path", "objects",
+            "--show-object-format", "--show-toplevel",
+        )  # fmt: skip
+        lines = os.fsdecode(found.stdout).split("\n")[:-1]
+        if len(lines) < 4:
+            raise EdiktError(found.stderr.decode(errors="replace").strip().removeprefix("fatal: "))
+        self.git_dir, self.common_dir, self.objects, self.hash = lines[:4]
+        self.bare = len(lines) == 4
+        self.root = self.git_dir if self.bare else lines[4]
+        self.home = os.path.join(self.common_dir, "edikt")
+        self.empty_tree = self.hash_object("tree", b"")
+        self.cleanup = ExitStack()
+        self.entries = lru_cache(maxsize=512)(self._entries)
+        self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
+        self._batch: subprocess.Popen[bytes] | None = None
+        self._trees: dict[str, str] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop_reader()
+        self.cleanup.close()
+
+    def run(
+        self, *args: str, input: bytes = b"", env: Mapping[str, str] = {}, detached: bool = False
+    ) -> subprocess.CompletedProcess[bytes]:
+        """`detached` keeps a signal to our process group from killing git while it holds a ref lock."""
+        return subprocess.run(
+            ["git", *args],
+            input=input,
+            capture_output=True,
+            cwd=self.root,
+            env={**self.env, **env},
+            start_new_session=detached,
+        )
+
+    def git(self, *args: str, input: bytes = b"", env: Mapping[str, str] = {}) -> bytes:
+        done = self.run(*args, input=input, env=env)
+        if done.returncode:
+            raise failure(args, done.stderr)
+        return done.stdout
+
+    def text(self, *args: str, input: bytes = b"", env: Mapping[str, str] = {}) -> str:
+        return os.fsdecode(self.git(*args, input=input, env=env)).rstrip("\n")
+
+    def stream(self, *args: str, input: bytes = b"", separator: bytes = b"\0") -> Iterator[bytes]:
+        """The fields of a long output, as git produces them."""
+        from tempfile import TemporaryFile
+
+        with TemporaryFile() as stdin, TemporaryFile() as stderr:
+            stdin.write(input)
+            stdin.seek(0)
+            env = self.env | {"GIT_FLUSH": "0"}
+            with subprocess.Popen(
+                ["git", *args], stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, cwd=self.root, env=env
+            ) as process:
+                assert process.stdout
+                rest = b""
+                while chunk := os.read(process.stdout.fileno(), 1 << 16):
+                    *fields, rest = (rest + chunk).split(separator)
+                    yield from fields
+            if process.returncode:
+                stderr.seek(0)
+                raise failure(args, stderr.read())
+
+    def config(self, key: str, *options: str) -> str:
+        return os.fsdecode(self.run("config", *options, "--get", key).stdout).rstrip("\n")
+
+    def hash_object(self, kind: str, data: bytes) -> str:
+        return new_hash(self.hash, b"%s %d\0%s" % (kind.encode(), len(data), data)).hexdigest()
+
+    def stop_reader(self) -> None:
+        if batch := self._batch:
+            self._batch = None
+            batch.kill()
+            with suppress(BrokenPipeError), batch:
+                pass
+
+    def _ask(self, verb: bytes, name: str) -> tuple[str, int] | None:
+        if "\n" in name:
+            return None
+        if self._batch is None:
+            self._batch = subprocess.Popen(
+                ["git", "cat-file", "--batch-command"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                cwd=self.root,
+                env=self.env,
+            )
+        assert self._batch.stdin and self._batch.stdout
+        self._batch.stdin.write(b"%s %s\n" % (verb, os.fsencode(name)))
+        self._batch.stdin.flush()
+        header = self._batch.stdout.readline().split()
+        if not header:  # git dies on some names, such as @{upstream} where there is none.
+            self.stop_reader()
+        return (header[0].decode(), int(header[2])) if len(header) == 3 and header[2].isdigit() else None
+
+    def size(self, oid: str) -> int | None:
+        return found[1] if (found := self._ask(b"info", oid)) else None
+
+    def read(self, oid: str, file: str = "", limit: int | None = None) -> bytes:
+        if not (found := self._ask(b"contents", oid)):
+            raise EdiktError(f"{file or oid}: git cannot read this object; fetch it first", CANNOT_TELL)
+        if limit is not None and found[1] > limit:
+            self.stop_reader()
+            raise MalformedError(file, 1, f"larger than the limit of {limit >> 20} MB")
+        assert self._batch and self._batch.stdout
+        return self._batch.stdout.read(found[1] + 1)[:-1]
+
+    def document(self, oid: str, file: str) -> str:
+        """A tracker or policy file, as text."""
+        return decode(self.read(oid, file, MAX_BYTES), file)
+
+    def resolve(self, rev: str, kind: str = "commit") -> str | None:
+        found = self._ask(b"info", rev)
+        peeled = found and self._ask(b"info", f"{found[0]}^{{{kind}}}")
+        return peeled[0] if peeled else None
+
+    def commit(self, rev: str) -> str:
+        if found := self.resolve(rev):
+            return found
+        if self.shallow:
+            raise EdiktError(f"{rev} is not in this shallow clone. Run `{UNSHALLOW}`.", CANNOT_TELL)
+        raise EdiktError(f"{rev} is not a commit in this repository", USAGE)
+
+    def tree(self, commit: str) -> str:
+        """The tree of a full commit or tree id; of no commit at all, the empty tree."""
+        if commit and commit not in self._trees:
+            found = self._ask(b"info", f"{commit}^{{tree}}")
+            self._trees[commit] = found[0] if found else self.commit(commit)
+        return self._trees[commit] if commit else self.empty_tree
+
+    def parents(self, commit: str) -> tuple[str, ...]:
+        """The true parents, which a shallow clone may lack."""
+        header = self.read(commit).partition(b"\n\n")[0]
+        return tuple(line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent "))
+
+    def heads(self) -> tuple[str, ...]:
+        """The parents that the next commit will have."""
+        heads = [head] if (head := self.resolve("HEAD")) else []
+        with suppress(FileNotFoundError), open(os.path.join(self.git_dir, "MERGE_HEAD")) as file:
+            heads += [self.commit(line) for line in file.read().split()]
+        return tuple(heads)
+
+    @cached_property
+    def shallow(self) -> frozenset[str]:
+        """The commits at which history is cut off."""
+        with suppress(FileNotFoundError), open(os.path.join(self.common_dir, "shallow")) as file:
+            return frozenset(
+                commit for commit in file.read().split() if self.size(commit) and self.parents(commit)
+            )
+        return frozenset()
+
+    def _entries(self, tree: str) -> dict[str, tuple[bytes, bytes]]:
+        """Name to mode and raw id, in git's order."""
+        data = b"" if tree == self.empty_tree else self.read(tree)
+        return {
+            name.decode("utf-8", "surrogateescape"): (mode.lstrip(b"0"), oid)
+            for mode, name, oid in self._entry.findall(data)
+        }
+
+    def lookup(self, tree: str, path: str) -> str | None:
+        """The id of the file or folder at `path`."""
+        mode = TREE
+        for name in path.split("/"):
+            if mode != TREE or not (found := self.entries(tree).get(name)):
+                return None
+            mode, tree = found[0], found[1].hex()
+        return tree
+
+    def files(self, tree: str, globs: Globs, prefix: str = "") -> dict[str, str]:
+        """Path to id for each matching file, links and submodules aside."""
+        found: dict[str, str] = {}
+        for name, (mode, oid) in self.entries(tree).items():
+            if mode == TREE:
+                if not (inside := globs.folder(name)).nothing:
+                    found |= self.files(oid.hex(), inside, f"{prefix}{name}/")
+            elif mode not in (GITLINK, SYMLINK) and globs.matches(name):
+                found[prefix + name] = oid.hex()
+        return found
+
+
+def failure(args: tuple[str, ...], stderr: bytes) -> EdiktError:
+    return EdiktError(f"`git {' '.join(args)[:120]}` failed: {stderr.decode(errors='replace').strip()}")

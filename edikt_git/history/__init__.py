@@ -1,0 +1,1 @@
+"""Ranges of commits: gating, auditing and counting them."""

@@ -1,0 +1,1 @@
+"""Installing the hooks, and what each one passes to the gate."""

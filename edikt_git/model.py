@@ -1,0 +1,324 @@
+"""The words of the design, as frozen records."""
+
+from functools import cached_property
+from hashlib import sha256
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+REFUSED, MALFORMED, USAGE, CANNOT_TELL = 1, 2, 3, 4
+
+Posture = Literal["block", "warn", "shadow"]
+Outcome = Literal["pass", "fail", "unknown", "review"]
+Rung = Literal["structure", "evidence", "witness", "command", "measure", "judge", "person"]
+Assurance = Literal["recorded", "signed", "reproduced"]
+Remedy = Literal["fix", "ask", "wait", "verify"]
+Status = Literal[
+    "exempt", "withdrawn", "proven", "overridden", "unproven", "stale", "unknown", "failed", "regressed"
+]
+Kind = Literal[
+    "forbid", "forbid_ast", "also_change", "receipt", "review", "witness",
+    "command", "fails_before", "improves", "judge", "preflight", "approval",
+]  # fmt: skip
+
+PASSING = frozenset({"exempt", "withdrawn", "proven", "overridden"})
+
+
+class EdiktError(Exception):
+    """Anything a user can put right. `main` prints it once and exits with `code`."""
+
+    def __init__(self, message: str, code: int = MALFORMED) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Problem(Struct, frozen=True):
+    """A fault in a file that a decision reads."""
+
+    file: str
+    line: int
+    cause: str
+    blocks: bool = True
+    commit: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.cause}"
+
+
+class MalformedError(EdiktError):
+    def __init__(self, file: str, line: int, cause: str) -> None:
+        self.problem = Problem(file, line, cause)
+        super().__init__(str(self.problem))
+
+
+def fingerprint(*parts: object) -> str:
+    """A hash that stored records depend on: its recipe can never change."""
+    return sha256(ascii_json(msgspec.to_builtins(parts)).encode()).hexdigest()[:40]
+
+
+def ascii_json(value: object) -> str:
+    import json  # Unlike msgspec, it can write the surrogates that stand for odd bytes in a path.
+
+    return json.dumps(value, separators=(",", ":"), sort_keys=True)
+
+
+class Entry(Struct, frozen=True):
+    """One changed path. An id is empty on the side where the path is absent."""
+
+    path: str
+    old: str
+    new: str
+    mode: str = "100644"
+
+
+class Change(Struct, frozen=True, dict=True, eq=False):
+    """A tree against its parent commits, with one diff for each (against nothing, for a root)."""
+
+    tree: str
+    parents: tuple[str, ...]
+    diffs: tuple[tuple[Entry, ...], ...]
+    commit: str | None = None
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """What differs from every parent."""
+        others = [{entry.path for entry in diff} for diff in self.diffs[1:]]
+        return {e.path: e for e in self.diffs[0] if all(e.path in other for other in others)}
+
+
+class Item(Struct, frozen=True):
+    """One row, box or entry of a tracker."""
+
+    file: str
+    id: str
+    title: str
+    line: int
+    done: bool
+    kind: Literal["task", "phase", "criterion", "requirement", "document", "superseded"] = "task"
+    scope: str = ""  # The feature it belongs to; archiving does not change it.
+    state: str = ""  # A phase's status word, normalised, such as "in-progress".
+    text: str = ""  # Wording beyond the title, without status marks.
+    verify: tuple[str, ...] = ()
+    witness: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.file}#{self.id}"
+
+
+class Claim(Struct, frozen=True):
+    """An item that a commit (None: the staged or disk content) makes done."""
+
+    item: Item
+    was: Item | None = None
+    commit: str | None = None
+
+
+class Improves(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    metric: str
+    direction: Literal["lower", "higher"] = "lower"
+    runs: int = 1
+    by: str | float = 0.0
+
+
+class Expects(Struct, frozen=True, omit_defaults=True):
+    """What a contract asks of a command's structured result."""
+
+    structured: bool = False
+    outcomes: tuple[str, ...] = ()
+    ui: bool = False
+    baseline: str = ""
+
+
+class Check(Struct, frozen=True, omit_defaults=True, dict=True):
+    """A way to find out. `run` is the command, pattern, witness, judge or name of the approval."""
+
+    kind: Kind
+    run: str = ""
+    cwd: str = "."
+    inputs: tuple[str, ...] = ()
+    globs: tuple[str, ...] = ()  # Tests to lay over older content, or paths that must also change.
+    text: str = ""  # What a judge is asked.
+    improves: Improves | None = None
+    expects: Expects | None = None
+    timeout: float = 0
+    auto: bool = False
+    stage: int = 0  # Commands of a lower stage finish first.
+
+    @cached_property
+    def definition(self) -> str:
+        """What it asks, apart from when and for how long it may run."""
+        return fingerprint(msgspec.structs.replace(self, timeout=0, auto=False, stage=0))
+
+
+class Need(Struct, frozen=True):
+    """A check under the name that policy gives it. `origin` names the piece of policy that defines it."""
+
+    id: str
+    check: Check
+    title: str = ""
+    origin: str = ""
+    posture: Posture = "block"
+    own: bool = False
+
+
+class Rule(Struct, frozen=True, omit_defaults=True):
+    """A demand on any change to certain paths."""
+
+    id: str
+    text: str = ""
+    paths: tuple[str, ...] = ()
+    posture: Posture = "block"
+    checks: tuple[Check, ...] = ()
+    require: tuple[str, ...] = ()
+    directive: str = ""  # The directive that this rule decides.
+    topic: str | None = None
+    source: str = ""
+    line: int = 1
+    verify_kind: str = ""
+    intent: str = ""
+
+
+class Edit(Struct, frozen=True):
+    """One piece of policy, before and after. An empty side is absent."""
+
+    name: str
+    old: str
+    new: str
+
+
+class Trust(Struct, frozen=True):
+    """Whose signatures count: the text of the allowed-signers file, and the principals for each role."""
+
+    keys: str = ""
+    evidence: tuple[str, ...] = ()
+    approvals: tuple[str, ...] = ()
+
+
+class Terms(Struct, frozen=True, dict=True, eq=False):
+    """What the policies on both sides of a change say about its evidence."""
+
+    left_out: tuple[str, ...]
+    trust: Trust = Trust()
+    retries: tuple[int, float] | None = None
+    setup: str = ""
+
+
+class Demand(Struct, frozen=True, eq=False):
+    """What one change must show for one claim or rule."""
+
+    subject: Claim | Rule
+    need: Need
+    change: Change
+    terms: Terms
+    binding: str = ""  # What a person's sign-off is bound to, together with each blob in `paths`.
+    paths: tuple[str, ...] = ()
+    before: str = ""  # The commit before the work, for checks that compare.
+    edits: tuple[Edit, ...] = ()  # Set where only an earlier policy asks this.
+
+    @property
+    def check(self) -> Check:
+        return self.need.check
+
+
+class Hit(Struct, frozen=True):
+    """A place where a rule is broken. `waived` is the reason given in an `edikt: allow` comment."""
+
+    file: str
+    line: int
+    waived: str = ""
+
+
+class Result(Struct, frozen=True):
+    """What running a check gave. `detail` is our own words and may be shown anywhere."""
+
+    outcome: Outcome
+    detail: str = ""
+    hits: tuple[Hit, ...] = ()
+    ms: int = 0
+    exit_code: int = 0  # -1 after a timeout.
+    stdout: str = ""
+    stderr: str = ""
+    tail: str = ""
+    facts: dict[str, str | float] = {}  # Ids, hashes and numbers worth keeping in the record.
+    words: str = ""  # A model's own words: for report files and `show` only.
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """One line of a note: a result, approval or waiver, bound by `key` to what it saw."""
+
+    v: int
+    type: Literal["result", "approval", "waiver"]
+    id: str
+    check: str
+    key: str
+    outcome: Outcome
+    at: int
+    name: str = ""
+    ms: int = 0
+    left_out: tuple[str, ...] = ()
+    supersedes: tuple[str, ...] = ()
+    flaky: bool = False
+    facts: dict[str, str | float] = {}
+    by: str = ""
+    reason: str = ""
+    sig: str = ""
+
+
+class Evidence(Struct, frozen=True, eq=False):
+    """How one demand stands, and what shows it."""
+
+    demand: Demand
+    status: Status
+    rung: Rung
+    detail: str = ""
+    remedy: Remedy | None = None
+    records: tuple[Record, ...] = ()
+    result: Result | None = None
+    assurance: Assurance | None = None
+    commit: str | None = None  # Where it was shown, in a range.
+    tried: tuple[Rung, ...] = ()
+    ms: float = 0
+
+    @property
+    def flaky(self) -> bool:
+        return self.status == "proven" and any(record.flaky for record in self.records)
+
+    @property
+    def hits(self) -> tuple[Hit, ...]:
+        return self.result.hits if self.result else ()
+
+
+class Ruling(Struct, frozen=True):
+    """What was decided about one claim or rule."""
+
+    subject: Claim | Rule
+    status: Status
+    blocks: bool = False
+    evidence: tuple[Evidence, ...] = ()
+    assurance: Assurance | None = None
+    remedy: Remedy | None = None
+
+
+class Verdict(Struct, frozen=True):
+    """What was decided about a change or a range, and why."""
+
+    rulings: tuple[Ruling, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    notices: tuple[str, ...] = ()
+    missing_history: str = ""  # The command that fetches it.
+
+    @property
+    def allowed(self) -> bool:
+        blocked = any(r.blocks for r in self.rulings) or any(p.blocks for p in self.problems)
+        return not blocked and not self.missing_history
+
+    @property
+    def exit_code(self) -> int:
+        if any(problem.blocks for problem in self.problems):
+            return MALFORMED
+        if any(r.blocks and r.status != "unknown" for r in self.rulings):
+            return REFUSED
+        return CANNOT_TELL if self.missing_history else 0 if self.allowed else REFUSED

@@ -1,0 +1,1 @@
+"""Config, criteria and rules, as one tree has them."""
