@@ -1,0 +1,127 @@
+"""The files that an item's words say it creates or edits. In doubt, a name is only a mention."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from edikt_git.git.repo import Repo
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+EXTENSIONS = _words("""
+    adoc astro bash bat c cc cfg cjs clj cmake conf cpp cs csproj css csv cts dart erl ex exs fish go gradle
+    graphql h hpp hs html ini ipynb java jl js json jsonc jsx kt kts less lua md mdx mjs mts nix php png
+    prisma proto ps1 py pyi rb rs rst sass scala scss sh sql svelte svg swift tex tf toml ts tsx txt vue xml
+    yaml yml zig zsh
+""")
+WHOLE_NAMES = _words("""
+    Dockerfile Gemfile Jenkinsfile Makefile Procfile Rakefile go.mod .dockerignore .editorconfig .env.example
+    .gitattributes .gitignore .npmignore
+""")
+LIBRARIES = _words("""
+    alpine angular auth backbone chart commander d3 day discord ember ethers express fuse highlight inquirer
+    moment nest next node nuxt p5 passport pdf react solid three video vue web3 xrpl
+""")
+OBJECTS = _words("console ctx os r req request res resp response self this")
+NOT_COMMITTED = _words(".git .venv dist node_modules tmp")
+
+# The verb's object is the file: "Update a.py".
+MAKES = _words(
+    "create update edit modify extend implement write add refactor rewrite fix change amend scaffold"
+)
+# The file is where the work goes: "Register the command in a.py".
+PLACES = MAKES | _words("define register document wire declare export expose test introduce")
+# The file after "to" is the one that must exist.
+SENDS = _words("add append move rename extract split copy")
+REMOVES = _words("""
+    delete deletes deleted deleting remove removes removed removing drop dropped rename renamed move moved
+    replace replaced retire merge merged inline consolidate migrate convert gone
+""")
+# After one of these, a name is an example, a condition, or what the program does when it runs.
+DOUBTS = _words("""
+    not no never without don't doesn't instead rather if when whether unless optional optionally or e.g eg
+    like such similar see per following based example that which so should must will would can may
+    from than via using against
+""")
+FILLERS = _words("a an the new existing empty file files module script root test tests unit called named")
+DONE = _words("created updated added exists")
+CLAUSE_ENDS = _words("and then also , : — – -")
+
+TOKEN = r"`[^`\n]*`|\"[^\"\n]*\"|[(),:](?!\S)|(?<!\S)\(|[^\s`\"]*[^\s`\"(),:]"
+PATH = r"[\w.@\[\]()+-]+(?:/[\w.@\[\]()+-]+)*"
+
+
+def named(text: str) -> list[str]:
+    text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)", "", text)
+    text = re.sub(r"\[([^\[\]\n]*)\]\([^()\s]*\)", r"\1", text)
+    wanted: dict[str, None] = {}
+    leaving: set[str] = set()
+    for sentence in re.split(r"\n|(?<!e\.g)(?<!i\.e)[.;!?](?:\s|$)", text):
+        for path, stays in _read(re.findall(TOKEN, sentence)):
+            wanted.setdefault(path) if stays else leaving.add(path)
+    return [path for path in wanted if not any(f"/{path}".endswith(f"/{gone}") for gone in leaving)]
+
+
+def _read(tokens: list[str]) -> Iterator[tuple[str, bool]]:
+    """Each file that one sentence works on, and whether it is there afterwards."""
+    words = [token.strip("*_.").lower() for token in tokens]
+    verb, link = "", "start"  # `link` is the last word that says how the next file relates to the verb.
+    for index, (token, word) in enumerate(zip(tokens, words, strict=True)):
+        if path := _file(token):
+            after = [w for w in words[index + 1 : index + 5] if w not in FILLERS | {"is", "are", "was"}][:1]
+            if (verb in REMOVES and link == verb) or (not verb and REMOVES.intersection(after)):
+                yield path, False
+            elif _is_target(verb, link) or (link == "start" and DONE.intersection(after)):
+                yield path, True
+        elif word in DOUBTS and not (word == "from" and verb in SENDS - {"add"}):
+            return
+        elif word in PLACES | SENDS | REMOVES and (link == "start" or words[index - 1] in CLAUSE_ENDS):
+            verb = link = word
+        elif link == "start" and not re.fullmatch(r"[\W\d]*|[a-z]{0,3}[-#]?[\d.]+[a-z]?|\[\w{1,5}\]", word):
+            link = word
+        elif link != "start" and word not in FILLERS and word not in ("and", ","):
+            link = word
+
+
+def _is_target(verb: str, link: str) -> bool:
+    if link == verb:
+        return verb in MAKES
+    if link in ("to", "into", "→", "->"):
+        return verb in SENDS
+    return link in ("in", "at") and verb in PLACES
+
+
+def _file(token: str) -> str | None:
+    quoted = token.startswith("`")
+    path = re.sub(r":\d+(?:-\d+)?$", "", token.strip("`*'").rstrip(".").removeprefix("./"))
+    if len(path) > 300 or not re.fullmatch(PATH, path) or path.startswith("@"):
+        return None
+    *folders, name = path.split("/")
+    stem, _, extension = name.rpartition(".")
+    if name not in WHOLE_NAMES and not (stem and extension in EXTENSIONS):
+        return None
+    if re.search(r"\.\.|\[(?!id\]|slug\])|XX|NNN|YYYY|path/to/", path) or NOT_COMMITTED.intersection(folders):
+        return None
+    if any(re.search(r"\w\.[a-z]{2,}$", folder) for folder in folders):  # A host, or "a.py/b.py".
+        return None
+    if extension == "js" and stem.lower() in LIBRARIES and (stem[0].isupper() or not (folders or quoted)):
+        return None
+    if not folders and (stem in OBJECTS or (extension == "js" and stem[0].isupper() and not quoted)):
+        return None
+    return path
+
+
+def missing(repo: Repo, tree: str, paths: Sequence[str]) -> list[str]:
+    """A path may be written from any folder, such as a package's."""
+    elsewhere = [path for path in paths if not repo.lookup(tree, path)]
+    return [path for path in elsewhere if f"/{path}\0" not in _listing(repo, tree)]
+
+
+@lru_cache(maxsize=1)
+def _listing(repo: Repo, tree: str) -> str:
+    names = os.fsdecode(repo.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree))
+    return "/" + names.replace("\0", "\0/")
