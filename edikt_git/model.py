@@ -14,11 +14,11 @@ Outcome = Literal["pass", "fail", "unknown", "review"]
 Rung = Literal["structure", "evidence", "witness", "command", "measure", "judge", "person"]
 Assurance = Literal["recorded", "signed", "reproduced"]
 Remedy = Literal["fix", "ask", "wait", "verify"]
-Status = Literal[
+Status = Literal[  # From best to worst.
     "exempt", "withdrawn", "proven", "overridden", "unproven", "stale", "unknown", "failed", "regressed"
 ]
 Kind = Literal[
-    "forbid", "forbid_ast", "also_change", "receipt", "review", "witness",
+    "skip", "review", "forbid", "forbid_ast", "also_change", "receipt", "witness",
     "command", "fails_before", "improves", "judge", "preflight", "approval",
 ]  # fmt: skip
 
@@ -54,13 +54,18 @@ class MalformedError(EdiktError):
 
 def fingerprint(*parts: object) -> str:
     """A hash that stored records depend on: its recipe can never change."""
-    return sha256(ascii_json(msgspec.to_builtins(parts)).encode()).hexdigest()[:40]
-
-
-def ascii_json(value: object) -> str:
     import json  # Unlike msgspec, it can write the surrogates that stand for odd bytes in a path.
 
-    return json.dumps(value, separators=(",", ":"), sort_keys=True)
+    text = json.dumps(msgspec.to_builtins(parts), separators=(",", ":"), sort_keys=True)
+    return sha256(text.encode()).hexdigest()[:40]
+
+
+def json_line(value: object) -> bytes:
+    """One line of ASCII that any JSON reader accepts: odd bytes in a path become `?`."""
+    import json
+
+    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace")
+    return json.dumps(json.loads(text), separators=(",", ":")).encode()
 
 
 class Entry(Struct, frozen=True):
@@ -115,14 +120,14 @@ class Claim(Struct, frozen=True):
     commit: str | None = None
 
 
-class Improves(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Improves(Struct, frozen=True, forbid_unknown_fields=True):
     metric: str
     direction: Literal["lower", "higher"] = "lower"
     runs: int = 1
     by: str | float = 0.0
 
 
-class Expects(Struct, frozen=True, omit_defaults=True):
+class Expects(Struct, frozen=True):
     """What a contract asks of a command's structured result."""
 
     structured: bool = False
@@ -132,7 +137,7 @@ class Expects(Struct, frozen=True, omit_defaults=True):
 
 
 class Check(Struct, frozen=True, omit_defaults=True, dict=True):
-    """A way to find out. `run` is the command, pattern, witness, judge or name of the approval."""
+    """A way to find out. `run` is the command, pattern, witness or judge, or why there is none."""
 
     kind: Kind
     run: str = ""
@@ -142,14 +147,15 @@ class Check(Struct, frozen=True, omit_defaults=True, dict=True):
     text: str = ""  # What a judge is asked.
     improves: Improves | None = None
     expects: Expects | None = None
-    timeout: float = 0
+    timeout: float = 0.0
     auto: bool = False
     stage: int = 0  # Commands of a lower stage finish first.
 
     @cached_property
     def definition(self) -> str:
         """What it asks, apart from when and for how long it may run."""
-        return fingerprint(msgspec.structs.replace(self, timeout=0, auto=False, stage=0))
+        given = {name: value for name, value in msgspec.structs.asdict(self).items() if value}
+        return fingerprint({name: given[name] for name in given.keys() - {"timeout", "auto", "stage"}})
 
 
 class Need(Struct, frozen=True):
@@ -178,6 +184,7 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     line: int = 1
     verify_kind: str = ""
     intent: str = ""
+    number: int = 0  # Its place in its source, from 0.
 
 
 class Edit(Struct, frozen=True):

@@ -1,0 +1,92 @@
+"""Running a program so that it cannot hang, flood or outlive us."""
+
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+from edikt_git.git.repo import scrubbed_environment
+
+HEAD, TAIL = 4096, 1 << 20
+TIMED_OUT = -1
+# The pipe on standard input closes when we are done or dead, even by `kill -9`; then the group goes too.
+GUARD = 'exec 9<&0 0<&"$1"; shift; ( (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 9<&-'
+
+_lifelines: set[IO[bytes]] = set()
+
+
+class Stream:
+    """The two ends of an output of any length."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self.head = b""
+        self._kept = bytearray()
+        self.reader = threading.Thread(target=self._drain, args=(pipe,), daemon=True)
+        self.reader.start()
+
+    def _drain(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while chunk := pipe.read(1 << 16):
+                self.head += chunk[: HEAD - len(self.head)]
+                self._kept += chunk
+                del self._kept[:-TAIL]
+
+    @property
+    def tail(self) -> bytes:
+        return bytes(self._kept)
+
+
+class Finished(NamedTuple):
+    code: int
+    ms: int
+    stdout: Stream
+    stderr: Stream
+
+
+def execute(
+    argv: list[str], cwd: str, timeout: float, env: Mapping[str, str] = {}, input: bytes = b""
+) -> Finished:
+    started = time.monotonic()
+    with TemporaryFile() as stdin:
+        stdin.write(input)
+        stdin.seek(0)
+        process = subprocess.Popen(
+            ["bash", "-c", GUARD, "edikt-git", str(stdin.fileno()), *argv],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=[stdin.fileno()],
+            cwd=cwd,
+            env={**scrubbed_environment(), **env},
+            start_new_session=True,
+        )
+    assert process.stdin and process.stdout and process.stderr
+    _lifelines.add(process.stdin)
+    stdout, stderr = Stream(process.stdout), Stream(process.stderr)
+    # Popen.wait(timeout) polls, which would add up to 50 ms to every command.
+    waiter = threading.Thread(target=process.wait, daemon=True)
+    waiter.start()
+    try:
+        waiter.join(timeout)
+        code = process.returncode
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, 9)
+        _lifelines.discard(process.stdin)
+        process.stdin.close()
+    waiter.join()
+    ms = round((time.monotonic() - started) * 1000)
+    for stream in (stdout, stderr):
+        stream.reader.join(1)  # A daemon that left the group may hold the pipe open for good.
+    return Finished(TIMED_OUT if code is None else code if code >= 0 else 128 - code, ms, stdout, stderr)
+
+
+def kill_all() -> None:
+    """After Ctrl-C, which programs in a session of their own do not receive."""
+    for lifeline in list(_lifelines):
+        lifeline.close()

@@ -1,0 +1,133 @@
+"""The shape of `.edikt/config.yaml`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from edikt_git.model import Improves, Posture
+from edikt_git.trackers.formats import Folders, Tracker
+
+CONFIG = ".edikt/config.yaml"
+ALLOWED_SIGNERS = ".edikt/allowed_signers"
+RECEIPTS = ".edikt/receipts"
+PLAN_FOLDERS = ("docs/internal/plans", "docs/plans", "docs/product/plans")
+FOLDERS = {
+    "decisions": "docs/architecture/decisions",
+    "invariants": "docs/architecture/invariants",
+    "guidelines": "docs/guidelines",
+    "prds": "docs/product/prds",
+    "specs": "docs/product/specs",
+}
+
+
+class Section(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class CheckEntry(Section, frozen=True):
+    """A command that claims and rules can require."""
+
+    run: str
+    inputs: tuple[str, ...] = ()
+    timeout: float | None = None
+    cwd: str = "."
+    auto: bool = False
+    fails_before: bool = False
+    tests: tuple[str, ...] = ()
+    improves: Improves | None = None
+
+
+class ClaimEntry(Section, frozen=True):
+    """What claims need beyond their own criteria."""
+
+    require: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    posture: Posture = "block"
+
+
+class RuleEntry(Section, frozen=True):
+    """A demand on any change to certain paths."""
+
+    id: str
+    paths: tuple[str, ...] = ()
+    forbid: str = ""
+    forbid_ast: str = ""
+    also_change: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    message: str = ""
+    directive: str = ""
+    posture: Posture = "block"
+
+
+class Signers(Section, frozen=True):
+    """Principals of .edikt/allowed_signers whose signatures count."""
+
+    evidence: tuple[str, ...] = ()
+    approvals: tuple[str, ...] = ()
+
+
+class Retries(Section, frozen=True):
+    """At most `max` runs of a failing check on unchanged content within `after` (seconds, or 10m, 2h, 1d)."""
+
+    max: int
+    after: str | float = "10m"
+
+
+class Judge(Section, frozen=True):
+    """A command, an OpenAI-compatible server or, with neither, Claude Code."""
+
+    command: str = ""
+    url: str = ""
+    model: str = ""
+    key_env: str = ""
+    timeout: float = 300.0
+
+
+class Git(Section, frozen=True):
+    """The git: section of .edikt/config.yaml."""
+
+    checks: dict[str, str | CheckEntry] = {}
+    claims: tuple[ClaimEntry, ...] = ()
+    trackers: tuple[Tracker, ...] = ()
+    rules: tuple[RuleEntry, ...] = ()
+    on_commit: Literal["refuse", "verify", "warn"] = "refuse"
+    jobs: int = 1
+    timeout: float | None = None
+    setup: str = ""
+    receipts: bool = False
+    push_notes: bool = True
+    signers: Signers = Signers()
+    retries: Retries | None = None
+    judge: Literal["claude"] | Judge | None = None
+
+
+class Evaluator(Section, frozen=True):
+    preflight: bool = True
+    phase_end: bool = True
+    mode: str = "headless"
+    model: str = "sonnet"
+
+
+def folders(paths: dict[str, str], base: str = "docs") -> Folders:
+    """edikt's `base` moves plans, PRDs and specs, and never governance."""
+    known = FOLDERS | {key: f"{base}/product/{key}" for key in ("prds", "specs")} | paths
+    return Folders(
+        plans=tuple(dict.fromkeys([paths.get("plans", f"{base}/plans"), *PLAN_FOLDERS])),
+        prds=known["prds"],
+        specs=known["specs"],
+        governance=(known["decisions"], known["invariants"], known["guidelines"]),
+    )
+
+
+class Config(Struct, frozen=True, eq=False):
+    adopted: bool = False  # It has a git: key.
+    git: Git = Git()
+    folders: Folders = folders({})
+    evaluator: Evaluator = Evaluator()
+    quality_gates: bool = True
+
+
+def seconds(duration: str | float) -> float:
+    text = str(duration).strip().lower()
+    unit = {"s": 1, "m": 60, "h": 3600, "d": 86400}.get(text[-1:])
+    return float(text[:-1]) * unit if unit else float(text)
