@@ -1,0 +1,165 @@
+"""Trackers that are lists of entries in YAML, JSON or JSON Lines."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from edikt_git.documents import Map, load_json, load_yaml
+from edikt_git.model import Item, MalformedError
+from edikt_git.trackers.formats import DONE, Tracker
+from edikt_git.trackers.words import feature, is_done, unnumbered
+
+MAIN_TAG = "master"  # Taskmaster's name for the tasks that have no tag.
+
+
+def scalar(value: object) -> str:
+    if value is None or isinstance(value, dict | list):
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    # A JSON escape can spell half a character, which nothing could print.
+    return str(value).encode(errors="replace").decode().strip()
+
+
+def strings(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(scalar, value if isinstance(value, list) else [value])))
+
+
+def fields(node: object) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in node.items()} if isinstance(node, dict) else {}
+
+
+def key_line(node: object, key: str, default: int = 1) -> int:
+    if not isinstance(node, Map):
+        return default
+    return next((line for name, line in node.lines.items() if name.lower() == key.lower()), node.line)
+
+
+def maps(document: object) -> Iterator[dict[str, Any]]:
+    """Every mapping, outermost first."""
+    stack = [document]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, dict):
+            yield node
+            stack.extend(reversed(node.values()))
+        elif isinstance(node, list):
+            stack.extend(reversed(node))
+
+
+def checks(entry: dict[str, Any], key: str, path: str, line: int) -> tuple[str, ...]:
+    value = entry.get(key)
+    if any(isinstance(part, dict | list) for part in (value if isinstance(value, list) else [value])):
+        raise MalformedError(path, line, f"`{key}` must be text or a list of text; put it in quotes")
+    return strings(value)
+
+
+def status_of(entry: dict[str, Any], key: str, path: str, line: int) -> str:
+    if isinstance(value := entry.get(key), dict | list):
+        raise MalformedError(path, line, f"`{key}` must be one word, not a list or mapping")
+    return scalar(value)
+
+
+def read_entries(text: str, path: str, tracker: Tracker) -> list[Item]:
+    status = (tracker.status or "status").lower()
+    lines: dict[int, int] = {}
+    if tracker.reader == "yaml":
+        document = load_yaml(text, path)
+    elif tracker.reader == "json":
+        document = load_json(text, path)
+        lines = _status_lines(text, document, status)
+    else:
+        rows = {n: load_json(row, path, n) for n, row in enumerate(text.split("\n"), 1) if row.strip()}
+        document = list(rows.values())
+        lines = {id(node): n for n, row in rows.items() for node in maps(row)}
+    lists = [found for place in tracker.items or (".",) for found in _lists(document, place)]
+    if document and not lists and tracker.format == tracker.reader:
+        raise MalformedError(path, 1, f"has no `{tracker.items[0]}`, where git.trackers says its items are")
+    scope = scalar(fields(document).get(tracker.scope.lower())) if tracker.scope else ""
+    scope = scope or (MAIN_TAG if tracker.format == "taskmaster" else feature(path))
+    items: list[Item] = []
+    for tag, entries in lists:
+        prefix = f"{tag}:" if len(lists) > 1 and tag not in ("", MAIN_TAG) else ""
+        items += _items(entries, path, tracker, tag or scope, prefix, lines)
+    return items
+
+
+def _status_lines(text: str, document: object, status: str) -> dict[int, int]:
+    """json keeps no positions, but it keeps order: the nth such key in the text is the nth in the document."""
+    holders: list[int] = []
+    stack: list[tuple[int, str, object]] = [(0, "", document)]
+    while stack:
+        holder, key, node = stack.pop()
+        if key.lower() == status:
+            holders.append(holder)
+        if isinstance(node, dict):
+            stack.extend((id(node), name, value) for name, value in reversed(node.items()))
+        elif isinstance(node, list):
+            stack.extend((0, "", value) for value in reversed(node))
+    lines, line, offset = {}, 1, 0
+    for holder, found in zip(holders, re.finditer(rf'"{re.escape(status)}"\s*+:', text, re.I), strict=False):
+        line, offset = line + text.count("\n", offset, found.start()), found.start()
+        lines[holder] = line
+    return lines
+
+
+def _lists(document: object, place: str) -> list[tuple[str, Any]]:
+    """What stands at a dotted path, each with the keys that its stars stood for."""
+    found: list[tuple[str, Any]] = [("", document)]
+    for step in filter(None, place.lower().split(".")):
+        below = []
+        for tag, node in found:
+            if step != "*":
+                below += [(tag, value) for key, value in fields(node).items() if key == step]
+            elif isinstance(node, dict):
+                below += [(f"{tag}.{scalar(key)}".lstrip("."), value) for key, value in node.items()]
+            elif isinstance(node, list):
+                below += [(tag, value) for value in node]
+        found = below
+    return found
+
+
+def _entries(node: object, status: str, bare: bool) -> Iterator[tuple[str, Any]]:
+    """Each entry with its key. Where `bare`, an entry may be only `key: status`."""
+    if isinstance(node, list):
+        yield from (("", entry) for entry in node)
+    elif isinstance(node, dict):
+        for key, entry in node.items():
+            if bare and not isinstance(entry, dict | list):
+                entry = Map(node.lines.get(key, 1) if isinstance(node, Map) else 1)
+                entry[status] = node[key]
+            yield scalar(key), entry
+
+
+def _items(
+    entries: object, path: str, tracker: Tracker, scope: str, prefix: str, lines: dict[int, int]
+) -> Iterator[Item]:
+    status = (tracker.status or "status").lower()
+    bare = tracker.format in (tracker.reader, "bmad-sprint")
+    stack = [("", key, node) for key, node in _entries(entries, status, bare)][::-1]
+    while stack:
+        parent, key, node = stack.pop()
+        entry, line = fields(node), key_line(node, status, lines.get(id(node), 1))
+        name = scalar(entry.get((tracker.id or "id").lower())) or key
+        if parent and name.isdigit():
+            name = f"{parent[:200]}.{name}"
+        if tracker.children:
+            children = _entries(entry.get(tracker.children.lower()), status, bare)
+            stack += [(name, *child) for child in children][::-1]
+        if status not in entry:
+            continue
+        title = scalar(entry.get((tracker.title or "title").lower())) or scalar(entry.get("name"))
+        text = [part for more in tracker.text or ("description",) for part in strings(entry.get(more.lower()))]
+        yield Item(
+            path,
+            name and prefix + name,
+            " ".join((title or unnumbered(key) or "".join(text[:1])).split()),
+            line,
+            is_done(status_of(entry, status, path, line), tracker.done or DONE),
+            scope=scope,
+            text="\n".join(text),
+            verify=checks(entry, "verify", path, line),
+            witness=checks(entry, "witness", path, line),
+        )

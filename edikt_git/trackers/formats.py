@@ -1,0 +1,141 @@
+"""Which files are trackers, and how each is laid out. Every commit imports this, so it reads nothing."""
+
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from edikt_git.globs import escape, globs
+
+Format = Literal[
+    "checklist", "table", "markdown", "yaml", "json", "jsonl",
+    "spec-kit", "kiro", "openspec", "bmad-sprint", "bmad-story", "backlog", "taskmaster", "ralph",
+    "feature-list", "beads", "edikt-plan", "edikt-criteria", "edikt-prd", "edikt-spec", "edikt-sidecar",
+]  # fmt: skip
+
+DONE = ("done", "complete", "completed", "pass", "passed", "true", "yes", "x", "✅")
+ENTRY_KEYS = ("id", "title", "status", "done", "text")
+# The keys that each reader understands. edikt's own files have fixed layouts.
+KEYS = {
+    "checklist": ("done",),
+    "table": ENTRY_KEYS,
+    "markdown": ENTRY_KEYS,
+    "yaml": (*ENTRY_KEYS, "items", "children", "scope"),
+    "json": (*ENTRY_KEYS, "items", "children", "scope"),
+    "jsonl": (*ENTRY_KEYS, "children"),
+}
+READERS = {
+    "spec-kit": "checklist", "kiro": "checklist", "openspec": "checklist",
+    "bmad-story": "markdown", "backlog": "markdown", "bmad-sprint": "yaml",
+    "taskmaster": "json", "ralph": "json", "feature-list": "json", "beads": "jsonl",
+}  # fmt: skip
+
+
+class Tracker(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One format at some paths. A key left empty takes the format's usual value."""
+
+    format: Format
+    paths: tuple[str, ...] = ()
+    items: tuple[str, ...] = ()  # Dotted paths to the lists of entries; `*` is any key, `.` the top.
+    id: str = ""
+    title: str = ""
+    status: str = ""
+    done: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()  # The keys, columns or sections that say more about the work.
+    children: str = ""
+    scope: str = ""  # The top-level key that names the feature.
+
+    def __post_init__(self) -> None:
+        for key, value in asdict(self).items():
+            if value and key not in ("format", "paths", *KEYS.get(self.reader, ())):
+                raise ValueError(f"`{key}` means nothing for the format {self.format}")
+            if isinstance(value, tuple) and not all(word.strip() for word in value):
+                raise ValueError(f"`{key}` holds an empty value")
+        if (self.paths or self.format not in READERS) and all(p.startswith("!") for p in self.paths):
+            raise ValueError(f"a {self.format} tracker needs `paths` that say where its files are")
+        if self.reader == "checklist" and any(len(mark) != 1 for mark in self.done):
+            raise ValueError("`done` lists the single characters that tick a box, such as x")
+
+    @property
+    def reader(self) -> str:
+        return READERS.get(self.format, self.format)
+
+
+class Folders(Struct, frozen=True):
+    """Where edikt keeps its files."""
+
+    plans: tuple[str, ...]
+    prds: str
+    specs: str
+    governance: tuple[str, ...]
+
+
+BMAD = "_bmad-output/implementation-artifacts"
+BACKLOG = ("tasks/**/*.md", "completed/**/*.md", "archive/*.md", "archive/tasks/**/*.md")
+RALPH = ("", "*/", "*/ralph/**/", "archive/*/", "*/archive/*/")
+BUILT_IN = (
+    Tracker("spec-kit", ("specs/*/tasks.md", "specs/*archive*/*/tasks.md")),
+    Tracker("kiro", (".kiro/specs/**/tasks.md",)),
+    Tracker("openspec", ("openspec/changes/**/tasks.md",)),
+    Tracker("bmad-sprint", (f"{BMAD}/**/sprint-status.yaml",), ("development_status",), done=("done",)),
+    Tracker("bmad-story", (f"{BMAD}/**/*.md",), text=("story", "acceptance criteria")),
+    Tracker("backlog", tuple(f"{root}/{files}" for root in ("backlog", ".backlog") for files in BACKLOG)),
+    Tracker(
+        "taskmaster", (".taskmaster/tasks/tasks.json", "tasks/tasks.json"), ("tasks", "*.tasks"),
+        done=("done", "completed"), children="subtasks",
+    ),
+    Tracker(
+        "ralph", tuple(f"{folder}prd.json" for folder in RALPH), ("userStories",),
+        status="passes", text=("description", "acceptanceCriteria"), scope="branchName",
+    ),
+    Tracker(
+        "feature-list", ("feature_list.json", "*/feature_list.json"), (".", "features"),
+        title="description", status="passes", text=("steps",),
+    ),
+    Tracker("beads", (".beads/issues.jsonl",), done=("closed",), text=("description", "acceptance_criteria")),
+)  # fmt: skip
+
+
+class Formats:
+    """The trackers of one policy. The first that matches a path reads it."""
+
+    def __init__(self, trackers: tuple[Tracker, ...]) -> None:
+        self.trackers = trackers
+        self.globs = tuple(dict.fromkeys(path for tracker in trackers for path in tracker.paths))
+        # One entry's `!` must not hide another entry's files.
+        self.reach = globs(tuple(path for path in self.globs if not path.startswith("!")))
+
+    def of(self, path: str) -> Tracker | None:
+        if self.reach.matches(path):
+            for tracker in self.trackers:
+                if globs(tracker.paths).matches(path):
+                    verdict = tracker.format in ("edikt-plan", "edikt-criteria") and "/verdicts/" in path
+                    return None if verdict else tracker
+        return None
+
+
+@cache
+def formats(folders: Folders, custom: tuple[Tracker, ...]) -> Formats:
+    return Formats((*map(_filled, custom), *_edikt(folders), *BUILT_IN))
+
+
+def _filled(tracker: Tracker) -> Tracker:
+    usual = next((known for known in BUILT_IN if known.format == tracker.format), tracker)
+    return replace(usual, **{key: value for key, value in asdict(tracker).items() if value})
+
+
+def _edikt(folders: Folders) -> list[Tracker]:
+    plan = "[Pp][Ll][Aa][Nn]-*"
+    places: list[tuple[Format, tuple[str, ...], tuple[str, ...]]] = [
+        ("edikt-sidecar", folders.governance, ("*.edikt.yaml",)),
+        ("edikt-plan", folders.plans, (f"{plan}.[Mm][Dd]",)),
+        ("edikt-criteria", folders.plans, (f"{plan}-criteria.yaml",)),
+        ("edikt-prd", (folders.prds,), ("PRD-*.md", "PRD-*.yaml")),
+        ("edikt-spec", (folders.specs,), ("SPEC-*.md", "SPEC-*.yaml", "SPEC-*/spec.md", "SPEC-*/spec.yaml")),
+    ]
+    return [
+        Tracker(name, tuple(f"{escape(root) or '.'}/**/{file}" for root in roots for file in files))
+        for name, roots, files in places
+        if roots
+    ]

@@ -1,0 +1,164 @@
+"""The parts of Markdown that trackers use: boxes, tables and inline checks."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from edikt_git.model import Item
+from edikt_git.trackers.formats import DONE, Tracker
+from edikt_git.trackers.words import feature, is_done, plain
+
+TICKS = ("x", "✓", "✔", "✅")
+BOX = re.compile(
+    r"([\s>]*+)(?:[-*+]|\d{1,9}[.)]|#{1,6})\s*+\[\s*+([^\s\]]?)\ufe0f?\s*+\](?!\()(?:\\?\*(?!\S))?"
+)
+BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s+")
+FENCE = re.compile(r"(\s*+)(?:>\s*+)*+(?:[-*+]\s++)?(`{3,}+(?!.*`)|~{3,}+(?!.*~))\s*+(.*)")
+ID = re.compile(
+    r"[*_`\[]*+(?:(?i:(?:sub)?task)\s++|#(?=\d))?"
+    r"(T\d++[a-z]?(?:\.\d++)*+|[A-Z]{1,8}(?:-[A-Z]{1,8})?-\d++[a-z]?(?:[.-]\d++[a-z]?)*+"
+    r"|[A-Z]?\d++[a-z]?(?:\.\d++[a-z]?)++|[A-Z]?\d++[a-z]?(?=[.:)])|(?<=[#\s])\d++)"
+    r"[*_`\].:)]*+(?:\s++|$)(?:[-–—:]\s++)?"
+)
+TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s*)*+")
+CHECK = re.compile(
+    r"(?<![\w`-])[*_]{0,2}(verify|witness)[*_]{0,2}:[*_]{0,2}\s*+(?:``(.+?)``|`([^`]+)`)"
+    # With a capital it is often a sentence about some code, so it must then stand last.
+    r"|(?<![\w`-])[*_]{0,2}((?i:verify|witness))[*_]{0,2}:[*_]{0,2}\s*+`([^`]+)`(?=[\s.)]*+$)"
+)
+DONE_MARK = re.compile(r"[✅✓✔☑]\ufe0f?|[(\[](?:done|completed?)(?: [-\d]++)?[)\]]", re.I)
+WORK_NOTE = re.compile(
+    r"[*_(]*+(?:[✅✓✔]|(?:notes?|done|completed|result|status|evidence|verified)[*_]*+:)", re.I
+)
+RULE = re.compile(r"[\s|:]*+-[-\s|:]*+")
+
+
+class Wording(Struct):
+    """What an item says, with its own checks taken out."""
+
+    title: list[str] = []
+    text: list[str] = []
+    verify: list[str] = []
+    witness: list[str] = []
+
+    def take(self, line: str) -> str:
+        """The line without its checks and done marks."""
+        if "`" in line and (rest := CHECK.sub(self._keep, line)) != line:
+            line = rest.replace("()", "").rstrip(" \t-–—,;(")
+        return " ".join(DONE_MARK.sub("", line).split())
+
+    def _keep(self, found: re.Match[str]) -> str:
+        checks = self.verify if (found[1] or found[4]).lower() == "verify" else self.witness
+        if check := (found[2] or found[3] or found[5]).strip():
+            checks.append(check)
+        return ""
+
+
+def visible(text: str) -> list[str]:
+    """The lines, with those inside a closed code fence left blank."""
+    lines = text.split("\n")
+    if "```" not in text and "~~~" not in text:
+        return lines
+    fences = {n: found for n, line in enumerate(lines) if (found := FENCE.match(line))}
+    closable, longest = set(), {"`": 0, "~": 0}
+    for n, fence in reversed(fences.items()):
+        if longest[fence[2][0]] >= len(fence[2]):
+            closable.add(n)
+        if not fence[3]:
+            longest[fence[2][0]] = max(longest[fence[2][0]], len(fence[2]))
+    start = None
+    for n, line in enumerate(lines):
+        if start is None:
+            start = n if n in closable else None
+        elif n in fences and fences[n][2].startswith(fences[start][2]):
+            if not fences[n][3]:
+                lines[start : n + 1] = [""] * (n + 1 - start)
+            # A fence that names a language opens a block, so the one before it was a stray.
+            start = n if fences[n][3] and n in closable else None
+        elif (box := BOX.match(line)) and len(box[1]) < len(fences[start][1]) - 1:
+            start = None  # The list item that held the fence has ended.
+    return lines
+
+
+def boxes(lines: list[str], ticks: tuple[str, ...] = TICKS) -> Iterator[tuple[int, bool, Wording]]:
+    """Each box's line number, whether it is ticked, and its words with those indented below it."""
+    found: list[tuple[int, bool, Wording]] = []
+    parents: list[tuple[int, Wording]] = []
+    wrapping = False
+    for n, line in enumerate(lines, 1):
+        if not (words := line.strip()):
+            wrapping = False
+            continue
+        line = line.expandtabs(4) if line[0] == "\t" else line
+        box = BOX.match(line) if "[" in line else None
+        indent = len(box[1]) if box else len(line) - len(line.lstrip())
+        while parents and parents[-1][0] >= indent:
+            parents.pop()
+        # Letters such as the P of `- [P]` are labels.
+        if box and ((ticked := box[2].lower() in ticks) or not box[2].isalnum()):
+            wording = Wording()
+            wording.title.append(wording.take(line[box.end() :]))
+            found.append((n, ticked, wording))
+            parents.append((indent, wording))
+            wrapping = True
+        elif parents:
+            wording, bullet = parents[-1][1], BULLET.match(words)
+            words = words[bullet.end() :] if bullet else words
+            note, kept = WORK_NOTE.match(words), wording.take(words)
+            wrapping = wrapping and not bullet and not note and wording is found[-1][2]
+            if kept and not note:
+                (wording.title if wrapping else wording.text).append(kept)
+    return iter(found)
+
+
+def box_item(path: str, scope: str, line: int, done: bool, wording: Wording) -> Item:
+    title, id = " ".join(wording.title).strip(), ""
+    if found := ID.match(title):
+        id, title = found[1], title[found.end() :]
+    return Item(
+        path, id, TAGS.sub("", title, count=1), line, done, scope=scope, text="\n".join(wording.text),
+        verify=tuple(wording.verify), witness=tuple(wording.witness),
+    )  # fmt: skip
+
+
+def read_checklist(text: str, path: str, tracker: Tracker) -> list[Item]:
+    ticks, scope = tuple(mark.lower() for mark in tracker.done) or TICKS, feature(path)
+    return [box_item(path, scope, *box) for box in boxes(visible(text), ticks)]
+
+
+def cells(line: str) -> list[str]:
+    line = line.strip().lstrip("> ").removeprefix("|")
+    return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
+
+
+def rows(lines: list[str], *columns: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows of every table that has these columns, by the plain spelling of each column's name."""
+    header: list[str] = []
+    for n, line in enumerate(lines, 1):
+        if "|" not in line:
+            header = [] if line.strip() else header  # People leave blank lines between rows.
+        elif not RULE.fullmatch(line):
+            row = cells(line)
+            names = [plain(cell) for cell in row]
+            if all(column in names for column in columns):
+                header = names
+            elif n < len(lines) and "|" in lines[n] and RULE.fullmatch(lines[n]) and not lines[n - 2].strip():
+                header = []
+            elif header:
+                yield n, dict(zip(header, row, strict=False))
+
+
+def read_table(text: str, path: str, tracker: Tracker) -> list[Item]:
+    status, items = plain(tracker.status or "status"), []
+    for line, row in rows(visible(text), status):
+        wording = Wording()
+        others = {name: wording.take(cell) for name, cell in row.items() if name != status}
+        id = others.pop(plain(tracker.id or "id"), "").strip("*_`")
+        title = others.get(plain(tracker.title or "title")) or next(iter(others.values()), "")
+        more = "\n".join(others.get(plain(name), "") for name in tracker.text)
+        if id or title:
+            done = is_done(row.get(status, ""), tracker.done or DONE)
+            checks = tuple(wording.verify), tuple(wording.witness)
+            items.append(Item(path, id, title, line, done, "task", feature(path), "", more, *checks))
+    return items

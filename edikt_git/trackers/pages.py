@@ -1,0 +1,117 @@
+"""Trackers with one Markdown file for each item, such as Backlog.md's tasks and BMAD's stories."""
+
+import re
+from typing import Any
+
+from edikt_git.documents import frontmatter, load_yaml
+from edikt_git.model import Item, MalformedError
+from edikt_git.trackers.entries import checks, fields, scalar, status_of
+from edikt_git.trackers.formats import DONE, Tracker
+from edikt_git.trackers.markdown import Wording, box_item, boxes, visible
+from edikt_git.trackers.words import feature, is_done, unnumbered
+
+# YAML so plain that its meaning is certain without a parser, which would take most of an audit's time.
+SCALAR = r"""(?:\w[^\n:#]*+(?:(?::(?=\S)|(?<! )#)[^\n:#]*+)*+|'[^\n']*+' *+|"[^\n"\\]*+" *+|\[\])"""
+FOLDED = r">-(?:\n  \S[^\n]*+)++"
+PLAIN_YAML = re.compile(
+    rf"\n*+(?:[a-z_]++:(?: ++(?:{SCALAR}|{FOLDED})|(?:\n  - (?:{SCALAR}|>-(?:\n    \S[^\n]*+)++))*+)\n++)*+"
+)
+PAIR = re.compile(r"^([a-z_]++): *+(.*+(?:\n .*+)*+)", re.M)
+# Backlog.md reads `assignee: @dev`, which YAML forbids.
+HANDLE = re.compile(r"^((?:assignee|reporter): *+| *+- ++)(@.*|\[[^\n'\"@]*+@.*)", re.M)
+HEADING = re.compile(r"\n(#{1,2}) ++(.*)")
+MARKS = re.compile(r"<!--[^<>]*+>|\[[ xX]\] ?(?:#\d++ )?")
+NUMBER = re.compile(r"(?:[A-Za-z]++-)?\d++[a-z]?(?:[-.]\d++[a-z]?\b)*+")
+
+
+def read_page(text: str, path: str, tracker: Tracker) -> list[Item]:
+    status, id_key, title_key = (
+        (tracker.status or "status").lower(), (tracker.id or "id").lower(), (tracker.title or "title").lower(),
+    )  # fmt: skip
+    head, start = _head(text, path, (status, id_key, title_key, "verify", "witness"))
+    body = "\n" * text.count("\n", 0, start) + text[start:]
+    if status in head:
+        found = re.search(rf"\n{re.escape(status)}\s*:", text, re.I)
+        line = text.count("\n", 0, found.end() if found else 0) + 1
+        word = status_of(head, status, path, line)
+    elif stated := _stated(visible(body), status):
+        line, word = stated
+    else:
+        return []
+    stem = path.rpartition("/")[2].removesuffix(".md")
+    scope = "backlog" if tracker.format == "backlog" else unnumbered(feature(path))
+    own, parts = Wording(), HEADING.split("\n" + body)
+    sections = list(zip(parts[1::3], parts[2::3], parts[3::3], strict=True))
+    wanted = [name.lower() for name in tracker.text or ("description", "acceptance criteria")]
+    more = "\n".join(words for _, name, words in sections if name.lower().strip(" :#*") in wanted)
+    lines = MARKS.sub("", more).split("\n")
+    lowered = body.lower()
+    checked = ("verify" in lowered and "verify:" in lowered.replace("*", "")) or "witness" in lowered
+    ticks = list(boxes(visible(body))) if checked or tracker.format == "bmad-story" else []
+    title = scalar(head.get(title_key)) or next((name for level, name, _ in sections if level == "#"), stem)
+    number = NUMBER.match(stem)
+    page = Item(
+        path,
+        scalar(head.get(id_key)) or (number[0] if number and tracker.format == "backlog" else stem),
+        own.take(title),
+        line,
+        is_done(word, tracker.done or DONE),
+        scope=scope,
+        text="\n".join(filter(None, map(Wording().take if checked else str.strip, lines))),
+        verify=(*checks(head, "verify", path, line), *own.verify, *(c for *_, w in ticks for c in w.verify)),
+        witness=(
+            *checks(head, "witness", path, line),
+            *own.witness,
+            *(c for *_, w in ticks for c in w.witness),
+        ),
+    )
+    # A Backlog.md task's boxes are its criteria; a story's are tasks of their own.
+    return [page, *(box_item(path, scope, *box) for box in ticks if tracker.format == "bmad-story")]
+
+
+def _head(text: str, path: str, keys: tuple[str, ...]) -> tuple[dict[str, Any], int]:
+    """These keys of the frontmatter, and where the body starts."""
+    if not (found := frontmatter(text)):
+        if re.match(r"\s*+---[ \t]*+\n\s*+\w++:", text):
+            raise MalformedError(path, 1, "the frontmatter has no closing `---` line")
+        return {}, 0
+    source, start = found
+    if (head := _plain_head(source, keys)) is None:
+        document = load_yaml(HANDLE.sub(_quoted, source), path)
+        if isinstance(document, list) or (isinstance(document, str) and ":" in document):
+            raise MalformedError(path, 2, "the frontmatter is not `key: value` lines")
+        head = fields(document)
+    return head, start
+
+
+def _quoted(found: re.Match[str]) -> str:
+    return found[1] + "'" + found[2].replace("'", "''") + "'"
+
+
+def _plain_head(source: str, keys: tuple[str, ...]) -> dict[str, Any] | None:
+    if not PLAIN_YAML.fullmatch(source) or not source.replace("\n", "").isprintable():
+        return None
+    pairs = PAIR.findall(source)
+    if len(values := dict(pairs)) < len(pairs):
+        return None
+    head = {}
+    for key in keys:
+        if (value := values.get(key)) is None:
+            continue
+        value = value.rstrip(" ")
+        if value[:1] in ("", "\n", "[") or value.lower() == "null":
+            return None
+        head[key] = (
+            value[5:].replace("\n  ", " ") if value[0] == ">" else value[1:-1] if value[0] in "'\"" else value
+        )
+    return head
+
+
+def _stated(lines: list[str], key: str) -> tuple[int, str] | None:
+    """The first `Status: done` line, or the first words under a `## Status` heading."""
+    label = re.compile(rf"[\s#>*_-]*+{re.escape(key)}[\s*_]*+(?::[\s*_]*+(.*)|$)", re.I)
+    for n, line in enumerate(lines, 1):
+        if found := label.match(line):
+            below = ((m, words) for m, words in enumerate(lines[n:], n + 1) if words.strip())
+            return (n, found[1]) if found[1] else next(below, (n, ""))
+    return None

@@ -1,0 +1,75 @@
+"""The items in one version of a tracker, or in a whole tree."""
+
+from collections import Counter, OrderedDict
+
+from msgspec.structs import replace
+
+from edikt_git.git.repo import Repo
+from edikt_git.model import Item, MalformedError, Problem
+from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.words import slug
+
+MAX_REMEMBERED = 200_000  # Items; an audit reads every version of every tracker.
+
+
+class Memo(OrderedDict[tuple[Formats, str, str], tuple[Item, ...]]):
+    """The versions read most lately."""
+
+    weight = 0
+
+    def keep(self, key: tuple[Formats, str, str], items: tuple[Item, ...]) -> None:
+        self[key] = items
+        self.weight += len(items) + 1
+        while self.weight > MAX_REMEMBERED:
+            self.weight -= len(self.popitem(last=False)[1]) + 1
+
+
+remembered = Memo()
+
+
+def read(repo: Repo, formats: Formats, path: str, oid: str) -> tuple[Item, ...]:
+    if (items := remembered.get((formats, path, oid))) is None:
+        tracker = formats.of(path)
+        items = parse(repo.document(oid, path), path, tracker) if tracker else ()
+        remembered.keep((formats, path, oid), items)
+    return items
+
+
+def read_tree(repo: Repo, formats: Formats, tree: str) -> tuple[list[Item], list[Problem]]:
+    items: list[Item] = []
+    problems = []
+    for path, oid in repo.files(tree, formats.reach).items():
+        try:
+            items += read(repo, formats, path, oid)
+        except MalformedError as error:
+            problems.append(error.problem)
+    return items, problems
+
+
+def parse(text: str, path: str, tracker: Tracker) -> tuple[Item, ...]:
+    # Each reader compiles its own patterns, so only the one in use is imported.
+    if tracker.reader == "checklist":
+        from edikt_git.trackers.markdown import read_checklist as reader
+    elif tracker.reader == "table":
+        from edikt_git.trackers.markdown import read_table as reader
+    elif tracker.reader == "markdown":
+        from edikt_git.trackers.pages import read_page as reader
+    elif tracker.reader in ("yaml", "json", "jsonl"):
+        from edikt_git.trackers.entries import read_entries as reader
+    else:
+        from edikt_git.trackers.edikt import read_edikt as reader
+    return _named(reader(text, path, tracker))
+
+
+def _named(items: list[Item]) -> tuple[Item, ...]:
+    """With an id for each. edikt's ids select commands, so a repeated one stays as it is."""
+    taken: Counter[tuple[str, str]] = Counter()
+    named = []
+    for item in items:
+        id = base = item.id or slug(item.title)
+        while taken[item.kind, id] and (item.kind == "task" or not item.id):
+            taken[item.kind, base] += 1
+            id = f"{base}-{taken[item.kind, base]}"
+        taken[item.kind, id] += 1
+        named.append(item if id == item.id else replace(item, id=id))
+    return tuple(named)
