@@ -55,50 +55,53 @@ def load_yaml(text: str, file: str) -> Any:
 def _build(events: Any, file: str) -> Any:
     # Built from events because PyYAML's composer recurses without bound and cannot count aliases.
     top: list[Any] = []
-    stack: list[tuple[Any, list[Any], str | None, int]] = []
+    stack: list[tuple[Any, list[Any], str | None, int, int]] = []
     children, nodes = top, 0
-    anchors: dict[str, tuple[Any, int]] = {}
+    anchors: dict[str, tuple[Any, int, int]] = {}
     for event in events:
         kind, line = type(event).__name__, event.start_mark.line + 1
         if kind == "ScalarEvent":
             absent = not event.style and event.value in ("", "~", "null", "Null", "NULL")
-            value, anchor, size = None if absent else event.value, event.anchor, 1
+            value, anchor, size, depth = None if absent else event.value, event.anchor, 1, 0
             if event.tag and not event.tag.startswith("tag:"):
                 raise MalformedError(file, line, "YAML reads a leading ! as a tag; put the value in quotes")
             nodes += 1
         elif kind in ("MappingStartEvent", "SequenceStartEvent"):
             if len(stack) >= MAX_DEPTH:
                 raise MalformedError(file, line, TOO_DEEP)
-            stack.append((Map(line) if kind[0] == "M" else [], children, event.anchor, nodes))
+            stack.append((Map(line) if kind[0] == "M" else [], children, event.anchor, nodes, line))
             children, nodes = [], nodes + 1
             continue
         elif kind in ("MappingEndEvent", "SequenceEndEvent"):
-            value, outer, anchor, first = stack.pop()
+            value, outer, anchor, first, line = stack.pop()
             _fill(value, children, file)
+            depth = 1 + max((child[2] for child in children), default=0)
             children, size = outer, nodes - first
         elif kind == "AliasEvent":
             if event.anchor not in anchors:
                 raise MalformedError(file, line, f"*{event.anchor} is no known alias; put a glob in quotes")
-            (value, size), anchor = anchors[event.anchor], None
+            (value, size, depth), anchor = anchors[event.anchor], None
+            if len(stack) + depth > MAX_DEPTH:
+                raise MalformedError(file, line, TOO_DEEP)
             nodes += size
         else:
             continue
         if nodes > MAX_NODES:
             raise MalformedError(file, line, f"more than {MAX_NODES:,} nodes once aliases are expanded")
         if anchor:
-            anchors[anchor] = value, size
-        children.append((value, line))
-    documents = [(value, line) for value, line in top if value is not None]
+            anchors[anchor] = value, size, depth
+        children.append((value, line, depth))
+    documents = [(value, line) for value, line, _ in top if value is not None]
     if len(documents) > 1:
         raise MalformedError(file, documents[1][1], "holds more than one YAML document")
     return documents[0][0] if documents else None
 
 
-def _fill(node: Map | list[Any], children: list[tuple[Any, int]], file: str) -> None:
+def _fill(node: Map | list[Any], children: list[tuple[Any, int, int]], file: str) -> None:
     if isinstance(node, list):
-        node.extend(value for value, _ in children)
+        node.extend(value for value, _, _ in children)
         return
-    for (key, line), (value, _) in zip(children[::2], children[1::2], strict=True):
+    for (key, line, _), (value, _, _) in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key, str):
             raise MalformedError(file, line, "a key must be text")
         if key in node.lines:

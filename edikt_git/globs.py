@@ -9,6 +9,12 @@ from edikt_git.model import EdiktError
 Segments = tuple[str, ...]
 MAX_EXPANSIONS = 1000
 WILD = frozenset("*?[\\")
+PIECE = r"(?s)\*+|\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]])*+\]|\\?."
+CLASSES = {
+    "alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "blank": r" \t", "cntrl": r"\0-\x1f\x7f", "digit": "0-9",
+    "graph": "!-~", "lower": "a-z", "print": " -~", "punct": r"!-/:-@\[-`{-~", "space": r" \t\n\r",
+    "upper": "A-Z", "xdigit": "0-9a-fA-F",
+}  # fmt: skip
 
 
 class Globs:
@@ -55,13 +61,13 @@ def globs(patterns: tuple[str, ...]) -> Globs:
 
 
 def escape(path: str) -> str:
-    return re.sub(r"([*?\[\]{}\\!])", r"\\\1", path)
+    return re.sub(r"([*?\[\]{}\\!]|\A\s|\s\Z)", r"\\\1", path)
 
 
 def _parse(patterns: Iterable[str]) -> frozenset[Segments]:
     found = set()
     for pattern in patterns:
-        for plain in _expand(pattern.strip()):
+        for plain in _expand(pattern.lstrip() if pattern[-2:-1] == "\\" else pattern.strip()):
             segments = tuple(part for part in plain.split("/") if part not in ("", "."))
             folder = not segments or plain.endswith("/")
             if not folder:
@@ -111,8 +117,22 @@ def _segment(pattern: str) -> Callable[[str], object]:
     head, star, tail = pattern.partition("*")
     if star and WILD.isdisjoint(head + tail):  # The usual shape, which needs no regex compiled.
         return lambda name: name.startswith(head) and name[len(head) :].endswith(tail)
-    from fnmatch import translate
+    runs = [""]  # What lies between the stars.
+    for piece in re.findall(PIECE, pattern):
+        if piece[0] == "*":
+            runs.append("")
+        elif piece[0] == "[" and len(piece) > 1:
+            runs[-1] += _class(piece[1:-1])
+        else:
+            runs[-1] += "." if piece == "?" else re.escape(piece[-1])
+    # The first place where a middle run fits is as good as any, so there is nothing to backtrack into.
+    middle = "".join(f"(?>.*?{run})" for run in runs[1:-1])
+    return re.compile(runs[0] + middle + (f".*{runs[-1]}" if runs[1:] else ""), re.S).fullmatch
 
-    # fnmatch has no backslash escape and spells a negated class only with "!".
-    spelled = re.sub(r"\\([*?\[])|\\(.)|\[\^", lambda m: f"[{m[1]}]" if m[1] else m[2] or "[!", pattern)
-    return re.compile(translate(spelled)).match
+
+def _class(inside: str) -> str:
+    """A regex for one character of a `[...]`."""
+    negated, members = inside[0] in "!^", ""
+    for name, low, high in re.findall(r"(?s)\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?", inside[negated:]):
+        members += CLASSES.get(name, "") if name else f"{re.escape(low)}-{re.escape(max(low, high))}"
+    return f"[{'^' * negated}{members}]" if members else "(?!)"

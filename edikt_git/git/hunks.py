@@ -18,16 +18,29 @@ class Section(NamedTuple):
     patch: bytes
 
 
+def renamed(repo: Repo, old: str, new: str) -> dict[str, str]:
+    """Old name to new."""
+    options = ("-r", "-z", "-M", "--name-status", "--diff-filter=R")
+    fields = os.fsdecode(repo.git("diff-tree", *options, old or repo.empty_tree, new)).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 def sections(
     repo: Repo, old: str, new: str, paths: Sequence[str], context: int = 0, renames: bool = False
 ) -> Iterator[Section]:
     """The patch of each of `paths`. Names come from the raw listing, since a patch header can mislead."""
-    wanted = set(paths)
+    # git sees a rename only if one call has both of its names.
+    pairs = renamed(repo, old, new) if renames and len(paths) > PATHS_PER_CALL else {}
+    given = set(paths)
+    sources = {name: source for source, name in pairs.items() if source in given and name in given}
+    gone = set(sources.values())
+    paths = [path for path in paths if path not in gone]
     for start in range(0, len(paths), PATHS_PER_CALL):
+        wanted = set(paths[start : start + PATHS_PER_CALL])
         output = repo.git(
             "-c", "diff.suppressBlankEmpty=false", *DIFF, *PATCH, f"-U{context}",
             "-M" if renames else "--no-renames",
-            old or repo.empty_tree, new, "--", *paths[start : start + PATHS_PER_CALL],
+            old or repo.empty_tree, new, "--", *wanted, *(sources[p] for p in wanted if p in sources),
         )  # fmt: skip
         listing, _, patches = output.partition(b"\0\0")
         fields = iter(listing.split(b"\0") if listing else ())
