@@ -10,6 +10,7 @@ from edikt_git.git import changes
 from edikt_git.git.disk import staged_tree
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.model import USAGE, EdiktError, Item
+
 from scratch import Scratch
 
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
@@ -69,8 +70,9 @@ def topic(project):
 @pytest.mark.parametrize(
     "spec",
     ["nope:x", "ancestor", "grep:  ", "", "named-paths:x", "named-paths", "clean:typo", "clean:*.nope",
-     "untouched:../src", "grep:a\0b", "ancestor:HEAD", "ancestor:@", "ancestor:HEAD~1", "ancestor:HEAD^{commit}",
-     "landed:HEAD"],
+     "untouched:../src", "grep:a\0b", "ancestor:HEAD", "ancestor:@", "ancestor:HEAD~1",
+     "ancestor:HEAD^{commit}", "landed:HEAD", "grep:" + "x" * 5000],
+    ids=lambda spec: ascii(spec[:30]),
 )  # fmt: skip
 def test_a_witness_that_cannot_be_asked_is_a_usage_error(project, spec):
     with pytest.raises(EdiktError) as error:
@@ -145,20 +147,16 @@ def test_a_shallow_clone_never_gives_a_false_no(project, tmp_path):
     clone = project.clone(tmp_path / "shallow", "--depth=1")
     specs = [f"ancestor:{old}", f"landed:{old}", "grep:An old message"]
 
-    results = [answer_in_shallow(clone, spec) for spec in (*specs, f"commit:{old}")]
+    results = [answer(clone, spec, at=None) for spec in (*specs, f"commit:{old}")]
     clone.git("fetch", "-q", "--depth=1", "origin", "tag", "v1")
-    results += [answer_in_shallow(clone, spec) for spec in specs]
+    results += [answer(clone, spec, at=None) for spec in specs]
 
     for result in results:
         assert (result.outcome, result.facts["fetch"]) == ("unknown", UNSHALLOW)
         assert UNSHALLOW in result.detail
-    assert answer_in_shallow(clone, "grep:A new message").outcome == "pass"
+    assert outcome(clone, "grep:A new message", at=None) == "pass"
     clone.run(*UNSHALLOW.split())
     assert {outcome(clone, spec) for spec in specs} == {"pass"}
-
-
-def answer_in_shallow(clone, spec):
-    return answer(clone, spec, at=None)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -272,10 +270,13 @@ def test_later_edits_renames_and_moved_lines_are_no_revert(project):
     edit(project, "three", "THREE")
     project.git("mv", "b.txt", "c.txt")
     edit(project, "LINE 2", "TWO", file="c.txt")
+    archived = add(project, "open/tasks.md", "- [ ] One\n")
+    project.remove("open")
+    add(project, "archive/tasks.md", "- [x] One\n")
     project.write("fees.py", "import os\ndef cap(): ...\n")
     edit(project, "def cap(): ...", "")
 
-    assert [outcome(project, f"landed:{rev}") for rev in (edited, created, inserted)] == ["pass"] * 3
+    assert [outcome(project, f"landed:{rev}") for rev in (edited, created, inserted, archived)] == ["pass"] * 4
 
 
 def test_a_revert_is_seen_through_a_rename_and_through_a_conflict(project):
@@ -417,6 +418,13 @@ def test_landed_works_in_a_bare_repository_and_writes_nothing(topic, tmp_path):
         ("Rename old.py to new.py", "new.py"),
         ("Move `a/x.ts` → `b/x.ts`", "b/x.ts"),
         ("Extract `near` from `src/a.ts` into `src/b.ts`", "src/b.ts"),
+        ("Implement sign-in using JWT in src/auth.py", "src/auth.py"),
+        ("Test the generator (`test/zsh.test.ts`)", "test/zsh.test.ts"),
+        ("Section added to `src/titles.ts`", "src/titles.ts"),
+        ("Add out.txt to .gitignore", ".gitignore"),
+        ("Add config.yml support", ""),
+        ("Create a.py or b.py", ""),
+        ("Update AGENTS.md if needed", ""),
         ("Delete src/old.py and create src/new.py", "src/new.py"),
         ("Create src/a.py like src/b.py", "src/a.py"),
         ("`guide.md` is updated", "guide.md"),

@@ -45,13 +45,26 @@ REMOVES = _words("""
 DOUBTS = _words("""
     not no never without don't doesn't instead rather if when whether unless optional optionally or e.g eg
     like such similar see per following based example that which so should must will would can may
-    from than via using against
+    than
 """)
 FILLERS = _words("a an the new existing empty file files module script root test tests unit called named")
-DONE = _words("created updated added exists")
+# After one of these, only "in a/b.py" at the sentence's end still says where the work goes.
+ASIDES = _words("from via using against")
+HEDGES = _words("if unless optional optionally")
+DONE = _words("created updated added exists contains exports defines documents")
+PLACED = _words("added defined documented implemented registered")
+EDITS = _words("update edit modify extend amend")
+# Any other word after the name makes it an adjective: "Add config.yml support".
+AFTER_OBJECT = _words("""
+    , : ( ) — – - and as at based by containing exporting file following for from in like module that to under
+    using which with
+""")
+VERBS = PLACES | SENDS | REMOVES
 CLAUSE_ENDS = _words("and then also , : — – -")
 
-TOKEN = r"`[^`\n]*`|\"[^\"\n]*\"|[(),:](?!\S)|(?<!\S)\(|[^\s`\"]*[^\s`\"(),:]"
+TOKEN = r"`[^`\n]*`|\"[^\"\n]*\"|[(),:]|[^\s`\"]*[^\s`\"(),:]"
+LABEL = r"[\W\d]*|[a-z]{0,3}[-#]?[\d.]+[a-z]?|\[\w{1,5}\]"  # Such as 1.2, T012 or [P].
+MAX_SENTENCE = 2000
 PATH = r"[\w.@\[\]()+-]+(?:/[\w.@\[\]()+-]+)*"
 
 
@@ -61,38 +74,50 @@ def named(text: str) -> list[str]:
     wanted: dict[str, None] = {}
     leaving: set[str] = set()
     for sentence in re.split(r"\n|(?<!e\.g)(?<!i\.e)[.;!?](?:\s|$)", text):
-        for path, stays in _read(re.findall(TOKEN, sentence)):
+        for path, stays in _read(re.findall(TOKEN, sentence) if len(sentence) <= MAX_SENTENCE else []):
             wanted.setdefault(path) if stays else leaving.add(path)
-    return [path for path in wanted if not any(f"/{path}".endswith(f"/{gone}") for gone in leaving)]
+    return [path for path in wanted if path not in leaving and os.path.basename(path) not in leaving]
 
 
 def _read(tokens: list[str]) -> Iterator[tuple[str, bool]]:
     """Each file that one sentence works on, and whether it is there afterwards."""
     words = [token.strip("*_.").lower() for token in tokens]
+    if HEDGES.intersection(words):
+        return
     verb, link = "", "start"  # `link` is the last word that says how the next file relates to the verb.
+    aside = False
     for index, (token, word) in enumerate(zip(tokens, words, strict=True)):
+        before, rest = words[index - 1] if index else "", words[index + 1 : index + 5]
         if path := _file(token):
-            after = [w for w in words[index + 1 : index + 5] if w not in FILLERS | {"is", "are", "was"}][:1]
-            if (verb in REMOVES and link == verb) or (not verb and REMOVES.intersection(after)):
+            said = next((w for w in rest if w not in FILLERS and w not in ("is", "are", "was")), "")
+            if (verb in REMOVES and link == verb) or (not verb and said in REMOVES):
                 yield path, False
-            elif _is_target(verb, link) or (link == "start" and DONE.intersection(after)):
+            elif rest[:1] != ["or"] and (
+                (link == "start" and said in DONE)
+                or (_is_target(verb, link, rest) and (not aside or ("/" in path and not rest)))
+                or (verb in PLACES and before == "(" and rest[:1] == [")"] and "/" in path)
+            ):
                 yield path, True
-        elif word in DOUBTS and not (word == "from" and verb in SENDS - {"add"}):
+        elif word in DOUBTS:
             return
-        elif word in PLACES | SENDS | REMOVES and (link == "start" or words[index - 1] in CLAUSE_ENDS):
+        elif (word in VERBS and (link == "start" or before in CLAUSE_ENDS)) or (word in PLACED and not verb):
             verb = link = word
-        elif link == "start" and not re.fullmatch(r"[\W\d]*|[a-z]{0,3}[-#]?[\d.]+[a-z]?|\[\w{1,5}\]", word):
+            aside = False
+        elif link == "start":
+            link = link if re.fullmatch(LABEL, word) else word
+        elif word not in FILLERS and word not in ("and", ","):
             link = word
-        elif link != "start" and word not in FILLERS and word not in ("and", ","):
-            link = word
+            aside |= word in ASIDES and verb not in SENDS - {"add"}
 
 
-def _is_target(verb: str, link: str) -> bool:
+def _is_target(verb: str, link: str, rest: list[str]) -> bool:
+    following = rest[0] if rest else ","
     if link == verb:
-        return verb in MAKES
+        listed = verb == "add" and "to" in rest  # "Add out.txt to .gitignore"
+        return verb in EDITS or (verb in MAKES and following in AFTER_OBJECT and not listed)
     if link in ("to", "into", "→", "->"):
-        return verb in SENDS
-    return link in ("in", "at") and verb in PLACES
+        return verb in SENDS or verb == "added"
+    return link in ("in", "at") and (verb in PLACES or verb in PLACED)
 
 
 def _file(token: str) -> str | None:

@@ -1,7 +1,7 @@
 """Witnesses: claims that git itself confirms, refutes or cannot tell."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from edikt_git.model import USAGE, Change, EdiktError, Item, Result
 
 KINDS = ("ancestor", "landed", "clean", "commit", "committed", "path", "grep", "untouched")
 NAMED_PATHS = "named-paths"
+MAX_ARGUMENT = 4096
 ALWAYS_TRUE = {"ancestor": r"(?:HEAD|@)(?:[~^]\d*|\^\{\w*\})*", "landed": r"(?:HEAD|@)(?:[~^]0|\^\{\w*\})*"}
 
 _disk = lru_cache(maxsize=1)(disk)
@@ -31,8 +32,8 @@ def parse(spec: str) -> tuple[str, str]:
         fault = f"is of no known kind; write {NAMED_PATHS}, or KIND:ARG with one of {', '.join(KINDS)}"
     elif not arg:
         fault = f"needs an argument after `{kind}:`"
-    elif "\0" in arg:
-        fault = "holds a NUL byte"
+    elif len(arg) > MAX_ARGUMENT or re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", arg):
+        fault = f"must be plain text of at most {MAX_ARGUMENT} characters"
     elif kind in ALWAYS_TRUE and re.fullmatch(ALWAYS_TRUE[kind], arg):
         fault = "is always true, so it proves nothing; name a commit, tag or branch"
     elif kind in ("clean", "committed", "path", "untouched") and ".." in arg.split("/"):
@@ -70,11 +71,10 @@ def _about_revision(repo: Repo, kind: str, name: str, change: Change, pinned: st
         return Result("pass", f"{name} is a commit here", facts={"ref": rev})
     result = (_ancestor if kind == "ancestor" else _landed)(repo, name, rev, change)
     moving = not pinned and not rev.startswith(re.split(r"[~^]", name)[0].lower())
-    if moving and result.outcome != "pass" and change.commit not in (None, rev):
-        assert change.commit
-        if ancestry.is_ancestor(repo, change.commit, [rev]):
-            # No ref is given back: recording today's id would turn this into a no.
-            return Result("unknown", f"{name} has moved past this commit, and its id then was not recorded")
+    later = result.outcome != "pass" and change.commit != rev
+    if moving and later and change.commit and ancestry.is_ancestor(repo, change.commit, [rev]):
+        # No ref is given back: recording today's id would turn this into a no.
+        return Result("unknown", f"{name} has moved past this commit, and its id then was not recorded")
     return replace(result, facts=result.facts | {"ref": rev})
 
 
@@ -140,13 +140,9 @@ def _clean(repo: Repo, path: str, change: Change) -> Result:
     differing = [e.path for e in diff(repo, change.tree, tree) if not e.path.startswith(f"{STATE}/")]
     if dirty := list(filter(scope.matches, differing)):
         return Result("fail", f"on disk, but not as committed: {_some(dirty)}")
-    if not scope.everything and not _holds(repo, change.tree, scope) and not _deleted(change, scope.matches):
+    if not (scope.everything or _holds(repo, change.tree, scope) or any(map(scope.matches, change.entries))):
         raise EdiktError(f"the witness `clean:{path}` matches no file", USAGE)
     return Result("pass", f"the disk holds what is committed at {path}")
-
-
-def _deleted(change: Change, matches: Callable[[str], bool]) -> bool:
-    return any(matches(path) for path in change.entries)
 
 
 def _path(repo: Repo, path: str, change: Change) -> Result:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from edikt_git.git import changes, hunks
@@ -104,7 +104,7 @@ class Timeline:
             self.steps[""] = target
         self.messages = dict(messages(repo, revs))
         self.names: dict[str, list[str]] = {}
-        self.content = lru_cache(maxsize=256)(self._content)
+        self.content = lru_cache(maxsize=256)(partial(_content, repo))
 
     def follow(self, patch: Patch) -> None:
         """Learn the later names of the patch's files."""
@@ -116,16 +116,13 @@ class Timeline:
             touched = [entry for entry in step.entries.values() if entry.path in owner]
             wanted += [entry.new for entry in touched if entry.mode.encode() != GITLINK]
             if any(not entry.new for entry in touched):
-                for old, name in _renames(self.repo, step.parents[0], step.tree):
+                for old, name in _renames(self.repo, step).items():
                     if old in owner and name not in paths:
                         owner[name] = owner[old]
                         new[owner[old]].insert(0, name)
         if wanted:
             changes.prefetch(self.repo, wanted)
         self.names |= new
-
-    def _content(self, tree: str, path: str) -> bytes:
-        return _content(self.repo, tree, path)
 
     def file(self, tree: str, path: str) -> bytes:
         found = (self.content(tree, name) for name in self.names.get(path, [path]))
@@ -242,10 +239,11 @@ def _descendants(repo: Repo, rev: str) -> list[str]:
     return [oid for oid in dict.fromkeys(ends + after.split()[:MAX_DESCENDANTS]) if oid != rev]
 
 
-def _renames(repo: Repo, old: str, new: str) -> Iterator[tuple[str, str]]:
-    output = repo.git("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", old, new)
-    fields = os.fsdecode(output).split("\0")
-    return zip(fields[1::3], fields[2::3], strict=True)
+def _renames(repo: Repo, step: Change) -> dict[str, str]:
+    """Old name to new. A file that keeps its name in another folder counts, however much it was edited."""
+    born = {os.path.basename(e.path): e.path for e in step.diffs[0] if not e.old}
+    moved = {e.path: name for e in step.diffs[0] if not e.new and (name := born.get(os.path.basename(e.path)))}
+    return moved | hunks.renamed(repo, step.parents[0], step.tree) if born else {}
 
 
 def _own_patch(repo: Repo, commit: str) -> Patch:
