@@ -184,7 +184,7 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     line: int = 1
     verify_kind: str = ""
     intent: str = ""
-    number: int = 0  # Its place in its source, from 0.
+    alias: str = ""  # A directive's name in edikt's verdict files.
 
 
 class Edit(Struct, frozen=True):

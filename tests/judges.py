@@ -36,7 +36,8 @@ def reply(script, request, diff):
             fields = {"status": given} if isinstance(given, str) else given
             cited = [{"file": hunk[1], "line_range": hunk[2]}] if hunk and given == "FAIL" else []
             verdicts.append({"id": point["id"], "rationale": WORDS, "evidence": cited} | fields)
-    marks = {"marks": re.findall(r"\[mark (\w+)\]", diff)} if "marks" in request["schema"]["required"] else {}
+    codes = list(dict.fromkeys(re.findall(r"\[mark (\w+)\]", diff)))
+    marks = {"marks": codes} if "marks" in request["schema"]["required"] else {}
     return json.dumps(marks | {"verdicts": verdicts})
 
 

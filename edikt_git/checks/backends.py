@@ -77,8 +77,9 @@ def send(repo: Repo, judge: Judge, request: Json, diff: bytes, root: str) -> str
 
 def _with_marks(request: Json, count: int) -> Json:
     schema = request["schema"]
-    fields = {"marks": {"type": "array", "items": {"type": "string"}}} | schema["properties"]
-    asked = f" The diff has {count} page(s), each between two [mark CODE] lines. List each CODE in `marks`."
+    marks = {"type": "array", "items": {"type": "string"}, "minItems": count, "maxItems": count}
+    fields = {"marks": marks} | schema["properties"]
+    asked = f" The diff has {count} page(s), each between two [mark CODE] lines. List each CODE once in `marks`."
     return request | {
         "instructions": request["instructions"] + asked,
         "schema": schema | {"properties": fields, "required": [*fields]},
@@ -169,8 +170,8 @@ def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) 
         body = {"model": judge.model, "messages": messages, "tools": [{"type": "function", "function": READ}]}
         text = _post(urllib.request.Request(url, json.dumps(body | options).encode(), headers), deadline)
         match _json(text):
-            case {"choices": [{"finish_reason": "length" | "content_filter"}, *_]}:
-                return {}
+            case {"choices": [{"finish_reason": "length"}, *_]} if options:
+                raise UnansweredError("the model's reply was cut off; raise its context or output limit", text)
             case {"choices": [{"message": dict(message)}, *_]}:
                 return message
         raise UnansweredError("the server's answer is not a chat completion; check git.judge.url", text)
@@ -186,15 +187,15 @@ def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) 
         messages.append({"role": "assistant", "content": message.get("content") or "", "tool_calls": calls})
         messages += [_tool_result(call, pages, root) for call in calls]
     schema = {"name": "verdicts", "strict": True, "schema": request["schema"]}
-    if not (last := turn(tool_choice="none", response_format={"type": "json_schema", "json_schema": schema})):
-        raise UnansweredError("the model's reply was cut off; give it a larger context or output limit")
+    last = turn(tool_choice="none", response_format={"type": "json_schema", "json_schema": schema})
     return str(last.get("content") or "")
 
 
 def _tool_result(call: object, pages: list[str], root: str) -> Json:
     match call:
         case {"id": str(name), "function": {"name": tool, "arguments": given}}:
-            match tool, {"page": 1} | a if isinstance(a := _json(str(given)), dict) else None:
+            arguments = _json(str(given))
+            match tool, isinstance(arguments, dict) and {"page": 1} | arguments:
                 case "read", {"path": str(path), "page": int(page)} if page > 0:
                     ours = path == DIFF_FILE and page <= len(pages)
                     content = pages[page - 1] if ours else _read(root, path, page)

@@ -93,7 +93,7 @@ def request(question: Question, diff_file: str) -> dict[str, object]:
 
 
 def _schema(question: Question) -> dict[str, object]:
-    # No maxLength or pattern: servers that compile a schema into a grammar refuse them.
+    # Lists are bounded, since a small model may never close one. Lengths are checked when reading.
     def record(**fields: object) -> dict[str, object]:
         return {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
 
@@ -104,7 +104,7 @@ def _schema(question: Question) -> dict[str, object]:
         id=text | {"enum": [point.id for point in question.points]},
         rationale=text,
         status=text | {"enum": ["PASS", "FAIL", undecided]},
-        evidence={"type": "array", "items": citation},
+        evidence={"type": "array", "items": citation, "maxItems": 5},
     )
     return record(verdicts={"type": "array", "items": verdict, "minItems": count, "maxItems": count})
 

@@ -64,6 +64,13 @@ class Repo:
         self._batch: subprocess.Popen[bytes] | None = None
         self._trees: dict[str, str] = {}
 
+    @staticmethod
+    def create(path: str, hash: str) -> None:
+        command = ("init", "--quiet", "--template=", f"--object-format={hash}", path)
+        done = subprocess.run(["git", *command], env=scrubbed_environment(), capture_output=True)
+        if done.returncode:
+            raise failure(command, done.stderr)
+
     def __enter__(self) -> Self:
         return self
 

@@ -1,6 +1,7 @@
 """edikt's own files: plans, criteria, PRDs, SPECs and governance sidecars."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -18,6 +19,7 @@ PHASE = re.compile(r"[\s*_`\[]*+(?:phase\s*+|p)?(\d++[a-z]?(?:\.\d++)?)(?![^\W_]
 HEADING = re.compile(r"\s*+(#{1,6})\s*+(.*)")
 RESULT = re.compile(r"[\s>-]*+[*_]{2}(result|status)[*_]*+:[*_]*+(.*)", re.I)
 CELL_BOX = re.compile(r"(?:- )?\[([ xX])\]")
+PHASE_DONE = (*DONE, "finished", "shipped", "white_check_mark")
 TITLE_COLUMNS = ("title", "name", "theme", "task", "description")
 STATES = {
     "in-progress": ("in progress", "inprogress", "wip", "started", "doing", "active", "running", "ongoing"),
@@ -71,9 +73,10 @@ def _criteria_rows(lines: list[str], path: str, scope: str) -> Iterator[Item]:
 
 
 def _phases(lines: list[str], path: str, scope: str) -> list[Item]:
-    """One item a phase: done if any of its rows, or the result under its heading, says so."""
+    """A phase that is in two tables, or also has a result under its heading, is done if either says so."""
     titles, results = _sections(lines)
-    phases: dict[str, Item] = {}
+    phases: dict[tuple[str, int], Item] = {}
+    repeats: Counter[tuple[str, ...]] = Counter()
     for line, row in [*rows(lines, "phase", "status"), *results]:
         wording = Wording()
         row = {name: cell if name == "status" else wording.take(cell) for name, cell in row.items()}
@@ -82,16 +85,18 @@ def _phases(lines: list[str], path: str, scope: str) -> list[Item]:
         if not numbered and not status_words(label):
             continue
         id = numbered[1].lower() if numbered else ""
-        named = numbered[2].partition("](")[0] if numbered and numbered.string is label else label
+        named = numbered[2].partition("](")[0] if numbered and numbered.string == label else label
         title = next(filter(None, [named, *map(row.get, TITLE_COLUMNS)]), titles.get(id, "")).strip("*_ ")
-        done = is_done(status, DONE)
+        done = is_done(status, PHASE_DONE)
         item = Item(
             path, id, title, line, done, "phase", scope, "done" if done else _state(status),
             verify=tuple(wording.verify), witness=tuple(wording.witness),
         )  # fmt: skip
-        first = phases.setdefault(id or title, item)
+        repeats[id or title, *row] += 1  # Several rows of one table are several pieces of work.
+        key = id or title, repeats[id or title, *row]
+        first = phases.setdefault(key, item)
         if done and not first.done:
-            phases[id or title] = replace(first, line=line, done=True, state="done")
+            phases[key] = replace(first, line=line, done=True, state="done")
     return list(phases.values())
 
 

@@ -14,7 +14,7 @@ Format = Literal[
     "feature-list", "beads", "edikt-plan", "edikt-criteria", "edikt-prd", "edikt-spec", "edikt-sidecar",
 ]  # fmt: skip
 
-DONE = ("done", "complete", "completed", "pass", "passed", "true", "yes", "x", "✅")
+DONE = ("done", "complete", "completed", "pass", "passed", "true", "yes", "x", "✅", "✓", "✔")
 ENTRY_KEYS = ("id", "title", "status", "done", "text")
 # The keys that each reader understands. edikt's own files have fixed layouts.
 KEYS = {
@@ -72,7 +72,8 @@ class Folders(Struct, frozen=True):
 
 
 BMAD = "_bmad-output/implementation-artifacts"
-BACKLOG = ("tasks/**/*.md", "completed/**/*.md", "archive/*.md", "archive/tasks/**/*.md")
+BACKLOG_ROOTS, BACKLOG_FOLDERS = ("backlog", ".backlog"), ("tasks", "completed", "archive/tasks")
+BACKLOG = (*(f"{folder}/**/*.md" for folder in BACKLOG_FOLDERS), "archive/*.md")
 RALPH = ("", "*/", "*/ralph/**/", "archive/*/", "*/archive/*/")
 BUILT_IN = (
     Tracker("spec-kit", ("specs/*/tasks.md", "specs/*archive*/*/tasks.md")),
@@ -80,7 +81,7 @@ BUILT_IN = (
     Tracker("openspec", ("openspec/changes/**/tasks.md",)),
     Tracker("bmad-sprint", (f"{BMAD}/**/sprint-status.yaml",), ("development_status",), done=("done",)),
     Tracker("bmad-story", (f"{BMAD}/**/*.md",), text=("story", "acceptance criteria")),
-    Tracker("backlog", tuple(f"{root}/{files}" for root in ("backlog", ".backlog") for files in BACKLOG)),
+    Tracker("backlog", tuple(f"{root}/{files}" for root in BACKLOG_ROOTS for files in BACKLOG)),
     Tracker(
         "taskmaster", (".taskmaster/tasks/tasks.json", "tasks/tasks.json"), ("tasks", "*.tasks"),
         done=("done", "completed"), children="subtasks",
@@ -105,14 +106,19 @@ class Formats:
         self.globs = tuple(dict.fromkeys(path for tracker in trackers for path in tracker.paths))
         # One entry's `!` must not hide another entry's files.
         self.reach = globs(tuple(path for path in self.globs if not path.startswith("!")))
+        self._found: dict[str, Tracker | None] = {}
 
     def of(self, path: str) -> Tracker | None:
-        if self.reach.matches(path):
-            for tracker in self.trackers:
-                if globs(tracker.paths).matches(path):
-                    verdict = tracker.format in ("edikt-plan", "edikt-criteria") and "/verdicts/" in path
-                    return None if verdict else tracker
-        return None
+        if not self.reach.matches(path):
+            return None
+        if path not in self._found:
+            self._found[path] = next((t for t in self.trackers if _reads(t, path)), None)
+        return self._found[path]
+
+
+def _reads(tracker: Tracker, path: str) -> bool:
+    verdict = tracker.format in ("edikt-plan", "edikt-criteria") and "/verdicts/" in path
+    return not verdict and globs(tracker.paths).matches(path)
 
 
 @cache

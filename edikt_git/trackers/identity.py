@@ -133,7 +133,7 @@ def _likeness(old: Node, new: Node) -> float:
     fewest = min(len(old.words), len(new.words))
     if old.id and old.number == new.number:
         untitled = not old.title or not new.title or old.item.kind in ("document", "superseded")
-        kept = shared >= 0.4 * fewest and shared >= max(1, min(2, fewest))
+        kept = 3 * shared >= fewest and shared >= max(1, min(2, fewest))
         return overlap + 0.3 if untitled or kept or _same_text(old, new) or _respelled(old, new) else 0
     if overlap >= 0.6 or (shared >= 3 and shared == fewest and overlap >= 0.3):
         return overlap
@@ -168,11 +168,18 @@ def _other_features(old: list[Node], new: list[Node]) -> None:
     """Follow renamed features, and items that moved out of a feature that lives on."""
     living = {node.scope for node in new}
     gone = _groups((node for node in old if node.scope not in living), lambda n: n.scope)
-    for earlier, later in _renamed(list(gone.values()), list(_groups(_free(new), lambda n: n.scope).values())):
-        for node in _free(earlier):
-            node.scope = later[0].scope
-        _same_titles(_free(earlier), _free(later), lambda n: None)
-        _reworded(_free(earlier), _free(later))
+    arrivals = _groups(_free(new), lambda n: n.scope)
+    joined: set[Node] = set()
+    for earlier, later in _renamed(list(gone.values()), list(arrivals.values())):
+        # A feature may be split in several, or several merged, so either side can take the other's name.
+        leader, follower = (earlier, later) if earlier[0] in joined else (later, earlier)
+        if follower[0] not in joined:
+            joined |= {leader[0], follower[0]}
+            for node in follower:
+                node.scope = leader[0].scope
+    if joined:
+        _same_titles(_free(old), _free(new), lambda n: n.scope)
+        _reworded(_free(old), _free(new))
     movers = [node for node in _free(old) if node.item.scope in living and node.title]
     _same_titles(movers, _free(new), lambda n: None)
 
@@ -190,13 +197,16 @@ def _renamed(old: list[list[Node]], new: list[list[Node]]) -> list[tuple[list[No
                 pairs.append((old_left.pop(found.popleft()), new_left.pop(m)))
     holders = defaultdict(list)
     for n, nodes in old_left.items():
-        for name in {_name(node) for node in nodes}:
+        for name in set(map(_name, nodes)):
             holders[name].append(n)
     scored = []
     for m, nodes in new_left.items():
-        names = {_name(node) for node in nodes}
-        votes = Counter(n for name in names if len(holders[name]) <= COMMON for n in holders[name])
-        scored += [(-count, m, n) for n, count in votes.items() if 2 * count > min(len(names), len(old[n]))]
+        lists = (holders[name] for name in set(map(_name, nodes)))
+        for n, shared in Counter(n for found in lists if len(found) <= COMMON for n in found).items():
+            # A new name in the same file is usually the next feature, so both must be mostly the same.
+            size = max if old[n][0].item.file == nodes[0].item.file else min
+            if 2 * shared > size(len(nodes), len(old[n])):
+                scored.append((-shared, m, n))
     return pairs + [(old[n], new[m]) for _, m, n in sorted(scored)]
 
 

@@ -81,7 +81,7 @@ def visible(text: str) -> list[str]:
     return lines
 
 
-def boxes(lines: list[str], ticks: tuple[str, ...] = TICKS) -> Iterator[tuple[int, bool, Wording]]:
+def boxes(lines: list[str], ticks: tuple[str, ...] = TICKS) -> list[tuple[int, bool, Wording]]:
     """Each box's line number, whether it is ticked, and its words with those indented below it."""
     found: list[tuple[int, bool, Wording]] = []
     parents: list[tuple[int, Wording]] = []
@@ -109,7 +109,7 @@ def boxes(lines: list[str], ticks: tuple[str, ...] = TICKS) -> Iterator[tuple[in
             wrapping = wrapping and not bullet and not note and wording is found[-1][2]
             if kept and not note:
                 (wording.title if wrapping else wording.text).append(kept)
-    return iter(found)
+    return found
 
 
 def box_item(path: str, scope: str, line: int, done: bool, wording: Wording) -> Item:
@@ -135,17 +135,23 @@ def cells(line: str) -> list[str]:
 def rows(lines: list[str], *columns: str) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows of every table that has these columns, by the plain spelling of each column's name."""
     header: list[str] = []
+    barred = False
     for n, line in enumerate(lines, 1):
-        if "|" not in line:
-            header = [] if line.strip() else header  # People leave blank lines between rows.
+        start = line.lstrip(" \t>")[:1]
+        # Rows that open with a bar still count after a blank line or a comment, up to the next heading.
+        if start == "#" and "|" not in line:
+            header = []
+        elif "|" not in line:
+            header = header if barred else []
         elif not RULE.fullmatch(line):
             row = cells(line)
             names = [plain(cell) for cell in row]
+            ruled = n < len(lines) and "|" in lines[n] and RULE.fullmatch(lines[n])
             if all(column in names for column in columns):
-                header = names
-            elif n < len(lines) and "|" in lines[n] and RULE.fullmatch(lines[n]) and not lines[n - 2].strip():
+                header, barred = names, start == "|"
+            elif ruled and "|" not in lines[n - 2]:
                 header = []
-            elif header:
+            elif header and (start == "|" or "|" in lines[n - 2]):
                 yield n, dict(zip(header, row, strict=False))
 
 

@@ -11,7 +11,7 @@ from edikt_git.trackers.markdown import Wording, box_item, boxes, visible
 from edikt_git.trackers.words import feature, is_done, unnumbered
 
 # YAML so plain that its meaning is certain without a parser, which would take most of an audit's time.
-SCALAR = r"""(?:\w[^\n:#]*+(?:(?::(?=\S)|(?<! )#)[^\n:#]*+)*+|'[^\n']*+' *+|"[^\n"\\]*+" *+|\[\])"""
+SCALAR = r"""(?:\w[^\n:#]*+(?:(?::(?=\S)|(?<! )#)[^\n:#]*+)*+|'(?:[^\n']|'')*+' *+|"[^\n"\\]*+" *+|\[(?:(?:"[^\n"\\]*+"|\w[\w .-]*+)(?:, *+|(?=\])))*+\])"""
 FOLDED = r">-(?:\n  \S[^\n]*+)++"
 PLAIN_YAML = re.compile(
     rf"\n*+(?:[a-z_]++:(?: ++(?:{SCALAR}|{FOLDED})|(?:\n  - (?:{SCALAR}|>-(?:\n    \S[^\n]*+)++))*+)\n++)*+"
@@ -21,14 +21,15 @@ PAIR = re.compile(r"^([a-z_]++): *+(.*+(?:\n .*+)*+)", re.M)
 HANDLE = re.compile(r"^((?:assignee|reporter): *+| *+- ++)(@.*|\[[^\n'\"@]*+@.*)", re.M)
 HEADING = re.compile(r"\n(#{1,2}) ++(.*)")
 MARKS = re.compile(r"<!--[^<>]*+>|\[[ xX]\] ?(?:#\d++ )?")
+MAY_CHECK = re.compile(r":(?:(?<=(?i:verify):)|(?<=(?i:witness):)|(?<=[*_]:))[*_]*+\s*+`")  # Quick to rule out.
 NUMBER = re.compile(r"(?:[A-Za-z]++-)?\d++[a-z]?(?:[-.]\d++[a-z]?\b)*+")
 
 
 def read_page(text: str, path: str, tracker: Tracker) -> list[Item]:
-    status, id_key, title_key = (
+    status, id, title = (
         (tracker.status or "status").lower(), (tracker.id or "id").lower(), (tracker.title or "title").lower(),
     )  # fmt: skip
-    head, start = _head(text, path, (status, id_key, title_key, "verify", "witness"))
+    head, start = _head(text, path, (status, id, title, "verify", "witness"))
     body = "\n" * text.count("\n", 0, start) + text[start:]
     if status in head:
         found = re.search(rf"\n{re.escape(status)}\s*:", text, re.I)
@@ -38,35 +39,34 @@ def read_page(text: str, path: str, tracker: Tracker) -> list[Item]:
         line, word = stated
     else:
         return []
+    backlog, story = tracker.format == "backlog", tracker.format == "bmad-story"
     stem = path.rpartition("/")[2].removesuffix(".md")
-    scope = "backlog" if tracker.format == "backlog" else unnumbered(feature(path))
-    own, parts = Wording(), HEADING.split("\n" + body)
-    sections = list(zip(parts[1::3], parts[2::3], parts[3::3], strict=True))
-    wanted = [name.lower() for name in tracker.text or ("description", "acceptance criteria")]
-    more = "\n".join(words for _, name, words in sections if name.lower().strip(" :#*") in wanted)
-    lines = MARKS.sub("", more).split("\n")
-    lowered = body.lower()
-    checked = ("verify" in lowered and "verify:" in lowered.replace("*", "")) or "witness" in lowered
-    ticks = list(boxes(visible(body))) if checked or tracker.format == "bmad-story" else []
-    title = scalar(head.get(title_key)) or next((name for level, name, _ in sections if level == "#"), stem)
-    number = NUMBER.match(stem)
+    number = NUMBER.match(stem) if backlog else None
+    scope = "backlog" if backlog else unnumbered(feature(path))
+    heading, more = _sections(body, tracker.text or ("description", "acceptance criteria"))
+    checked = MAY_CHECK.search(body)
+    ticks = boxes(visible(body)) if checked or story else []
     page = Item(
         path,
-        scalar(head.get(id_key)) or (number[0] if number and tracker.format == "backlog" else stem),
-        own.take(title),
+        scalar(head.get(id)) or (number[0] if number else stem),
+        Wording().take(scalar(head.get(title)) or heading or stem),
         line,
         is_done(word, tracker.done or DONE),
         scope=scope,
-        text="\n".join(filter(None, map(Wording().take if checked else str.strip, lines))),
-        verify=(*checks(head, "verify", path, line), *own.verify, *(c for *_, w in ticks for c in w.verify)),
-        witness=(
-            *checks(head, "witness", path, line),
-            *own.witness,
-            *(c for *_, w in ticks for c in w.witness),
-        ),
+        text="\n".join(filter(None, map(Wording().take if checked else str.strip, more.split("\n")))),
+        verify=(*checks(head, "verify", path, line), *(c for *_, box in ticks for c in box.verify)),
+        witness=(*checks(head, "witness", path, line), *(c for *_, box in ticks for c in box.witness)),
     )
     # A Backlog.md task's boxes are its criteria; a story's are tasks of their own.
-    return [page, *(box_item(path, scope, *box) for box in ticks if tracker.format == "bmad-story")]
+    return [page, *(box_item(path, scope, *box) for box in ticks if story)]
+
+
+def _sections(body: str, names: tuple[str, ...]) -> tuple[str, str]:
+    """The page's top heading, and the words of the named sections without their ticks."""
+    parts, wanted = HEADING.split("\n" + body), [name.lower() for name in names]
+    sections = list(zip(parts[1::3], parts[2::3], parts[3::3], strict=True))
+    more = "\n".join(words for _, name, words in sections if name.lower().strip(" :#*") in wanted)
+    return next((name for level, name, _ in sections if level == "#"), ""), MARKS.sub("", more)
 
 
 def _head(text: str, path: str, keys: tuple[str, ...]) -> tuple[dict[str, Any], int]:
@@ -94,16 +94,15 @@ def _plain_head(source: str, keys: tuple[str, ...]) -> dict[str, Any] | None:
     pairs = PAIR.findall(source)
     if len(values := dict(pairs)) < len(pairs):
         return None
-    head = {}
+    head: dict[str, Any] = {}
     for key in keys:
         if (value := values.get(key)) is None:
             continue
         value = value.rstrip(" ")
-        if value[:1] in ("", "\n", "[") or value.lower() == "null":
+        if value[:1] in ("", "\n", "[") or "''" in value or value.lower() == "null":
             return None
-        head[key] = (
-            value[5:].replace("\n  ", " ") if value[0] == ">" else value[1:-1] if value[0] in "'\"" else value
-        )
+        unquoted = value[1:-1] if value[0] in "'\"" else value
+        head[key] = value.removeprefix(">-\n  ").replace("\n  ", " ") if value[0] == ">" else unquoted
     return head
 
 

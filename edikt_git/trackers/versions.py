@@ -9,10 +9,10 @@ from msgspec import Struct
 from edikt_git.git.changes import commits, diff
 from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
 from edikt_git.model import Entry, Item, MalformedError, Problem
-from edikt_git.trackers.formats import Formats
+from edikt_git.trackers.formats import BACKLOG_FOLDERS, BACKLOG_ROOTS, Formats
 from edikt_git.trackers.identity import match
 from edikt_git.trackers.read import read, remembered
-from edikt_git.trackers.words import ARCHIVE, DATES
+from edikt_git.trackers.words import ARCHIVE, DATES, feature
 
 LINKS = (GITLINK.decode(), SYMLINK.decode())
 
@@ -44,7 +44,7 @@ def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Seque
         if not was:
             born[item.file].append(item)
     for items in born.values():
-        for item in _archived(repo, formats, parent, tree, items):
+        for item in _copied(repo, formats, parent, tree, items):
             ticked.pop(item, None)
     return Side(pairs, ticked, problems)
 
@@ -98,29 +98,35 @@ def _lost(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
     return [item for item in before if item not in found]
 
 
-def _archived(repo: Repo, formats: Formats, parent: str, tree: str, items: list[Item]) -> Iterator[Item]:
-    """Those of a file's items that only copy what the live tracker has, or last had, as done."""
+def _copied(repo: Repo, formats: Formats, parent: str, tree: str, items: list[Item]) -> Iterator[Item]:
+    """Those of a file's items that only repeat what the same feature has, or last had, as done."""
     scopes = {item.scope for item in items}
-    for version in _live_versions(repo, formats, parent, tree, items[0].file):
-        pairs = match([item for item in version if item.scope in scopes], items)
+    for version in _originals(repo, formats, parent, tree, items[0].file):
+        # A file that does not name its feature goes by its folder, which an archive changes.
+        pairs = match([old for old in version if old.scope in (*scopes, feature(old.file))], items)
         yield from (item for was, item in pairs if was and was.done)
         if not (items := [item for was, item in pairs if not was]):
             return
 
 
-def _live_versions(repo: Repo, formats: Formats, parent: str, tree: str, path: str) -> Iterator[Sequence[Item]]:
-    """The tracker that a file in an archive came from, newest first."""
+def _originals(repo: Repo, formats: Formats, parent: str, tree: str, path: str) -> Iterator[Sequence[Item]]:
+    """The tracker versions that a file may have been copied from, newest first."""
+    tracker, places = formats.of(path), []
+    assert tracker
     *folders, name = path.split("/")
     depth = next((n for n, folder in enumerate(folders) if ARCHIVE(folder)), None)
-    if depth is None or not (tracker := formats.of(path)):
-        return
-    below = [DATES.sub("", folder) for folder in folders[depth + 1 :]]
-    # A tracker that names its feature inside the file is replaced by the next feature's, in place.
-    below = [] if tracker.scope else ["tasks"] if tracker.format == "backlog" else below
-    if not formats.of(live := "/".join([*folders[:depth], *below, name])):
-        return
-    with suppress(MalformedError):
-        yield _at(repo, formats, tree, live)
-    for version in reversed(commits(repo, [parent], [live])) if parent and tracker.scope else ():
+    if depth is not None:
+        below = [DATES.sub("", folder) for folder in folders[depth + 1 :]]
+        # A tracker that names its feature inside the file is replaced by the next feature's, in place.
+        below = [] if tracker.scope else ["tasks"] if tracker.format == "backlog" else below
+        live = "/".join([*folders[:depth], *below, name])
+        places.append((tree, live))
+        if parent and tracker.scope:
+            places += [(version.tree, live) for version in reversed(commits(repo, [parent], [live]))]
+    if parent and tracker.format == "backlog":
+        twins = [f"{root}/{folder}/{name}" for root in BACKLOG_ROOTS for folder in BACKLOG_FOLDERS]
+        places += [(repo.tree(parent), twin) for twin in twins if twin != path]
+    for place in places:
         with suppress(MalformedError):
-            yield _at(repo, formats, version.tree, live)
+            if version := _at(repo, formats, *place):
+                yield version

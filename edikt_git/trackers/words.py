@@ -1,7 +1,7 @@
 """Status words, names and titles, as every reader spells them."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 
 ARCHIVE = re.compile(r"[._]?(?:archived?|archives|completed|done)", re.I).fullmatch
 DATES = re.compile(r"^(?:\d{4}-\d\d-\d\d[-_])+")
@@ -18,7 +18,8 @@ def status_words(value: str) -> str:
     return found[0].replace("_", "-") if found else ""
 
 
-def is_done(value: str, done: Iterable[str]) -> bool:
+@lru_cache(maxsize=256)
+def is_done(value: str, done: tuple[str, ...]) -> bool:
     phrase = status_words(value).replace("-", " ") + " "
     if phrase.startswith(("skipped ", "cancelled ", "canceled ")):
         return False

@@ -1,0 +1,59 @@
+"""Where a command runs: in place if the disk holds the content, else in the private checkout."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from edikt_git.evidence.digest import digest
+from edikt_git.git.changes import diff
+from edikt_git.git.disk import Disk, disk
+from edikt_git.git.repo import Repo
+from edikt_git.model import Check, EdiktError, Terms
+
+SETUP_TIMEOUT = 1800
+
+
+class Site(NamedTuple):
+    repo: Repo
+    tree: str
+    env: dict[str, str]
+
+    @property
+    def private(self) -> bool:
+        return bool(self.env)
+
+    def disturbed(self) -> list[str]:
+        """The files of the content that no longer are as they were. New files were never inputs."""
+        now = disk(self.repo).tree
+        return [entry.path for entry in diff(self.repo, self.tree, now) if entry.old] if now != self.tree else []
+
+
+def holds(repo: Repo, on_disk: Disk, tree: str, left_out: tuple[str, ...]) -> bool:
+    return not on_disk.sparse and digest(repo, on_disk.tree, (), left_out) == digest(repo, tree, (), left_out)
+
+
+@contextmanager
+def site(repo: Repo, tree: str, commit: str | None, terms: Terms, on_disk: Disk | None) -> Iterator[Site]:
+    """With no `on_disk`, always the private checkout."""
+    if on_disk and holds(repo, on_disk, tree, terms.left_out):
+        yield Site(repo, on_disk.tree, {})
+        return
+    from edikt_git.checks.command import run_command
+    from edikt_git.git.checkout import private_checkout
+
+    with private_checkout(repo, tree, commit) as checkout:
+        guard = os.path.join(os.path.dirname(__file__), "guard")
+        env = {
+            "EDIKT_WORK_TREE": os.path.realpath(repo.root),
+            "EDIKT_CHECKOUT": os.path.realpath(checkout.root),
+            "PYTHONPATH": os.pathsep.join(filter(None, [guard, os.environ.get("PYTHONPATH")])),
+            # Python trusts bytecode by size and whole seconds, and here files change faster than that.
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        place = Site(checkout, tree, env)
+        if terms.setup:
+            result = run_command(Check("command", terms.setup, timeout=SETUP_TIMEOUT), place)
+            if result.exit_code:
+                raise EdiktError(f"git.setup failed in the private checkout ({result.detail}):\n{result.tail}", 1)
+        yield place

@@ -1,0 +1,124 @@
+"""Records that wait in the git directory for their commit, and those already in notes, as one store."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from edikt_git import files
+from edikt_git.evidence.records import NotedVerdict, decode
+from edikt_git.git import notes
+from edikt_git.git.repo import Repo
+from edikt_git.model import Problem, Record, json_line
+
+KEPT_PER_CHECK = 100
+
+
+class Seen(Struct, frozen=True):
+    """What a run saw: a commit, and the files that differed from it. It never leaves this clone."""
+
+    commit: str
+    differing: dict[str, str] = {}
+
+
+class Store:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.folder = os.path.join(repo.home, "pending")
+        self._pending: dict[str, list[tuple[Record, Seen]]] = {}
+
+    @cached_property
+    def tip(self) -> str:
+        return notes.tip(self.repo)
+
+    @cached_property
+    def _index(self) -> Any:
+        from edikt_git.evidence.index import Index
+
+        return Index(self.repo, self.tip)
+
+    def _noted(self, sql: str, *values: object) -> list[Any]:
+        return list(self._index.query(sql, *values)) if self.tip else []
+
+    def _waiting(self, check: str) -> list[tuple[Record, Seen]]:
+        """Oldest first."""
+        if check not in self._pending:
+            found = self._pending[check] = []
+            for path in self._files(check):
+                with suppress(OSError, ValueError, msgspec.DecodeError):
+                    line, seen = files.read(path).splitlines()
+                    if isinstance(record := decode(line), Record):
+                        found.append((record, msgspec.json.decode(seen, type=Seen)))
+        return self._pending[check]
+
+    def _files(self, check: str) -> list[str]:
+        folder = os.path.join(self.folder, check)
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        return [os.path.join(folder, name) for name in sorted(names) if not name.startswith(".")]
+
+    def add(self, record: Record, seen: Seen) -> None:
+        from time import time_ns
+
+        waiting = self._waiting(record.check)
+        path = os.path.join(self.folder, record.check, f"{time_ns():020}-{record.id}")
+        files.write(path, json_line(record) + b"\n" + json_line(seen) + b"\n")
+        waiting.append((record, seen))
+        for old in self._files(record.check)[:-KEPT_PER_CHECK]:
+            with suppress(FileNotFoundError):
+                os.unlink(old)
+
+    def find(self, check: str, key: str) -> list[Record]:
+        found = _records(self._noted("select distinct text from line where key = ?", f":{key}"))
+        found += [record for record, _ in self._waiting(check) if record.key == key and record not in found]
+        return [record for record in found if record.key == key and record.check == check]
+
+    def is_noted(self, record: Record, elsewhere_than: str) -> bool:
+        rows = self._noted("select text from line where key = ? and note != ?", f":{record.key}", elsewhere_than)
+        return record in _records(rows)
+
+    def latest(self, check: str) -> tuple[Record, Seen] | None:
+        """The last result of a check, on whatever content."""
+        if waiting := self._waiting(check):
+            return waiting[-1]
+        rows = self._noted("select text, note from line where definition = ? order by at desc limit 1", check)
+        return next(((record, Seen(rows[0][1])) for record in _records(rows)), None)
+
+    def left_outs(self, check: str) -> set[tuple[str, ...]]:
+        """Every list of left-out files that a record of this check may have used."""
+        return {record.left_out for record, _ in self._waiting(check)} | self._noted_left_outs
+
+    @cached_property
+    def _noted_left_outs(self) -> set[tuple[str, ...]]:
+        found = set()
+        for (text,) in self._noted("select globs from left_out"):
+            with suppress(msgspec.DecodeError):
+                found.add(msgspec.json.decode(text, type=tuple[str, ...]))
+        return found
+
+    def verdicts(self) -> Iterator[NotedVerdict]:
+        """The last on each commit. One that was copied to another commit does not speak of it."""
+        last = {}
+        for commit, text in self._noted("select note, text from line where key = 'verdict' order by at"):
+            with suppress(ValueError):
+                if isinstance(verdict := decode(text), NotedVerdict) and verdict.commit == commit:
+                    last[commit] = verdict
+        return iter(last.values())
+
+    def damage(self) -> list[Problem]:
+        return [
+            Problem(f"note of {commit[:12]}", line, f"damaged and ignored: {text.decode(errors='replace')}", False)
+            for commit, line, text in self._noted("select note, at, text from line where key = 'damaged'")
+        ]
+
+
+def _records(rows: Sequence[Any]) -> list[Record]:
+    found = []
+    for row in rows:
+        with suppress(ValueError):
+            if isinstance(record := decode(row[0]), Record):
+                found.append(record)
+    return found

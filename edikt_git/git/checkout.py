@@ -1,0 +1,68 @@
+"""A private checkout: its own locked repository that borrows our objects, kept warm between runs."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+
+from filelock import FileLock
+
+from edikt_git import files
+from edikt_git.git.changes import diff, prefetch
+from edikt_git.git.disk import PRIVATE
+from edikt_git.git.repo import GITLINK, Repo
+
+IDENTITY = ("-c", "user.name=edikt-git", "-c", "user.email=edikt-git@localhost")
+
+
+@contextmanager
+def private_checkout(repo: Repo, tree: str, commit: str | None) -> Iterator[Repo]:
+    # Not under .git: test runners skip such paths, and would find the work tree's config above them.
+    home = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "edikt-git")
+    folder = os.path.join(home, sha256(os.fsencode(repo.common_dir)).hexdigest()[:16])
+    if not os.path.isdir(folder):
+        _forget_deleted(home)
+        files.write(os.path.join(folder, "source"), os.fsencode(repo.common_dir))
+    with FileLock(os.path.join(folder, "lock")):
+        path, busy = os.path.join(folder, "checkout"), os.path.join(folder, "updating")
+        if os.path.exists(busy):  # The last update was killed or failed part-way.
+            shutil.rmtree(path, ignore_errors=True)
+        files.write(busy, b"")
+        with _fill(repo, path, tree, commit) as checkout:
+            os.unlink(busy)
+            yield checkout
+
+
+def _forget_deleted(home: str) -> None:
+    for name in os.listdir(home) if os.path.isdir(home) else ():
+        with suppress(OSError):
+            if not os.path.exists(files.read(os.path.join(home, name, "source"))):
+                shutil.rmtree(os.path.join(home, name))
+
+
+def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
+    git_dir = os.path.join(path, ".git")
+    if not os.path.exists(os.path.join(git_dir, "HEAD")):
+        Repo.create(path, repo.hash)
+    borrowed = filter(None, [repo.objects, repo.env.get("EDIKT_SCRATCH")])
+    files.write(os.path.join(git_dir, "objects/info/alternates"), os.fsencode("\n".join(borrowed) + "\n"))
+    for name in ("shallow", "info/exclude", "info/attributes"):
+        with suppress(FileNotFoundError):
+            files.write(os.path.join(git_dir, name), files.read(os.path.join(repo.common_dir, name)))
+    entries = diff(repo, "", tree)
+    prefetch(repo, (entry.new for entry in entries if entry.mode != GITLINK.decode()))
+
+    checkout = Repo(path)
+    if not commit:
+        parents = [word for parent in repo.heads() for word in ("-p", parent)]
+        commit = checkout.text(*IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "Content to verify", *parents, tree)
+    checkout.git(*PRIVATE, "update-ref", "--no-deref", "HEAD", commit)
+    checkout.git(*PRIVATE, "-c", "core.sparseCheckout=false", "read-tree", "-u", "--reset", tree)
+    checkout.git("clean", "-ffdq")
+    for entry in entries:
+        source = os.path.join(repo.root, entry.path)
+        if entry.mode == GITLINK.decode() and os.path.exists(os.path.join(source, ".git")):
+            with Repo(source) as module, _fill(module, os.path.join(path, entry.path), module.tree(entry.new), entry.new):
+                pass
+    return checkout

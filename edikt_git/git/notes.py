@@ -1,0 +1,129 @@
+"""The notes ref: reading it, adding lines to it without losing any, and exchanging it."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+
+from edikt_git.git.changes import diff
+from edikt_git.git.disk import writing_store
+from edikt_git.git.repo import TREE, Repo, failure
+from edikt_git.model import EdiktError
+
+REF = "refs/notes/edikt"
+ATTEMPTS = 40
+
+
+def tip(repo: Repo) -> str:
+    return repo.resolve(REF) or ""
+
+
+def _locate(repo: Repo, notes: str, commit: str) -> tuple[str, str]:
+    """The path and blob of a commit's note. git spreads notes over folders as their number grows."""
+    tree, prefix, rest = repo.tree(notes), "", commit
+    while True:
+        entries = repo.entries(tree)
+        if rest in entries:
+            return prefix + rest, entries[rest][1].hex()
+        if entries.get(rest[:2], (b"",))[0] != TREE:
+            return prefix + rest if prefix else f"{rest[:2]}/{rest[2:]}", ""
+        tree, prefix, rest = entries[rest[:2]][1].hex(), f"{prefix}{rest[:2]}/", rest[2:]
+
+
+def _lines(repo: Repo, blob: str) -> list[bytes]:
+    return [line for line in repo.read(blob).split(b"\n") if line.strip()] if blob else []
+
+
+def read(repo: Repo, commit: str) -> list[bytes]:
+    return _lines(repo, _locate(repo, tip(repo), commit)[1])
+
+
+def changed(repo: Repo, old: str, new: str) -> Iterator[tuple[str, list[bytes]]]:
+    """Each commit whose note differs between two versions of the ref, with its lines in the newer."""
+    blobs: dict[str, str] = {}
+    for entry in diff(repo, old, new or repo.empty_tree):
+        commit = entry.path.replace("/", "")
+        if len(commit) == len(repo.empty_tree) and not commit.strip("0123456789abcdef"):
+            blobs[commit] = entry.new or blobs.get(commit, "")
+    for commit, blob in blobs.items():
+        yield commit, _lines(repo, blob)
+
+
+def append(repo: Repo, lines: Mapping[str, Iterable[bytes]]) -> None:
+    _update(repo, lines, "")
+
+
+def _update(repo: Repo, additions: Mapping[str, Iterable[bytes]], merged: str) -> None:
+    """fast-import moves the ref only forward from the commit we read, so a parallel writer costs a retry."""
+    ident = repo.run("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").stdout.strip()
+    ident = ident or b"edikt-git <edikt-git@localhost> %d +0000" % time.time()
+    for attempt in range(ATTEMPTS):
+        current, edits = tip(repo), []
+        for commit, lines in additions.items():
+            path, blob = _locate(repo, current, commit)
+            old = dict.fromkeys(_lines(repo, blob))
+            if len(new := old | dict.fromkeys(lines)) > len(old):
+                data = b"\n".join(new) + b"\n"
+                edits.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(data), data))
+        if not edits and not merged:
+            return
+        header = b"commit %s\ncommitter %s\ndata 15\nRecord verdicts\n" % (REF.encode(), ident)
+        header += (f"from {current}\n" * bool(current) + f"merge {merged}\n" * bool(merged)).encode()
+        command = ("fast-import", "--quiet", "--done")
+        done = repo.run(*command, input=header + b"".join(edits) + b"done\n", env=writing_store(), detached=True)
+        if not done.returncode:
+            return
+        if tip(repo) == current and b"lock" not in done.stderr:
+            break
+        _pause(attempt)
+    raise failure(command, done.stderr)
+
+
+def _pause(attempt: int) -> None:
+    time.sleep(os.urandom(1)[0] / 255 * min(0.02 * (attempt + 1), 0.3))
+
+
+def _contains(repo: Repo, commit: str, ancestor: str) -> bool:
+    return not repo.run("merge-base", "--is-ancestor", ancestor, commit).returncode
+
+
+def fetch(repo: Repo, remote: str) -> str:
+    """Merge the remote's notes into ours by union. Returns the remote's tip."""
+    listed = repo.text("ls-remote", "--", remote, REF).split()
+    if not listed:
+        return ""
+    theirs = listed[0]
+    if theirs == tip(repo):
+        return theirs
+    # By name and into no ref: nothing to force, and no lock shared with another sync.
+    repo.git(
+        "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
+        "--no-auto-maintenance", "--no-filter", "--", remote, REF, env=writing_store(),
+    )  # fmt: skip
+    ours = tip(repo)
+    if ours and _contains(repo, ours, theirs):
+        return theirs
+    forward = not ours or _contains(repo, theirs, ours)
+    if not forward or repo.run("update-ref", REF, theirs, ours, detached=True).returncode:
+        _update(repo, dict(changed(repo, tip(repo), theirs)), theirs)
+    return theirs
+
+
+def sync(repo: Repo, remote: str, push: bool = True) -> str:
+    """Returns what happened, in words."""
+    started, refused, error = tip(repo), [], b""
+    for attempt in range(ATTEMPTS):
+        theirs = fetch(repo, remote)
+        ours = tip(repo)
+        received = "received notes" if ours != started else ""
+        if ours == theirs or not push:
+            return received or ("notes are up to date" if ours else "no notes on either side yet")
+        # A remote that keeps saying no while its notes stand still is not racing us.
+        if refused[-3:] == [theirs] * 3:
+            break
+        done = repo.run("push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{ours}:{REF}")
+        if not done.returncode:
+            return " and ".join(filter(None, [received, "sent notes"]))
+        refused.append(theirs)
+        error = done.stderr
+        _pause(attempt)
+    raise EdiktError(f"the remote did not take {REF}: {' '.join(error.decode(errors='replace').split())}", 1)

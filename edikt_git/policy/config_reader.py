@@ -1,0 +1,220 @@
+"""From the text of the config to its types, with errors that name the line."""
+
+import posixpath
+import re
+from difflib import get_close_matches
+from importlib.util import find_spec
+from typing import Any, NoReturn
+
+import msgspec
+from msgspec import inspect
+
+from edikt_git.documents import Map, load_yaml
+from edikt_git.globs import globs
+from edikt_git.model import EdiktError, MalformedError
+from edikt_git.policy.config import (
+    FOLDERS,
+    CheckEntry,
+    Config,
+    Evaluator,
+    Git,
+    Judge,
+    RuleEntry,
+    folders,
+    seconds,
+)
+
+BUILT_IN = ("approval", "contract", "named-paths")
+WITNESSES = ("ancestor", "landed", "clean", "commit", "committed", "path", "grep", "untouched")
+WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def parse(text: str, file: str) -> Config:
+    top = load_yaml(text, file)
+    if top is None:
+        return Config()
+    if not isinstance(top, Map):
+        raise MalformedError(file, 1, "the config must be a mapping, with keys such as git:")
+    reader = Reader(file, top)
+    for key in top:
+        if key != "git" and key.strip().lower() == "git":
+            reader.fail([key], f"write {key}: as git:")
+    try:
+        git = msgspec.convert(reader.tidy(top.get("git") or Map(), inspect.type_info(Git), ["git"]), Git, strict=False)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$")
+        path = ["git", *(int(n) if n else key for key, n in re.findall(r"\.(\w+)|\[(\d+)\]", place))]
+        reader.fail(path, f"{_name(path)}: {cause}")
+    reader.validate(git)
+
+    evaluator, features = reader.section("evaluator"), reader.section("features")
+    paths = {k: posixpath.normpath(v) for k, v in reader.section("paths").items() if k in (*FOLDERS, "plans")}
+    return Config(
+        adopted="git" in top,
+        git=git,
+        folders=folders(paths, posixpath.normpath(str(top.get("base") or "docs"))),
+        evaluator=Evaluator(
+            preflight=_on(evaluator, "preflight"),
+            phase_end=_on(evaluator, "phase_end"),
+            mode=evaluator.get("mode", "headless").lower(),
+            model=evaluator.get("model", "sonnet"),
+        ),
+        quality_gates=_on(features, "quality_gates"),
+    )
+
+
+def _on(section: dict[str, str], key: str) -> bool:
+    return WORDS.get(section.get(key, "").lower(), True)
+
+
+def _name(path: list[Any]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
+
+
+def _nearest(word: str, known: list[str]) -> str:
+    close = get_close_matches(word.strip().lower(), known, 1, 0)
+    return f"; the nearest is {close[0]}" if close else ""
+
+
+class Reader:
+    def __init__(self, file: str, top: Map) -> None:
+        self.file, self.top = file, top
+
+    def fail(self, path: list[Any], cause: str) -> NoReturn:
+        node, line = self.top, 1
+        for step in path:
+            try:
+                line = node.lines.get(step, line) if isinstance(node, Map) else line
+                node = node[step]
+            except (LookupError, TypeError):
+                break
+            line = node.line if isinstance(node, Map) and isinstance(step, int) else line
+        raise MalformedError(self.file, line, cause)
+
+    def section(self, name: str) -> dict[str, str]:
+        """One of edikt's own, which may hold keys that we do not know."""
+        found = self.top.get(name) or {}
+        if not isinstance(found, dict):
+            self.fail([name], f"{name}: must be a mapping")
+        return {key.replace("-", "_"): v.strip() for key, v in found.items() if isinstance(v, str) and v.strip()}
+
+    def tidy(self, node: Any, shape: inspect.Type, path: list[Any]) -> Any:
+        """Check keys and words, and accept one value where a list is expected."""
+        options = shape.types if isinstance(shape, inspect.UnionType) else (shape,)
+        for option in options:
+            if isinstance(option, inspect.StructType) and isinstance(node, Map):
+                fields = {field.encode_name: field for field in option.fields}
+                for key in node:
+                    if key not in fields:
+                        self.fail([*path, key], f"unknown key {key} under {_name(path)}{_nearest(key, [*fields])}")
+                for key, field in fields.items():
+                    if field.required and node.get(key) is None:
+                        self.fail(path, f"{_name(path)} needs {key}:")
+                return {k: self.tidy(v, fields[k].type, [*path, k]) for k, v in node.items() if v is not None}
+            if isinstance(option, inspect.DictType) and isinstance(node, Map):
+                tidied = {k: self.tidy(v, option.value_type, [*path, k]) for k, v in node.items()}
+                for key, value in tidied.items():  # msgspec's own errors do not name the key.
+                    try:
+                        msgspec.convert(value, str | CheckEntry, strict=False)
+                    except msgspec.ValidationError as error:
+                        self.fail([*path, key], f"{_name([*path, key])}: {error}")
+                return tidied
+            if isinstance(option, inspect.VarTupleType):
+                values = node if isinstance(node, list) else [node]
+                return [self.tidy(value, option.item_type, [*path, n]) for n, value in enumerate(values)]
+            if isinstance(option, inspect.BoolType) and isinstance(node, str):
+                return WORDS.get(node.strip().lower(), node)
+            if isinstance(option, inspect.LiteralType) and isinstance(node, str):
+                if (word := node.strip().lower()) not in option.values:
+                    self.fail(path, f"{_name(path)} is {node}, not one of {', '.join(map(str, option.values))}")
+                return word
+        return node
+
+    def validate(self, git: Git) -> None:
+        for name, check in git.checks.items():
+            self.check(["git", "checks", name], name, CheckEntry(check) if isinstance(check, str) else check)
+        for n, claim in enumerate(git.claims):
+            self.require(["git", "claims", n], claim.require, git)
+            self.globs(["git", "claims", n], claim.paths)
+        for n, tracker in enumerate(git.trackers):
+            self.globs(["git", "trackers", n], tracker.paths)
+        seen = set()
+        for n, rule in enumerate(git.rules):
+            if rule.id in seen:
+                self.fail(["git", "rules", n], f"two rules have the id {rule.id}")
+            seen.add(rule.id)
+            self.rule(["git", "rules", n], rule)
+            self.require(["git", "rules", n], rule.require, git)
+        self.positive(["git", "jobs"], git.jobs)
+        self.positive(["git", "timeout"], git.timeout)
+        if git.retries:
+            self.positive(["git", "retries", "max"], git.retries.max)
+            self.positive(["git", "retries", "after"], git.retries.after)
+        if isinstance(judge := git.judge, Judge):
+            self.positive(["git", "judge", "timeout"], judge.timeout)
+            if bool(judge.command) == bool(judge.url) or (judge.url and not judge.model):
+                self.fail(["git", "judge"], "git.judge is claude, {command: ...} or {url: ..., model: ...}")
+
+    def positive(self, path: list[Any], value: str | float | None) -> None:
+        try:
+            if value is None or 0 < seconds(value) < 1e9:
+                return
+        except ValueError:
+            pass
+        self.fail(path, f"{_name(path)} must be a positive number, not {value}")
+
+    def globs(self, path: list[Any], patterns: tuple[str, ...]) -> None:
+        try:
+            globs(patterns)
+        except EdiktError as error:
+            self.fail(path, str(error))
+
+    def check(self, path: list[Any], name: str, check: CheckEntry) -> None:
+        if name in BUILT_IN or ":" in name:
+            self.fail(path, f"a check cannot be called {name}, which means something else in require:")
+        if not check.run.strip() or "\0" in check.run:
+            self.fail(path, f"the check {name} has no command")
+        if posixpath.isabs(check.cwd) or posixpath.normpath(check.cwd).split("/")[0] == "..":
+            self.fail([*path, "cwd"], "cwd: must be a folder inside the repository")
+        if check.fails_before and check.improves:
+            self.fail(path, "a check has fails_before: or improves:, not both")
+        self.positive([*path, "timeout"], check.timeout)
+        self.globs(path, check.inputs + check.tests)
+        if check.improves:
+            self.positive([*path, "improves", "runs"], check.improves.runs)
+            if not re.fullmatch(r"\d+(\.\d+)? ?%?", str(check.improves.by).strip()):
+                self.fail([*path, "improves", "by"], "by: is an amount such as 10, or a share such as 5%")
+
+    def require(self, path: list[Any], names: tuple[str, ...], git: Git) -> None:
+        for name in names:
+            kind, colon, argument = name.partition(":")
+            if colon and (kind.strip().lower() not in WITNESSES or not argument.strip()):
+                self.fail([*path, "require"], f"{name} is not KIND:ARG with a kind of {', '.join(WITNESSES)}")
+            if not colon and name not in git.checks and name not in BUILT_IN:
+                hint = _nearest(name, [*git.checks, *BUILT_IN])
+                self.fail([*path, "require"], f"require: names {name}, which git.checks does not define{hint}")
+
+    def rule(self, path: list[Any], rule: RuleEntry) -> None:
+        if not re.fullmatch(r"[\w.:/-]+", rule.id):
+            self.fail(path, f"the rule id {rule.id} must be one word, so that comments and commands can name it")
+        if not (rule.forbid or rule.forbid_ast or rule.also_change or rule.require):
+            self.fail(path, f"the rule {rule.id} needs forbid:, forbid_ast:, also_change: or require:")
+        self.globs(path, rule.paths + rule.also_change)
+        if rule.forbid:
+            import re2
+
+            options = re2.Options()
+            options.log_errors = False
+            try:
+                re2.compile(rule.forbid, options)
+            except re2.error as error:
+                cause = error.args[0].decode(errors="replace")
+                self.fail([*path, "forbid"], f"bad pattern in the rule {rule.id}: {cause} (the syntax is RE2)")
+            if re.search(r"[\0\x08]|\n", rule.forbid):
+                cause = "holds a line break or control character; write it in single quotes on one line"
+                self.fail([*path, "forbid"], f"the pattern of the rule {rule.id} {cause}")
+        if rule.forbid_ast and find_spec("ast_grep_py"):
+            from edikt_git.policy.syntax import fault
+
+            if cause := fault(rule.forbid_ast, rule.paths):
+                self.fail([*path, "forbid_ast"], f"bad pattern in the rule {rule.id}: {cause}")
