@@ -79,7 +79,9 @@ def _with_marks(request: Json, count: int) -> Json:
     schema = request["schema"]
     marks = {"type": "array", "items": {"type": "string"}, "minItems": count, "maxItems": count}
     fields = {"marks": marks} | schema["properties"]
-    asked = f" The diff has {count} page(s), each between two [mark CODE] lines. List each CODE once in `marks`."
+    asked = (
+        f" The diff has {count} page(s), each between two [mark CODE] lines. List each CODE once in `marks`."
+    )
     return request | {
         "instructions": request["instructions"] + asked,
         "schema": schema | {"properties": fields, "required": [*fields]},

@@ -16,13 +16,17 @@ MAX_DEPTH = 2
 TAIL_LINES = 15
 # `! rg ...` succeeds where rg is missing. bash calls this function then, whatever the command redirects.
 PRELUDE = 'command_not_found_handle() { echo "$1" >>"$EDIKT_MISSING"; echo "$1: command not found" >&2; return 127; }; '
-MISSING = re.compile(r"^edikt-check: (?:line \d+: )?(.+): (?:command not found|No such file or directory)$", re.M)
+MISSING = re.compile(
+    r"^edikt-check: (?:line \d+: )?(.+): (?:command not found|No such file or directory)$", re.M
+)
 
 
 def depth() -> int:
     given = os.environ.get("EDIKT_VERIFY_DEPTH", "")
     if (level := int(given) if given.isdecimal() else 0) >= MAX_DEPTH:
-        raise EdiktError("a check is running verify, which is running a check again; refusing to go deeper", USAGE)
+        raise EdiktError(
+            "a check is running verify, which is running a check again; refusing to go deeper", USAGE
+        )
     return level
 
 
@@ -32,7 +36,9 @@ def run_command(check: Check, site: Site) -> Result:
         return Result("fail", f"its cwd, {check.cwd}, is not a folder", exit_code=127)
     with NamedTemporaryFile(prefix="edikt-missing-") as missing_file:
         env = {"EDIKT_VERIFY": "1", "EDIKT_VERIFY_DEPTH": str(depth() + 1), "EDIKT_MISSING": missing_file.name}
-        done = execute(["bash", "-c", PRELUDE + check.run, "edikt-check"], folder, check.timeout, site.env | env)
+        done = execute(
+            ["bash", "-c", PRELUDE + check.run, "edikt-check"], folder, check.timeout, site.env | env
+        )
         missing = missing_file.read(200).decode(errors="replace").split("\n")[0]
     stdout, stderr = (stream.tail.decode(errors="replace") for stream in (done.stdout, done.stderr))
     missing = missing or next(iter(MISSING.findall(stderr)), "")
@@ -43,10 +49,14 @@ def run_command(check: Check, site: Site) -> Result:
         exit_code=done.code,
         stdout=redact(done.stdout.head.decode(errors="ignore")),
         stderr=redact(done.stderr.head.decode(errors="ignore")),
-        tail="\n".join(line[:400] for text in (stdout, stderr) for line in redact(text[-8000:]).splitlines()[-TAIL_LINES:]),
+        tail="\n".join(
+            line[:400] for text in (stdout, stderr) for line in redact(text[-8000:]).splitlines()[-TAIL_LINES:]
+        ),
     )
     if done.code == TIMED_OUT:
         return replace(result, detail=f"timed out after {check.timeout:g} s")
     if missing and done.code in (0, 127):
-        return replace(result, outcome="fail", detail=f"{missing} was not found, so it checked nothing", exit_code=127)
+        return replace(
+            result, outcome="fail", detail=f"{missing} was not found, so it checked nothing", exit_code=127
+        )
     return result if done.code else interpret(check, result, stdout, site)

@@ -47,7 +47,9 @@ def measure(repo: Repo, demand: Demand, tree: str, commit: str | None, on_disk: 
 
 def overlay(repo: Repo, before: str, after: str, tests: tuple[str, ...]) -> str:
     """The earlier tree, with the later one's tests."""
-    entries = [entry for entry in diff(repo, before, after) if globs(tests).matches(entry.path)] if tests else []
+    entries = (
+        [entry for entry in diff(repo, before, after) if globs(tests).matches(entry.path)] if tests else []
+    )
     if not entries:
         return before
     rows = "".join(f"{entry.mode} {entry.new or entry.old}\t{entry.path}\0" for entry in entries)
@@ -72,4 +74,6 @@ def _gain(check: Check, before: Result, after: Result, result: Result) -> Result
     detail = f"{metric} went from {old:g} to {new:g}"
     if not kept:
         detail += f"; it must be {check.improves.direction}" + (f" by {by}" if needed else "")
-    return replace(result, outcome="pass" if kept else "fail", detail=detail, facts={"before": old, "after": new})
+    return replace(
+        result, outcome="pass" if kept else "fail", detail=detail, facts={"before": old, "after": new}
+    )

@@ -26,7 +26,8 @@ class Added:
 
     def _read(self, paths: Sequence[str], renames: bool) -> dict[str, dict[int, str]]:
         first, *others = (
-            added_lines(self.repo, parent, self.change.tree, paths, renames) for parent in self.change.parents or [""]
+            added_lines(self.repo, parent, self.change.tree, paths, renames)
+            for parent in self.change.parents or [""]
         )
         return {
             path: {n: text for n, text in lines.items() if all(n in other[path] for other in others)}
@@ -96,11 +97,15 @@ def scan(demand: Demand, added: Added) -> Result:
     except RuntimeError as error:
         return Result("unknown", f"ast-grep cannot use the pattern here: {' '.join(str(error).split())}")
     rule = demand.need.origin.removeprefix("rules.")
-    hits = added.unmoved([Hit(path, n, _allowance(added.lines[path][n], rule)) for path, n in found], demand.paths)
+    hits = added.unmoved(
+        [Hit(path, n, _allowance(added.lines[path][n], rule)) for path, n in found], demand.paths
+    )
     if any(not hit.waived for hit in hits):
         return Result("fail", hits=tuple(hits))
     if large := [path for path in added.too_large if path in demand.paths]:
-        return Result("unknown", f"{large[0]} is over 32 MB, the limit for a pattern rule; exclude it in paths:")
+        return Result(
+            "unknown", f"{large[0]} is over 32 MB, the limit for a pattern rule; exclude it in paths:"
+        )
     return Result("pass", hits=tuple(hits))
 
 

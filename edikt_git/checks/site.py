@@ -26,7 +26,9 @@ class Site(NamedTuple):
     def disturbed(self) -> list[str]:
         """The files of the content that no longer are as they were. New files were never inputs."""
         now = disk(self.repo).tree
-        return [entry.path for entry in diff(self.repo, self.tree, now) if entry.old] if now != self.tree else []
+        return (
+            [entry.path for entry in diff(self.repo, self.tree, now) if entry.old] if now != self.tree else []
+        )
 
 
 def holds(repo: Repo, on_disk: Disk, tree: str, left_out: tuple[str, ...]) -> bool:
@@ -55,5 +57,7 @@ def site(repo: Repo, tree: str, commit: str | None, terms: Terms, on_disk: Disk 
         if terms.setup:
             result = run_command(Check("command", terms.setup, timeout=SETUP_TIMEOUT), place)
             if result.exit_code:
-                raise EdiktError(f"git.setup failed in the private checkout ({result.detail}):\n{result.tail}", 1)
+                raise EdiktError(
+                    f"git.setup failed in the private checkout ({result.detail}):\n{result.tail}", 1
+                )
         yield place

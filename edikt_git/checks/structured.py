@@ -90,7 +90,11 @@ def file_hash(root: str, path: str) -> str:
     """The SHA-256 of a file inside the project, or nothing."""
     with suppress(OSError, ValueError):
         real = os.path.realpath(os.path.join(root, path))
-        if not os.path.isabs(path) and real.startswith(os.path.realpath(root) + os.sep) and os.path.isfile(real):
+        if (
+            not os.path.isabs(path)
+            and real.startswith(os.path.realpath(root) + os.sep)
+            and os.path.isfile(real)
+        ):
             with open(real, "rb") as file:
                 return file_digest(file, "sha256").hexdigest()
     return ""

@@ -15,7 +15,9 @@ def counts(path: str, inputs: tuple[str, ...], left_out: tuple[str, ...]) -> boo
     return globs(inputs).matches(path) and not _left_out(left_out).matches(path)
 
 
-def within(repo: Repo, tree: str, inputs: tuple[str, ...], theirs: tuple[str, ...], ours: tuple[str, ...]) -> bool:
+def within(
+    repo: Repo, tree: str, inputs: tuple[str, ...], theirs: tuple[str, ...], ours: tuple[str, ...]
+) -> bool:
     """Whether a record that left `theirs` out saw all that counts when `ours` is left out."""
     return theirs == ours or _saw_all(repo, tree, globs(inputs), _left_out(theirs), _left_out(ours))
 

@@ -34,7 +34,9 @@ class Receipt(Struct):
 
 def write(repo: Repo, how: str, items: Mapping[Item, Sequence[str]]) -> str:
     """Named by its content, so that it is written once and two branches never conflict over it."""
-    entries = [Entry(i.file, i.id, i.title, i.kind, i.scope, sorted(set(checks))) for i, checks in items.items()]
+    entries = [
+        Entry(i.file, i.id, i.title, i.kind, i.scope, sorted(set(checks))) for i, checks in items.items()
+    ]
     receipt = Receipt(1, "receipt", how, entries)
     path = f"{RECEIPTS}/{fingerprint(receipt)[:20]}.json"
     if not os.path.exists(os.path.join(repo.root, path)):
@@ -55,7 +57,9 @@ def held(repo: Repo, tree: str, items: Sequence[Item]) -> dict[Item, set[str]]:
         except (msgspec.DecodeError, RecursionError) as error:
             raise MalformedError(path, 1, f"not a receipt: {error}") from None
     bare = [replace(item, text="") for item in items]
-    found = {item: named[old] for item, (old, _) in zip(items, _in_order(list(named), bare), strict=True) if old}
+    found = {
+        item: named[old] for item, (old, _) in zip(items, _in_order(list(named), bare), strict=True) if old
+    }
     return found
 
 

@@ -77,7 +77,9 @@ class Store:
         return [record for record in found if record.key == key and record.check == check]
 
     def is_noted(self, record: Record, elsewhere_than: str) -> bool:
-        rows = self._noted("select text from line where key = ? and note != ?", f":{record.key}", elsewhere_than)
+        rows = self._noted(
+            "select text from line where key = ? and note != ?", f":{record.key}", elsewhere_than
+        )
         return record in _records(rows)
 
     def latest(self, check: str) -> tuple[Record, Seen] | None:
@@ -110,7 +112,9 @@ class Store:
 
     def damage(self) -> list[Problem]:
         return [
-            Problem(f"note of {commit[:12]}", line, f"damaged and ignored: {text.decode(errors='replace')}", False)
+            Problem(
+                f"note of {commit[:12]}", line, f"damaged and ignored: {text.decode(errors='replace')}", False
+            )
             for commit, line, text in self._noted("select note, at, text from line where key = 'damaged'")
         ]
 

@@ -56,13 +56,18 @@ def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
     checkout = Repo(path)
     if not commit:
         parents = [word for parent in repo.heads() for word in ("-p", parent)]
-        commit = checkout.text(*IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "Content to verify", *parents, tree)
+        commit = checkout.text(
+            *IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "Content to verify", *parents, tree
+        )
     checkout.git(*PRIVATE, "update-ref", "--no-deref", "HEAD", commit)
     checkout.git(*PRIVATE, "-c", "core.sparseCheckout=false", "read-tree", "-u", "--reset", tree)
     checkout.git("clean", "-ffdq")
     for entry in entries:
         source = os.path.join(repo.root, entry.path)
         if entry.mode == GITLINK.decode() and os.path.exists(os.path.join(source, ".git")):
-            with Repo(source) as module, _fill(module, os.path.join(path, entry.path), module.tree(entry.new), entry.new):
+            with (
+                Repo(source) as module,
+                _fill(module, os.path.join(path, entry.path), module.tree(entry.new), entry.new),
+            ):
                 pass
     return checkout

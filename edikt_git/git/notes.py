@@ -69,7 +69,9 @@ def _update(repo: Repo, additions: Mapping[str, Iterable[bytes]], merged: str) -
         header = b"commit %s\ncommitter %s\ndata 15\nRecord verdicts\n" % (REF.encode(), ident)
         header += (f"from {current}\n" * bool(current) + f"merge {merged}\n" * bool(merged)).encode()
         command = ("fast-import", "--quiet", "--done")
-        done = repo.run(*command, input=header + b"".join(edits) + b"done\n", env=writing_store(), detached=True)
+        done = repo.run(
+            *command, input=header + b"".join(edits) + b"done\n", env=writing_store(), detached=True
+        )
         if not done.returncode:
             return
         if tip(repo) == current and b"lock" not in done.stderr:
@@ -120,7 +122,16 @@ def sync(repo: Repo, remote: str, push: bool = True) -> str:
         # A remote that keeps saying no while its notes stand still is not racing us.
         if refused[-3:] == [theirs] * 3:
             break
-        done = repo.run("push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{ours}:{REF}")
+        done = repo.run(
+            "push",
+            "--quiet",
+            "--no-verify",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "--",
+            remote,
+            f"{ours}:{REF}",
+        )
         if not done.returncode:
             return " and ".join(filter(None, [received, "sent notes"]))
         refused.append(theirs)

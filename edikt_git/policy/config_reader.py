@@ -40,7 +40,9 @@ def parse(text: str, file: str) -> Config:
         if key != "git" and key.strip().lower() == "git":
             reader.fail([key], f"write {key}: as git:")
     try:
-        git = msgspec.convert(reader.tidy(top.get("git") or Map(), inspect.type_info(Git), ["git"]), Git, strict=False)
+        git = msgspec.convert(
+            reader.tidy(top.get("git") or Map(), inspect.type_info(Git), ["git"]), Git, strict=False
+        )
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
         path = ["git", *(int(n) if n else key for key, n in re.findall(r"\.(\w+)|\[(\d+)\]", place))]
@@ -96,7 +98,9 @@ class Reader:
         found = self.top.get(name) or {}
         if not isinstance(found, dict):
             self.fail([name], f"{name}: must be a mapping")
-        return {key.replace("-", "_"): v.strip() for key, v in found.items() if isinstance(v, str) and v.strip()}
+        return {
+            key.replace("-", "_"): v.strip() for key, v in found.items() if isinstance(v, str) and v.strip()
+        }
 
     def tidy(self, node: Any, shape: inspect.Type, path: list[Any]) -> Any:
         """Check keys and words, and accept one value where a list is expected."""
@@ -106,7 +110,9 @@ class Reader:
                 fields = {field.encode_name: field for field in option.fields}
                 for key in node:
                     if key not in fields:
-                        self.fail([*path, key], f"unknown key {key} under {_name(path)}{_nearest(key, [*fields])}")
+                        self.fail(
+                            [*path, key], f"unknown key {key} under {_name(path)}{_nearest(key, [*fields])}"
+                        )
                 for key, field in fields.items():
                     if field.required and node.get(key) is None:
                         self.fail(path, f"{_name(path)} needs {key}:")
@@ -196,7 +202,9 @@ class Reader:
 
     def rule(self, path: list[Any], rule: RuleEntry) -> None:
         if not re.fullmatch(r"[\w.:/-]+", rule.id):
-            self.fail(path, f"the rule id {rule.id} must be one word, so that comments and commands can name it")
+            self.fail(
+                path, f"the rule id {rule.id} must be one word, so that comments and commands can name it"
+            )
         if not (rule.forbid or rule.forbid_ast or rule.also_change or rule.require):
             self.fail(path, f"the rule {rule.id} needs forbid:, forbid_ast:, also_change: or require:")
         self.globs(path, rule.paths + rule.also_change)

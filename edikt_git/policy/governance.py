@@ -53,7 +53,9 @@ def read(repo: Repo, tree: str, folders: tuple[str, ...]) -> Governance:
                 copies[path] = compiled.core_rules(repo.document(output[path], path), path)
             elif not sidecars.TOPIC(topic):
                 skipped[topic] = "topic name fails allowlist"
-                raise MalformedError(path, 1, "a topic's name is up to 40 lower-case letters, digits and hyphens")
+                raise MalformedError(
+                    path, 1, "a topic's name is up to 40 lower-case letters, digits and hyphens"
+                )
             else:
                 skipped[topic] = "malformed paths frontmatter"
                 copies[path] = compiled.topic_rules(source := repo.document(output[path], path), path, topic)

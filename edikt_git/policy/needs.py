@@ -24,7 +24,9 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
 
         return [replace(need, posture=posture) for need in of_contract(policy)]
     if (entry := policy.git.checks.get(name)) is None:
-        return [Need(name, Check("approval") if name == "approval" else Check("witness", name), posture=posture)]
+        return [
+            Need(name, Check("approval") if name == "approval" else Check("witness", name), posture=posture)
+        ]
     entry = CheckEntry(entry) if isinstance(entry, str) else entry
     check = Check(
         "improves" if entry.improves else "fails_before" if entry.fails_before else "command",
@@ -51,7 +53,9 @@ def own_needs(policy: Policy, item: Item) -> list[Need]:
             check = Check("command", found.command, timeout=timeout)
             if found.informational or not found.command:
                 check = Check("skip", "informational" if found.informational else "operational")
-            needs.append(Need(found.id, check, found.statement, f"{criteria.label(source or '')}#{found.id}", own=True))
+            needs.append(
+                Need(found.id, check, found.statement, f"{criteria.label(source or '')}#{found.id}", own=True)
+            )
     inline = [Check("command", command, timeout=timeout) for command in item.verify]
     inline += [Check("witness", witness) for witness in item.witness]
     for n, check in enumerate(inline):
@@ -68,14 +72,23 @@ def claim_needs(policy: Policy, item: Item) -> tuple[list[Need], Posture]:
     if item.kind == "phase" and policy.judge and policy.config.evaluator.phase_end:
         needs += judged_needs(policy, needs, "judge")
     entries = [entry for entry in policy.git.claims if globs(entry.paths).matches(item.file)]
-    needs += [need for entry in entries for name in entry.require for need in required(policy, name, entry.posture)]
+    needs += [
+        need for entry in entries for name in entry.require for need in required(policy, name, entry.posture)
+    ]
     return needs, max((entry.posture for entry in entries), key=POSTURES.index, default="block")
 
 
 def judged_needs(policy: Policy, criteria: list[Need], kind: str) -> list[Need]:
     """One question to the judge for each criterion."""
     return [
-        Need(f"{kind}:{need.id}", judge_check(policy, kind, need.title, command=need.check.run if need.check.kind == "command" else ""), need.title, need.origin)
+        Need(
+            f"{kind}:{need.id}",
+            judge_check(
+                policy, kind, need.title, command=need.check.run if need.check.kind == "command" else ""
+            ),
+            need.title,
+            need.origin,
+        )
         for need in criteria
         if need.check.kind != "witness" and need.check != Check("skip", "informational")
     ]
@@ -83,13 +96,22 @@ def judged_needs(policy: Policy, criteria: list[Need], kind: str) -> list[Need]:
 
 def judge_check(policy: Policy, kind: str, text: str, intent: str = "", command: str = "") -> Check:
     judge = json_line(policy.judge).decode() if policy.judge else ""
-    return Check("preflight" if kind == "preflight" else "judge", judge, text=json_line([text, intent, command]).decode())
+    return Check(
+        "preflight" if kind == "preflight" else "judge", judge, text=json_line([text, intent, command]).decode()
+    )
 
 
 def rule_needs(policy: Policy, rule: Rule) -> list[Need]:
     timeout = policy.git.timeout or EDIKT_TIMEOUT
     needs = [
-        Need("verify" if c.kind == "command" else c.kind, replace(c, timeout=timeout), c.run, f"rules.{rule.id}", rule.posture, own=True)
+        Need(
+            "verify" if c.kind == "command" else c.kind,
+            replace(c, timeout=timeout),
+            c.run,
+            f"rules.{rule.id}",
+            rule.posture,
+            own=True,
+        )
         for c in rule.checks
     ]
     return needs + [need for name in rule.require for need in required(policy, name, rule.posture)]
@@ -104,16 +126,23 @@ def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
     before: dict[str, str] = {}
     after: dict[str, str] = {}
     if old.config is not new.config or old.governance is not new.governance:
-        before, after = dict(_definitions(old.config, old.governance)), dict(_definitions(new.config, new.governance))
+        before, after = (
+            dict(_definitions(old.config, old.governance)),
+            dict(_definitions(new.config, new.governance)),
+        )
     for path in paths:
         if name := {ALLOWED_SIGNERS: "allowed_signers", CONTRACT: "contract"}.get(path):
-            before[name], after[name] = (f"blob {oid}" if (oid := p.repo.lookup(p.tree, path)) else "" for p in (old, new))
+            before[name], after[name] = (
+                f"blob {oid}" if (oid := p.repo.lookup(p.tree, path)) else "" for p in (old, new)
+            )
         elif path.endswith((".yaml", ".yml")) and old.formats.of(path) and new.repo.lookup(new.tree, path):
             earlier, later = _criteria(old, path), _criteria(new, path)
             before |= earlier
             after |= {name: later[name] for name in earlier if name in later}
     names = sorted(before.keys() | after.keys())
-    return tuple(Edit(n, before.get(n, ""), after.get(n, "")) for n in names if before.get(n, "") != after.get(n, ""))
+    return tuple(
+        Edit(n, before.get(n, ""), after.get(n, "")) for n in names if before.get(n, "") != after.get(n, "")
+    )
 
 
 def _criteria(policy: Policy, path: str) -> dict[str, str]:
@@ -122,7 +151,9 @@ def _criteria(policy: Policy, path: str) -> dict[str, str]:
     with suppress(MalformedError):
         if oid := policy.repo.lookup(policy.tree, path):
             return {
-                f"{criteria.label(path)}#{c.id}": "(informational)" if c.informational else c.command or "(operational)"
+                f"{criteria.label(path)}#{c.id}": "(informational)"
+                if c.informational
+                else c.command or "(operational)"
                 for c in criteria.read(policy.repo, path, oid)
             }
     return {}
@@ -130,7 +161,9 @@ def _criteria(policy: Policy, path: str) -> dict[str, str]:
 
 @cache
 def _definitions(config: Config, governance: Governance) -> list[tuple[str, str]]:
-    return [(name, value if isinstance(value, str) else _flow(value)) for name, value in _pieces(config, governance)]
+    return [
+        (name, value if isinstance(value, str) else _flow(value)) for name, value in _pieces(config, governance)
+    ]
 
 
 def _pieces(config: Config, governance: Governance) -> Iterator[tuple[str, object]]:

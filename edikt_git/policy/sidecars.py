@@ -61,7 +61,9 @@ def read(source: str, path: str) -> list[Rule]:
     if not isinstance(top, Map):
         raise MalformedError(path, 1, "expected a mapping, with topic: and directives:")
     if not TOPIC(topic := text(top, path, "topic").lower()):
-        raise MalformedError(path, top.lines.get("topic", 1), "topic: must be a lower-case name such as api-rules")
+        raise MalformedError(
+            path, top.lines.get("topic", 1), "topic: must be a lower-case name such as api-rules"
+        )
     artifact, paths = artifact_of(path), paths_of(top, path)
     suppressed = {text(entry, path, "text") for entry in _entries(top, "suppressed_directives", path)}
     rules: list[Rule] = []

@@ -73,7 +73,9 @@ class Policy:
     def trust(self) -> Trust:
         signers = self.git.signers
         oid = (signers.evidence or signers.approvals) and self.repo.lookup(self.tree, ALLOWED_SIGNERS)
-        return Trust(self.repo.document(oid, ALLOWED_SIGNERS) if oid else "", signers.evidence, signers.approvals)
+        return Trust(
+            self.repo.document(oid, ALLOWED_SIGNERS) if oid else "", signers.evidence, signers.approvals
+        )
 
 
 NONE = Governance()

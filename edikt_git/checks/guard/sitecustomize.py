@@ -27,14 +27,18 @@ def moved(path: str) -> str:
 class Redirect:
     @classmethod
     def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        later = [finder for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(finder, "find_spec")]
+        later = [
+            finder for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(finder, "find_spec")
+        ]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
         if spec is None or not spec.has_location or not spec.origin or moved(spec.origin) == spec.origin:
             return spec
         from importlib.util import spec_from_file_location
 
         if not os.path.exists(moved(spec.origin)):
-            raise ModuleNotFoundError(f"{name} is in the work tree, but not in the content being verified", name=name)
+            raise ModuleNotFoundError(
+                f"{name} is in the work tree, but not in the content being verified", name=name
+            )
         return spec_from_file_location(name, moved(spec.origin))
 
 
