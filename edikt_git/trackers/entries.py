@@ -63,27 +63,44 @@ def status_of(entry: dict[str, Any], key: str, path: str, line: int) -> str:
 
 
 def read_entries(text: str, path: str, tracker: Tracker) -> list[Item]:
-    status = (tracker.status or "status").lower()
+    keys = _status_keys(tracker)
     lines: dict[int, int] = {}
     if tracker.reader == "yaml":
         document = load_yaml(text, path)
     elif tracker.reader == "json":
         document = load_json(text, path)
-        lines = _status_lines(text, document, status)
+        for key in reversed(keys):
+            lines |= _status_lines(text, document, key)
     else:
         rows = {n: load_json(row, path, n) for n, row in enumerate(text.split("\n"), 1) if row.strip()}
         document = list(rows.values())
         lines = {id(node): n for n, row in rows.items() for node in maps(row)}
     lists = [found for place in tracker.items or (".",) for found in _lists(document, place)]
-    if document and not lists and tracker.format == tracker.reader:
-        raise MalformedError(path, 1, f"has no `{tracker.items[0]}`, where git.trackers says its items are")
+    lists = [found for found in lists if found[1] is not document] or lists
+    for _, entries in lists:
+        if entries and not isinstance(entries, dict | list):
+            raise MalformedError(path, 1, "has a single value where its list of items should be")
     scope = scalar(fields(document).get(tracker.scope.lower())) if tracker.scope else ""
     scope = scope or (MAIN_TAG if tracker.format == "taskmaster" else feature(path))
     items: list[Item] = []
     for tag, entries in lists:
         prefix = f"{tag}:" if len(lists) > 1 and tag not in ("", MAIN_TAG) else ""
         items += _items(entries, path, tracker, tag or scope, prefix, lines)
+    if document and not lists and tracker.format == tracker.reader:
+        raise MalformedError(path, 1, f"has no `{tracker.items[0]}`, where git.trackers says its items are")
+    if not items and all(entries is document for _, entries in lists):
+        # Reading no item here would let every claim in the file through.
+        for node in maps(document):
+            if node is not document and keys[0] in fields(node):
+                line = key_line(node, keys[0], lines.get(id(node), 1))
+                raise MalformedError(path, line, "an item in an unexpected place; set `items` in git.trackers")
     return items
+
+
+def _status_keys(tracker: Tracker) -> tuple[str, ...]:
+    """Agents that write a file of `passes` often give its entries a `status` instead."""
+    key = (tracker.status or "status").lower()
+    return (key, "status") if key == "passes" else (key,)
 
 
 def _status_lines(text: str, document: object, status: str) -> dict[int, int]:
@@ -136,21 +153,24 @@ def _entries(node: object, status: str, bare: bool) -> Iterator[tuple[str, Any]]
 def _items(
     entries: object, path: str, tracker: Tracker, scope: str, prefix: str, lines: dict[int, int]
 ) -> Iterator[Item]:
-    status = (tracker.status or "status").lower()
+    keys = _status_keys(tracker)
     bare = tracker.format in (tracker.reader, "bmad-sprint")
-    stack = [("", key, node) for key, node in _entries(entries, status, bare)][::-1]
+    stack = [("", key, node) for key, node in _entries(entries, keys[0], bare)][::-1]
     while stack:
         parent, key, node = stack.pop()
-        entry, line = fields(node), key_line(node, status, lines.get(id(node), 1))
+        entry = fields(node)
+        status = keys[0] if keys[0] in entry else keys[-1]
+        line = key_line(node, status, lines.get(id(node), 1))
         name = scalar(entry.get((tracker.id or "id").lower())) or key
         if parent and name.isdigit():
             name = f"{parent[:200]}.{name}"
         if tracker.children:
-            children = _entries(entry.get(tracker.children.lower()), status, bare)
+            children = _entries(entry.get(tracker.children.lower()), keys[0], bare)
             stack += [(name, *child) for child in children][::-1]
         if status not in entry:
             continue
-        title = scalar(entry.get((tracker.title or "title").lower())) or scalar(entry.get("name"))
+        titles = (scalar(entry.get(label)) for label in (tracker.title.lower(), "title", "name"))
+        title = next(filter(None, titles), "")
         text = [part for more in tracker.text or ("description",) for part in strings(entry.get(more.lower()))]
         yield Item(
             path,

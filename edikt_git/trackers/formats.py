@@ -14,7 +14,7 @@ Format = Literal[
     "feature-list", "beads", "edikt-plan", "edikt-criteria", "edikt-prd", "edikt-spec", "edikt-sidecar",
 ]  # fmt: skip
 
-DONE = ("done", "complete", "completed", "pass", "passed", "true", "yes", "x", "✅", "✓", "✔")
+DONE = ("done", "complete", "completed", "pass", "passed", "passing", "true", "yes", "x", "✅", "✓", "✔")
 ENTRY_KEYS = ("id", "title", "status", "done", "text")
 # The keys that each reader understands. edikt's own files have fixed layouts.
 KEYS = {
@@ -71,7 +71,7 @@ class Folders(Struct, frozen=True):
     governance: tuple[str, ...]
 
 
-BMAD = "_bmad-output/implementation-artifacts"
+BMAD = ("_bmad-output/implementation-artifacts", "docs/sprint-artifacts")
 BACKLOG_ROOTS, BACKLOG_FOLDERS = ("backlog", ".backlog"), ("tasks", "completed", "archive/tasks")
 BACKLOG = (*(f"{folder}/**/*.md" for folder in BACKLOG_FOLDERS), "archive/*.md")
 RALPH = ("", "*/", "*/ralph/**/", "archive/*/", "*/archive/*/")
@@ -79,19 +79,19 @@ BUILT_IN = (
     Tracker("spec-kit", ("specs/*/tasks.md", "specs/*archive*/*/tasks.md")),
     Tracker("kiro", (".kiro/specs/**/tasks.md",)),
     Tracker("openspec", ("openspec/changes/**/tasks.md",)),
-    Tracker("bmad-sprint", (f"{BMAD}/**/sprint-status.yaml",), ("development_status",), done=("done",)),
-    Tracker("bmad-story", (f"{BMAD}/**/*.md",), text=("story", "acceptance criteria")),
+    Tracker("bmad-sprint", tuple(f"{root}/**/sprint-status.yaml" for root in BMAD), ("development_status",)),
+    Tracker("bmad-story", tuple(f"{root}/**/*.md" for root in BMAD), text=("story", "acceptance criteria")),
     Tracker("backlog", tuple(f"{root}/{files}" for root in BACKLOG_ROOTS for files in BACKLOG)),
     Tracker(
         "taskmaster", (".taskmaster/tasks/tasks.json", "tasks/tasks.json"), ("tasks", "*.tasks"),
         done=("done", "completed"), children="subtasks",
     ),
     Tracker(
-        "ralph", tuple(f"{folder}prd.json" for folder in RALPH), ("userStories",),
+        "ralph", tuple(f"{folder}prd.json" for folder in RALPH), ("userStories", "stories", "."),
         status="passes", text=("description", "acceptanceCriteria"), scope="branchName",
     ),
     Tracker(
-        "feature-list", ("feature_list.json", "*/feature_list.json"), (".", "features"),
+        "feature-list", ("feature_list.json", "*/feature_list.json"), ("features", "*.*.features", "."),
         title="description", status="passes", text=("steps",),
     ),
     Tracker("beads", (".beads/issues.jsonl",), done=("closed",), text=("description", "acceptance_criteria")),
@@ -109,9 +109,9 @@ class Formats:
         self._found: dict[str, Tracker | None] = {}
 
     def of(self, path: str) -> Tracker | None:
-        if not self.reach.matches(path):
-            return None
         if path not in self._found:
+            if not self.reach.matches(path):
+                return None
             self._found[path] = next((t for t in self.trackers if _reads(t, path)), None)
         return self._found[path]
 

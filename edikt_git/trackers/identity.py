@@ -13,7 +13,7 @@ FILLER = re.compile(
     r"\b(?:an?|and|are|as|at|be|by|for|from|in|into|is|it|of|on|or|that|the|this|to|when|will|with"
     r"|add|build|create|implement|make|new|support|task|update|use|write)\b"
 )
-ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ing|ers?|ed|es|e|s)\b")
+ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ing|ers?|ed|es|e)\b|(?<=\w\w)s\b")
 PREFIX = re.compile(r"^(?:.*:)?\D*(?=\d)")
 
 

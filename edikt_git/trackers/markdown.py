@@ -11,15 +11,16 @@ from edikt_git.trackers.words import feature, is_done, plain
 
 TICKS = ("x", "✓", "✔", "✅")
 BOX = re.compile(
-    r"([\s>]*+)(?:[-*+]|\d{1,9}[.)]|#{1,6})\s*+\[\s*+([^\s\]]?)\ufe0f?\s*+\](?!\()(?:\\?\*(?!\S))?"
+    r"([\s>]*+)(?:[-*+]|\d{1,9}[.)]|#{1,6})\s*+(?:\**+(?P<id>T\d++[a-z]?)[*:]*+\s++)?"  # As in `### T001 [x]`.
+    r"\[\s*+(?P<mark>[^\s\]]?)\ufe0f?\s*+\](?!\()(?:\\?\*(?!\S)|:)?"
 )
 BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s+")
 FENCE = re.compile(r"(\s*+)(?:>\s*+)*+(?:[-*+]\s++)?(`{3,}+(?!.*`)|~{3,}+(?!.*~))\s*+(.*)")
 ID = re.compile(
-    r"[*_`\[]*+(?:(?i:(?:sub)?task)\s++|#(?=\d))?"
+    r"[*_`~\[]*+(?:(?i:(?:sub)?task)\s++|#(?=\d))?"
     r"(T\d++[a-z]?(?:\.\d++)*+|[A-Z]{1,8}(?:-[A-Z]{1,8})?-\d++[a-z]?(?:[.-]\d++[a-z]?)*+"
     r"|[A-Z]?\d++[a-z]?(?:\.\d++[a-z]?)++|[A-Z]?\d++[a-z]?(?=[.:)])|(?<=[#\s])\d++)"
-    r"[*_`\].:)]*+(?:\s++|$)(?:[-–—:]\s++)?"
+    r"[*_`~\].:)]*+(?:\s++|$)(?:[-–—:]\s++)?"
 )
 TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s*)*+")
 CHECK = re.compile(
@@ -96,9 +97,9 @@ def boxes(lines: list[str], ticks: tuple[str, ...] = TICKS) -> list[tuple[int, b
         while parents and parents[-1][0] >= indent:
             parents.pop()
         # Letters such as the P of `- [P]` are labels.
-        if box and ((ticked := box[2].lower() in ticks) or not box[2].isalnum()):
+        if box and ((ticked := box["mark"].lower() in ticks) or not box["mark"].isalnum()):
             wording = Wording()
-            wording.title.append(wording.take(line[box.end() :]))
+            wording.title.append(wording.take(f"{box['id'] or ''} {line[box.end() :]}"))
             found.append((n, ticked, wording))
             parents.append((indent, wording))
             wrapping = True

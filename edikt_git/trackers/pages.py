@@ -11,24 +11,28 @@ from edikt_git.trackers.markdown import Wording, box_item, boxes, visible
 from edikt_git.trackers.words import feature, is_done, unnumbered
 
 # YAML so plain that its meaning is certain without a parser, which would take most of an audit's time.
-SCALAR = r"""(?:\w[^\n:#]*+(?:(?::(?=\S)|(?<! )#)[^\n:#]*+)*+|'(?:[^\n']|'')*+' *+|"[^\n"\\]*+" *+|\[(?:(?:"[^\n"\\]*+"|\w[\w .-]*+)(?:, *+|(?=\])))*+\])"""
-FOLDED = r">-(?:\n  \S[^\n]*+)++"
+BARE = r"[\w/.][^\n:#]*+(?:(?::(?=\S)|(?<! )#)[^\n:#]*+)*+"
+QUOTED = r"""(?:'[^\n']*+')++|"[^\n"\\]*+\""""
+VALUE = rf"{BARE}|(?:{QUOTED}) *+|\[(?:(?:{QUOTED}|\w[\w .-]*+)(?:, *+|(?=\])))*+\]"
 PLAIN_YAML = re.compile(
-    rf"\n*+(?:[a-z_]++:(?: ++(?:{SCALAR}|{FOLDED})|(?:\n  - (?:{SCALAR}|>-(?:\n    \S[^\n]*+)++))*+)\n++)*+"
+    r"\n*+(?:(?:(?:assignee|reporter): ++@.*+|[a-z_]{1,99}+:"
+    rf"(?: ++(?:{VALUE}|>-(?:\n  \S.*+)++)|(?:\n  - (?:{VALUE}|>-(?:\n    \S.*+)++))*+))\n++)*+"
 )
 PAIR = re.compile(r"^([a-z_]++): *+(.*+(?:\n .*+)*+)", re.M)
 # Backlog.md reads `assignee: @dev`, which YAML forbids.
 HANDLE = re.compile(r"^((?:assignee|reporter): *+| *+- ++)(@.*|\[[^\n'\"@]*+@.*)", re.M)
 HEADING = re.compile(r"\n(#{1,2}) ++(.*)")
 MARKS = re.compile(r"<!--[^<>]*+>|\[[ xX]\] ?(?:#\d++ )?")
-MAY_CHECK = re.compile(r":(?:(?<=(?i:verify):)|(?<=(?i:witness):)|(?<=[*_]:))[*_]*+\s*+`")  # Quick to rule out.
+MAY_CHECK = re.compile(r":(?:(?<=(?i:verify):)|(?<=(?i:witness):)|(?<=[*_]:))[*_]*+\s*+`")
+STORY = re.compile(r"^Story [\d.-]++[a-z]?:? ++(?=.)")
 NUMBER = re.compile(r"(?:[A-Za-z]++-)?\d++[a-z]?(?:[-.]\d++[a-z]?\b)*+")
 
 
 def read_page(text: str, path: str, tracker: Tracker) -> list[Item]:
-    status, id, title = (
-        (tracker.status or "status").lower(), (tracker.id or "id").lower(), (tracker.title or "title").lower(),
-    )  # fmt: skip
+    status = (tracker.status or "status").lower()
+    id, title = (tracker.id or "id").lower(), (tracker.title or "title").lower()
+    backlog, story = tracker.format == "backlog", tracker.format == "bmad-story"
+    stem = path.rpartition("/")[2].removesuffix(".md")
     head, start = _head(text, path, (status, id, title, "verify", "witness"))
     body = "\n" * text.count("\n", 0, start) + text[start:]
     if status in head:
@@ -37,19 +41,19 @@ def read_page(text: str, path: str, tracker: Tracker) -> list[Item]:
         word = status_of(head, status, path, line)
     elif stated := _stated(visible(body), status):
         line, word = stated
+    elif story and stem[:1].isdigit():  # Leaving the status out must not hide a story's boxes.
+        line, word = 1, ""
     else:
         return []
-    backlog, story = tracker.format == "backlog", tracker.format == "bmad-story"
-    stem = path.rpartition("/")[2].removesuffix(".md")
     number = NUMBER.match(stem) if backlog else None
     scope = "backlog" if backlog else unnumbered(feature(path))
     heading, more = _sections(body, tracker.text or ("description", "acceptance criteria"))
-    checked = MAY_CHECK.search(body)
+    checked = MAY_CHECK.search(body)  # Far quicker than reading the boxes.
     ticks = boxes(visible(body)) if checked or story else []
     page = Item(
         path,
         scalar(head.get(id)) or (number[0] if number else stem),
-        Wording().take(scalar(head.get(title)) or heading or stem),
+        Wording().take(scalar(head.get(title)) or STORY.sub("", heading) or stem),
         line,
         is_done(word, tracker.done or DONE),
         scope=scope,
@@ -99,10 +103,13 @@ def _plain_head(source: str, keys: tuple[str, ...]) -> dict[str, Any] | None:
         if (value := values.get(key)) is None:
             continue
         value = value.rstrip(" ")
-        if value[:1] in ("", "\n", "[") or "''" in value or value.lower() == "null":
+        if value[:1] in ("", "\n", "[") or value.lower() == "null":
             return None
-        unquoted = value[1:-1] if value[0] in "'\"" else value
-        head[key] = value.removeprefix(">-\n  ").replace("\n  ", " ") if value[0] == ">" else unquoted
+        if value[0] == ">":
+            value = value.removeprefix(">-\n  ").replace("\n  ", " ")
+        elif value[0] in "'\"":
+            value = value[1:-1].replace(value[0] * 2, value[0])
+        head[key] = value
     return head
 
 

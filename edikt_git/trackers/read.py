@@ -1,23 +1,25 @@
 """The items in one version of a tracker, or in a whole tree."""
 
 from collections import Counter, OrderedDict
+from collections.abc import Hashable
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from edikt_git.git.repo import Repo
 from edikt_git.model import Item, MalformedError, Problem
 from edikt_git.trackers.formats import Formats, Tracker
-from edikt_git.trackers.words import slug
+from edikt_git.trackers.words import feature, slug
 
 MAX_REMEMBERED = 200_000  # Items; an audit reads every version of every tracker.
 
 
-class Memo(OrderedDict[tuple[Formats, str, str], tuple[Item, ...]]):
+class Memo(OrderedDict[Hashable, tuple[Item, ...]]):
     """The versions read most lately."""
 
     weight = 0
 
-    def keep(self, key: tuple[Formats, str, str], items: tuple[Item, ...]) -> None:
+    def keep(self, key: Hashable, items: tuple[Item, ...]) -> None:
         self[key] = items
         self.weight += len(items) + 1
         while self.weight > MAX_REMEMBERED:
@@ -28,11 +30,23 @@ remembered = Memo()
 
 
 def read(repo: Repo, formats: Formats, path: str, oid: str) -> tuple[Item, ...]:
-    if (items := remembered.get((formats, path, oid))) is None:
+    if (items := recall(formats, path, oid)) is None:
         tracker = formats.of(path)
         items = parse(repo.document(oid, path), path, tracker) if tracker else ()
-        remembered.keep((formats, path, oid), items)
+        remembered.keep((_setting(formats, path), oid), items)
     return items
+
+
+def recall(formats: Formats, path: str, oid: str) -> tuple[Item, ...] | None:
+    """The items of a version that was read before, perhaps in another folder."""
+    items = remembered.get((_setting(formats, path), oid))
+    return tuple(replace(item, file=path) for item in items) if items and items[0].file != path else items
+
+
+@lru_cache(maxsize=4096)
+def _setting(formats: Formats, path: str) -> Hashable:
+    """All that a reader takes from a path."""
+    return formats.of(path), feature(path), path.rpartition("/")[2]
 
 
 def read_tree(repo: Repo, formats: Formats, tree: str) -> tuple[list[Item], list[Problem]]:

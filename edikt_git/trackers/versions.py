@@ -11,7 +11,7 @@ from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
 from edikt_git.model import Entry, Item, MalformedError, Problem
 from edikt_git.trackers.formats import BACKLOG_FOLDERS, BACKLOG_ROOTS, Formats
 from edikt_git.trackers.identity import match
-from edikt_git.trackers.read import read, remembered
+from edikt_git.trackers.read import read, recall
 from edikt_git.trackers.words import ARCHIVE, DATES, feature
 
 LINKS = (GITLINK.decode(), SYMLINK.decode())
@@ -57,7 +57,7 @@ def _old(repo: Repo, formats: Formats, parent: str, entry: Entry) -> Sequence[It
     if not entry.old:
         return ()
     # A diff does not say whether the old side was a link. One that was read before was a file.
-    if (known := remembered.get((formats, entry.path, entry.old))) is not None:
+    if (known := recall(formats, entry.path, entry.old)) is not None:
         return known
     try:
         return _at(repo, formats, repo.tree(parent), entry.path)

@@ -39,6 +39,7 @@ def slug(title: str) -> str:
     return "-".join(WORD.findall(title[:200].casefold())[:5])[:40].rstrip("-") or "item"
 
 
+@lru_cache(maxsize=64)
 def feature(path: str) -> str:
     """The name that a path gives to the work in it, which is the same in an archive."""
     *folders, name = [DATES.sub("", part) for part in path.split("/")]
