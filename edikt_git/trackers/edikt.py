@@ -14,7 +14,7 @@ from edikt_git.trackers.formats import DONE, Tracker
 from edikt_git.trackers.markdown import Wording, box_item, boxes, cells, rows, visible
 from edikt_git.trackers.words import feature, is_done, status_words
 
-CRITERION = re.compile(r"(?<![^\W_])S?AC-(?:[A-Z]++-)*+\d[^\W_]*+(?:[.-][^\W_]++)*+", re.I)
+CRITERION = re.compile(r"(?<![^\W_])S?AC-(?:[A-Z]++-){0,8}+\d[^\W_]*+(?:[.-][^\W_]++)*+", re.I)
 PHASE = re.compile(r"[\s*_`\[]*+(?:phase\s*+|p)?(\d++[a-z]?(?:\.\d++)?)(?![^\W_])[\s*_`.:)–—-]*+(.*)", re.I)
 HEADING = re.compile(r"\s*+(#{1,6})\s*+(.*)")
 RESULT = re.compile(r"[\s>-]*+[*_]{2}(result|status)[*_]*+:[*_]*+(.*)", re.I)
@@ -79,7 +79,7 @@ def _phases(lines: list[str], path: str, scope: str) -> list[Item]:
     repeats: Counter[tuple[str, ...]] = Counter()
     for line, row in [*rows(lines, "phase", "status"), *results]:
         wording = Wording()
-        row = {name: cell if name == "status" else wording.take(cell) for name, cell in row.items()}
+        row = {name: wording.cell(cell, name == "status") for name, cell in row.items()}
         label, status = row.get("phase", ""), row.get("status", "")
         numbered = PHASE.match(label) or PHASE.match(row.get("#", ""))
         if not numbered and not status_words(label):

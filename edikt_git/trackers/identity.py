@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from edikt_git.model import Item
 from edikt_git.trackers.words import plain, slug
@@ -14,7 +15,8 @@ FILLER = re.compile(
     r"|add|build|create|implement|make|new|support|task|update|use|write)\b"
 )
 ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ing|ers?|ed|es|e)\b|(?<=\w\w)s\b")
-PREFIX = re.compile(r"^(?:.*:)?\D*(?=\d)")
+UNSPACED = r"[\u3040-\u30ff\u4e00-\u9fff]{2,}"  # Chinese and Japanese: two characters stand for a word.
+PREFIX = re.compile(r"^(?:.*:)?+\D*+(?=\d)")
 
 
 class Node:
@@ -99,7 +101,13 @@ def _namesakes(old: list[Node], new: list[Node]) -> None:
 
 
 def _stems(words: str) -> frozenset[str]:
+    if not words.isascii():
+        words = re.sub(UNSPACED, _pairs, words)
     return frozenset(ENDING.sub("", FILLER.sub("", words)).split())
+
+
+def _pairs(run: re.Match[str]) -> str:
+    return "".join(f" {one}{other} " for one, other in pairwise(run[0]))
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
@@ -108,6 +116,8 @@ def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
 
 def _reworded(old: list[Node], new: list[Node]) -> None:
     """Pair the likest titles within each feature. Keeping the id lowers the bar."""
+    scopes = {node.scope for node in old} & {node.scope for node in new}
+    old, new = ([node for node in side if node.scope in scopes] for side in (old, new))
     index = defaultdict(list)
     for n, node in enumerate(old):
         for clue in _clues(node):

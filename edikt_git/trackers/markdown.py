@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from edikt_git.model import Item
+from edikt_git.model import Item, MalformedError
 from edikt_git.trackers.formats import DONE, Tracker
 from edikt_git.trackers.words import feature, is_done, plain
 
@@ -45,9 +45,15 @@ class Wording(Struct):
 
     def take(self, line: str) -> str:
         """The line without its checks and done marks."""
+        return " ".join(DONE_MARK.sub("", self.unchecked(line)).split())
+
+    def cell(self, cell: str, is_status: bool) -> str:
+        return self.unchecked(cell) if is_status else self.take(cell)
+
+    def unchecked(self, line: str) -> str:
         if "`" in line and (rest := CHECK.sub(self._keep, line)) != line:
-            line = rest.replace("()", "").rstrip(" \t-–—,;(")
-        return " ".join(DONE_MARK.sub("", line).split())
+            return rest.replace("()", "").rstrip(" \t-–—,;(")
+        return line
 
     def _keep(self, found: re.Match[str]) -> str:
         checks = self.verify if (found[1] or found[4]).lower() == "verify" else self.witness
@@ -106,7 +112,7 @@ def boxes(lines: list[str], ticks: tuple[str, ...] = TICKS) -> list[tuple[int, b
         elif parents:
             wording, bullet = parents[-1][1], BULLET.match(words)
             words = words[bullet.end() :] if bullet else words
-            note, kept = WORK_NOTE.match(words), wording.take(words)
+            note, kept = WORK_NOTE.match(words) or FENCE.match(words), wording.take(words)
             wrapping = wrapping and not bullet and not note and wording is found[-1][2]
             if kept and not note:
                 (wording.title if wrapping else wording.text).append(kept)
@@ -158,14 +164,19 @@ def rows(lines: list[str], *columns: str) -> Iterator[tuple[int, dict[str, str]]
 
 def read_table(text: str, path: str, tracker: Tracker) -> list[Item]:
     status, items = plain(tracker.status or "status"), []
-    for line, row in rows(visible(text), status):
+    lines = visible(text)
+    rules = [n for n, line in enumerate(lines) if n and "|" in line and RULE.fullmatch(line)]
+    for line, row in rows(lines, status):
         wording = Wording()
-        others = {name: wording.take(cell) for name, cell in row.items() if name != status}
+        others = {name: wording.cell(cell, name == status) for name, cell in row.items()}
+        word = others.pop(status, "")
         id = others.pop(plain(tracker.id or "id"), "").strip("*_`")
         title = others.get(plain(tracker.title or "title")) or next(iter(others.values()), "")
         more = "\n".join(others.get(plain(name), "") for name in tracker.text)
         if id or title:
-            done = is_done(row.get(status, ""), tracker.done or DONE)
+            done = is_done(word, tracker.done or DONE)
             checks = tuple(wording.verify), tuple(wording.witness)
             items.append(Item(path, id, title, line, done, "task", feature(path), "", more, *checks))
+    if rules and not items and not any(status in map(plain, cells(lines[n - 1])) for n in rules):
+        raise MalformedError(path, rules[0], f"no table has a `{status}` column; see `status` in git.trackers")
     return items

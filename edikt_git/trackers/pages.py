@@ -21,10 +21,10 @@ PLAIN_YAML = re.compile(
 PAIR = re.compile(r"^([a-z_]++): *+(.*+(?:\n .*+)*+)", re.M)
 # Backlog.md reads `assignee: @dev`, which YAML forbids.
 HANDLE = re.compile(r"^((?:assignee|reporter): *+| *+- ++)(@.*|\[[^\n'\"@]*+@.*)", re.M)
-HEADING = re.compile(r"\n(#{1,2}) ++(.*)")
+HEADING = re.compile(r"\n(#{1,2})[^\S\n]++(.*)")
 MARKS = re.compile(r"<!--[^<>]*+>|\[[ xX]\] ?(?:#\d++ )?")
 MAY_CHECK = re.compile(r":(?:(?<=(?i:verify):)|(?<=(?i:witness):)|(?<=[*_]:))[*_]*+\s*+`")
-STORY = re.compile(r"^Story [\d.-]++[a-z]?:? ++(?=.)")
+STORY = re.compile(r"^Story\s[\d.-]++[a-z]?:?\s++(?=.)")
 NUMBER = re.compile(r"(?:[A-Za-z]++-)?\d++[a-z]?(?:[-.]\d++[a-z]?\b)*+")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from unicodedata import normalize
 
 ARCHIVE = re.compile(r"[._]?(?:archived?|archives|completed|done)", re.I).fullmatch
 DATES = re.compile(r"^(?:\d{4}-\d\d-\d\d[-_])+")
@@ -12,9 +13,13 @@ STATUS = re.compile(r"[^\W_]+(?:[-_ ][^\W_]+)*")
 PLAIN_NAMES = ("tasks", "todo", "prd", "spec", "readme", "feature_list", "issues", "sprint-status")
 
 
+def folded(text: str) -> str:
+    return normalize("NFKC", text).casefold()
+
+
 def status_words(value: str) -> str:
     """The leading phrase of a status, without markup or the remark after it: `**In_Progress** (x)`."""
-    found = STATUS.search(" ".join(STRUCK.sub("", value).casefold().split()))
+    found = STATUS.search(" ".join(folded(STRUCK.sub("", value)).split()))
     return found[0].replace("_", "-") if found else ""
 
 
@@ -32,11 +37,11 @@ def is_done(value: str, done: tuple[str, ...]) -> bool:
 
 def plain(title: str) -> str:
     """A title apart from its case, quotes, markup and spacing."""
-    return " ".join(WORD.findall(title.casefold())) or title
+    return " ".join(WORD.findall(folded(title))) or title
 
 
 def slug(title: str) -> str:
-    return "-".join(WORD.findall(title[:200].casefold())[:5])[:40].rstrip("-") or "item"
+    return "-".join(WORD.findall(folded(title[:200]))[:5])[:40].rstrip("-") or "item"
 
 
 @lru_cache(maxsize=64)
