@@ -49,6 +49,9 @@ class Globs:
             found = self._files[name] = _ends(self.include, name) and not _ends(self.exclude, name)
         return found
 
+    def among(self, paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(filter(self.matches, paths))
+
 
 _globs = cache(Globs)
 

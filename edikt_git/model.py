@@ -1,5 +1,6 @@
 """The words of the design, as frozen records."""
 
+from collections.abc import Callable
 from functools import cached_property
 from hashlib import sha256
 from typing import Literal
@@ -13,16 +14,24 @@ Posture = Literal["block", "warn", "shadow"]
 Outcome = Literal["pass", "fail", "unknown", "review"]
 Rung = Literal["structure", "evidence", "witness", "command", "measure", "judge", "person"]
 Assurance = Literal["recorded", "signed", "reproduced"]
+ItemKind = Literal["task", "phase", "criterion", "requirement", "document", "superseded"]
+Watch = Callable[[int, int, str], None]  # Progress: how many are done, of how many, and what is under way.
 Remedy = Literal["fix", "ask", "wait", "verify"]
 Status = Literal[  # From best to worst.
     "exempt", "withdrawn", "proven", "overridden", "unproven", "stale", "unknown", "failed", "regressed"
 ]
 Kind = Literal[
     "skip", "review", "forbid", "forbid_ast", "also_change", "receipt", "witness",
-    "command", "fails_before", "improves", "judge", "preflight", "approval",
+    "command", "fails_before", "improves", "judge", "preflight", "approval", "budget",
 ]  # fmt: skip
 
 PASSING = frozenset({"exempt", "withdrawn", "proven", "overridden"})
+ARTIFACT = "artifact:"  # The prefix of a fact that holds the hash of a file which a check wrote.
+POSTURES: tuple[Posture, ...] = ("shadow", "warn", "block")
+# The checks whose results are stored, and the rung that produces them.
+COSTLY: dict[Kind, Rung] = {
+    "command": "command", "fails_before": "measure", "improves": "measure", "judge": "judge", "preflight": "judge",
+}  # fmt: skip
 
 
 class EdiktError(Exception):
@@ -100,7 +109,7 @@ class Item(Struct, frozen=True):
     title: str
     line: int
     done: bool
-    kind: Literal["task", "phase", "criterion", "requirement", "document", "superseded"] = "task"
+    kind: ItemKind = "task"
     scope: str = ""  # The feature it belongs to; archiving does not change it.
     state: str = ""  # A phase's status word, normalised, such as "in-progress".
     text: str = ""  # Wording beyond the title, without status marks.
@@ -273,6 +282,15 @@ class Record(Struct, frozen=True, omit_defaults=True):
     sig: str = ""
 
 
+class Case(Struct, frozen=True):
+    """All that a change must show, and what reading it turned up."""
+
+    demands: tuple[Demand, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
 class Evidence(Struct, frozen=True, eq=False):
     """How one demand stands, and what shows it."""
 
@@ -285,6 +303,8 @@ class Evidence(Struct, frozen=True, eq=False):
     result: Result | None = None
     assurance: Assurance | None = None
     commit: str | None = None  # Where it was shown, in a range.
+    broke: str | None = None  # Where it stopped holding, after a bisection.
+    asks: str = ""  # What an approval must be bound to, where one would settle or release it.
     tried: tuple[Rung, ...] = ()
     ms: float = 0
 
@@ -306,6 +326,9 @@ class Ruling(Struct, frozen=True):
     evidence: tuple[Evidence, ...] = ()
     assurance: Assurance | None = None
     remedy: Remedy | None = None
+    author: str = ""  # Of the commit that made the claim.
+    time: int = 0
+    altered: tuple[Edit, ...] = ()  # Its own checks, where they changed after the item was written.
 
 
 class Verdict(Struct, frozen=True):
@@ -324,8 +347,10 @@ class Verdict(Struct, frozen=True):
 
     @property
     def exit_code(self) -> int:
-        if any(problem.blocks for problem in self.problems):
+        broken = [problem for problem in self.problems if problem.blocks]
+        refused = any(r.blocks and r.status != "unknown" for r in self.rulings)
+        if broken and not (refused and all(problem.commit for problem in broken)):
             return MALFORMED
-        if any(r.blocks and r.status != "unknown" for r in self.rulings):
+        if refused:
             return REFUSED
         return CANNOT_TELL if self.missing_history else 0 if self.allowed else REFUSED

@@ -36,6 +36,7 @@ def run_command(check: Check, site: Site) -> Result:
         return Result("fail", f"its cwd, {check.cwd}, is not a folder", exit_code=127)
     with NamedTemporaryFile(prefix="edikt-missing-") as missing_file:
         env = {"EDIKT_VERIFY": "1", "EDIKT_VERIFY_DEPTH": str(depth() + 1), "EDIKT_MISSING": missing_file.name}
+        env |= {"CI": os.environ.get("CI", "1")} if check.expects else {}
         done = execute(
             ["bash", "-c", PRELUDE + check.run, "edikt-check"], folder, check.timeout, site.env | env
         )

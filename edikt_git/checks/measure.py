@@ -5,8 +5,7 @@ from statistics import median
 from msgspec.structs import replace
 
 from edikt_git.checks.command import run_command
-from edikt_git.checks.site import site
-from edikt_git.evidence.digest import counts
+from edikt_git.checks.site import site, voided
 from edikt_git.git.changes import diff
 from edikt_git.git.disk import Disk, private_index, writing_scratch
 from edikt_git.git.repo import Repo
@@ -20,8 +19,8 @@ def measure(repo: Repo, demand: Demand, tree: str, commit: str | None, on_disk: 
     def runs(tree: str, commit: str | None, on_disk: Disk | None) -> Result:
         with site(repo, tree, commit, demand.terms, on_disk) as place:
             results = [run_command(check, place) for _ in range(check.improves.runs if check.improves else 1)]
-            if changed := [p for p in place.disturbed() if counts(p, check.inputs, demand.terms.left_out)]:
-                return Result("unknown", f"void: {changed[0]} changed while it ran")
+            changed = place.aftermath()[1]
+        results = [voided(check, demand.terms, result, changed) for result in results]
         worst = next((r for r in results if r.outcome != "pass" or not r.facts), None)
         middle = {} if worst else {"value": median(float(r.facts["value"]) for r in results)}
         return replace(worst or results[0], facts=middle, ms=sum(r.ms for r in results))

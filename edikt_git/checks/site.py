@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from edikt_git.evidence.digest import digest
+from msgspec.structs import replace
+
+from edikt_git.evidence.digest import counts, digest
 from edikt_git.git.changes import diff
 from edikt_git.git.disk import Disk, disk
 from edikt_git.git.repo import Repo
-from edikt_git.model import Check, EdiktError, Terms
+from edikt_git.model import Check, EdiktError, Entry, Result, Terms
 
 SETUP_TIMEOUT = 1800
 
@@ -23,12 +25,18 @@ class Site(NamedTuple):
     def private(self) -> bool:
         return bool(self.env)
 
-    def disturbed(self) -> list[str]:
-        """The files of the content that no longer are as they were. New files were never inputs."""
+    def aftermath(self) -> tuple[str, tuple[Entry, ...]]:
+        """The content as a run left it, and how that differs."""
         now = disk(self.repo).tree
-        return (
-            [entry.path for entry in diff(self.repo, self.tree, now) if entry.old] if now != self.tree else []
-        )
+        return now, diff(self.repo, self.tree, now) if now != self.tree else ()
+
+
+def voided(check: Check, terms: Terms, result: Result, changed: tuple[Entry, ...]) -> Result:
+    """A run that changes its inputs shows nothing. New files were never inputs."""
+    for entry in changed:
+        if entry.old and counts(entry.path, check.inputs, terms.left_out):
+            return replace(result, outcome="unknown", detail=f"void: {entry.path} changed while it ran")
+    return result
 
 
 def holds(repo: Repo, on_disk: Disk, tree: str, left_out: tuple[str, ...]) -> bool:

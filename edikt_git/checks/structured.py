@@ -2,18 +2,18 @@
 
 import json
 import os
+import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import file_digest
-from typing import Any
+from typing import Any, TypeGuard
 
 from msgspec.structs import replace
 
 from edikt_git.checks.site import Site
-from edikt_git.model import Check, Expects, Outcome, Result
+from edikt_git.model import ARTIFACT, Check, Expects, Outcome, Result
 
 OUTCOMES: dict[str, Outcome] = {"passed": "pass", "failed": "fail", "pending-human-review": "review"}
-ARTIFACT = "artifact:"
 
 
 class UnmetError(Exception):
@@ -28,7 +28,7 @@ def json_lines(stdout: str) -> Iterator[dict[str, Any]]:
                 yield json.loads(line)
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 
@@ -47,24 +47,25 @@ def interpret(check: Check, result: Result, stdout: str, site: Site) -> Result:
     if check.expects and report and not outcome:
         return replace(result, outcome="fail", detail=f"its status is none of {', '.join(OUTCOMES)}")
     try:
-        facts = _require(check.expects, report, site) if check.expects else {}
+        facts = _require(check.expects, report, site.repo.root, check.cwd) if check.expects else {}
     except UnmetError as unmet:
         return replace(result, outcome="fail", detail=str(unmet))
     return replace(result, outcome=outcome or "pass", facts=result.facts | facts)
 
 
-def _require(expects: Expects, report: dict[str, Any], site: Site) -> dict[str, str | float]:
+def _require(expects: Expects, report: dict[str, Any], root: str, cwd: str) -> dict[str, str | float]:
     if not report and (expects.structured or expects.ui or expects.baseline):
         raise UnmetError("it printed no JSON line with a status")
     criteria, artifacts = report.get("criteria", []), report.get("artifacts", [])
     if not isinstance(criteria, list | dict) or not isinstance(artifacts, list):
         raise UnmetError("criteria must be a list or a map, and artifacts a list")
     statuses = dict(criteria.items() if isinstance(criteria, dict) else map(_listed, criteria))
+    good = ("passed",) if expects.ui else ("passed", report.get("status", "passed"))
     for id in expects.outcomes:
         status = statuses.get(id, None if expects.structured or expects.ui else "passed")
-        if (status.get("status") if isinstance(status, dict) else status) != "passed":
+        if (status.get("status") if isinstance(status, dict) else status) not in good:
             raise UnmetError(f"it gives no passing result for the outcome {id}")
-    facts: dict[str, str | float] = dict(_artifact(artifact, site.repo.root) for artifact in artifacts)
+    facts: dict[str, str | float] = dict(_artifact(artifact, root, cwd) for artifact in artifacts)
     if expects.ui:
         if report.get("capability") != "real-browser":
             raise UnmetError('its result lacks "capability": "real-browser"')
@@ -100,14 +101,14 @@ def file_hash(root: str, path: str) -> str:
     return ""
 
 
-def _artifact(artifact: object, root: str) -> tuple[str, str]:
+def _artifact(artifact: object, root: str, cwd: str) -> tuple[str, str]:
     if not isinstance(artifact, dict) or not isinstance(path := artifact.get("path"), str):
         raise UnmetError("an artifact has no path")
-    if not (actual := file_hash(root, path)):
+    if not (actual := file_hash(os.path.join(root, cwd), path)):
         raise UnmetError("an artifact is missing, or is outside the project")
     if actual != str(artifact.get("sha256")).lower():
         raise UnmetError("an artifact does not match its sha256")
-    return ARTIFACT + path, actual
+    return ARTIFACT + posixpath.normpath(posixpath.join(cwd, path)), actual
 
 
 def _measurement(report: dict[str, Any], baseline: str) -> dict[str, str | float]:

@@ -27,7 +27,7 @@ class NotedCheck(Struct, omit_defaults=True):
     rung: str
     posture: str = "block"
     records: list[str] = []
-    reused: bool = False
+    ms: int = 0
 
 
 class NotedRuling(Struct, omit_defaults=True):
@@ -46,6 +46,7 @@ class NotedVerdict(Struct, omit_defaults=True):
     type: str
     commit: str
     verdict: str
+    at: int = 0
     claims: list[NotedRuling] = []
     rules: list[NotedRuling] = []
     edits: list[tuple[str, str, str]] = []  # Name, and the hashes of both definitions.

@@ -48,6 +48,7 @@ def commits(repo: Repo, revs: Sequence[str], paths: Sequence[str] = ()) -> list[
         *revs, "--", *paths,
     ):  # fmt: skip
         oid, tree, parents, time, author, trailers = row.decode(errors="replace").lstrip().split("\x01", 5)
+        repo.trees[oid] = tree
         found.append(Commit(oid, tree, tuple(parents.split()), author, int(time or 0), trailers.strip()))
     return found
 

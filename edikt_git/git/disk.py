@@ -77,7 +77,7 @@ def staged_tree(repo: Repo) -> str:
     return done.stdout.decode().strip()
 
 
-def disk(repo: Repo) -> Disk:
+def disk(repo: Repo, with_untracked: bool = True) -> Disk:
     """Tracked files as they are on disk, plus the untracked ones that are not ignored."""
     with private_index(repo) as env:
         env |= writing_scratch(repo)
@@ -96,7 +96,8 @@ def disk(repo: Repo) -> Disk:
         update("--no-skip-worktree", "--stdin", paths=present)
         update("--no-assume-unchanged", "--stdin", paths=re.findall(rb"\0[a-z] [^\t]*\t([^\0]*)", listing))
 
-        rows = git("ls-files", "-z", "-t", "-m", "-o", "--exclude-standard").split(b"\0")[:-1]
+        others = ("-o", "--exclude-standard") if with_untracked else ()
+        rows = git("ls-files", "-z", "-t", "-m", *others).split(b"\0")[:-1]
         untracked = [row[2:] for row in rows if row.startswith(b"?")]
         nested = [path[:-1] for path in untracked if path.endswith(b"/")]
         nested += re.findall(rb"\0. 160000 [^\t]*\t([^\0]*)", listing)

@@ -112,7 +112,8 @@ def fetch(repo: Repo, remote: str) -> str:
 
 def sync(repo: Repo, remote: str, push: bool = True) -> str:
     """Returns what happened, in words."""
-    started, refused, error = tip(repo), [], b""
+    started, error = tip(repo), b""
+    refused: list[str] = []
     for attempt in range(ATTEMPTS):
         theirs = fetch(repo, remote)
         ours = tip(repo)

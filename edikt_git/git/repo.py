@@ -62,7 +62,7 @@ class Repo:
         self.entries = lru_cache(maxsize=512)(self._entries)
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
         self._batch: subprocess.Popen[bytes] | None = None
-        self._trees: dict[str, str] = {}
+        self.trees: dict[str, str] = {}
 
     @staticmethod
     def create(path: str, hash: str) -> None:
@@ -183,10 +183,10 @@ class Repo:
 
     def tree(self, commit: str) -> str:
         """The tree of a full commit or tree id; of no commit at all, the empty tree."""
-        if commit and commit not in self._trees:
+        if commit and commit not in self.trees:
             found = self._ask(b"info", f"{commit}^{{tree}}")
-            self._trees[commit] = found[0] if found else self.commit(commit)
-        return self._trees[commit] if commit else self.empty_tree
+            self.trees[commit] = found[0] if found else self.commit(commit)
+        return self.trees[commit] if commit else self.empty_tree
 
     def parents(self, commit: str) -> tuple[str, ...]:
         """The true parents, which a shallow clone may lack."""

@@ -1,19 +1,17 @@
-"""What one policy asks of a claim or a rule, and how two policies differ."""
+"""What one policy asks of a claim or a rule."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache
+from typing import Literal
 
-import msgspec
 from msgspec.structs import replace
 
 from edikt_git.globs import globs
-from edikt_git.model import Check, Edit, Item, MalformedError, Need, Posture, Rule, json_line
-from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACT, CheckEntry, Config
-from edikt_git.policy.shapes import Governance
+from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule, json_line
+from edikt_git.policy.config import CheckEntry
 from edikt_git.policy.tree import Policy
 
-POSTURES: tuple[Posture, ...] = ("shadow", "warn", "block")
+INFORMATIONAL = Check("skip", "informational")
+NO_CHECK = Check("approval", "no check")  # A claim's last resort.
+HOST_AGENT = "subagent"
 EDIKT_TIMEOUT, CONFIG_TIMEOUT = 30.0, 600.0
 
 
@@ -64,41 +62,44 @@ def own_needs(policy: Policy, item: Item) -> list[Need]:
     return needs
 
 
-def claim_needs(policy: Policy, item: Item) -> tuple[list[Need], Posture]:
-    """With the posture that applies if none of them is a check."""
+def claim_needs(policy: Policy, item: Item) -> list[Need]:
     needs = own_needs(policy, item)
-    if needs and all(need.check == Check("skip", "informational") for need in needs):
-        return needs, "block"
+    if needs and all(need.check == INFORMATIONAL for need in needs):
+        return needs
     if item.kind == "phase" and policy.judge and policy.config.evaluator.phase_end:
         needs += judged_needs(policy, needs, "judge")
     entries = [entry for entry in policy.git.claims if globs(entry.paths).matches(item.file)]
     needs += [
         need for entry in entries for name in entry.require for need in required(policy, name, entry.posture)
     ]
-    return needs, max((entry.posture for entry in entries), key=POSTURES.index, default="block")
+    if not any(need.posture == "block" and is_proof(need.check) for need in needs):
+        posture = max((entry.posture for entry in entries), key=POSTURES.index, default="block")
+        needs.append(Need("approval", NO_CHECK, posture=posture))
+    return needs
 
 
-def judged_needs(policy: Policy, criteria: list[Need], kind: str) -> list[Need]:
+def is_proof(check: Check) -> bool:
+    """Whether it always checks something. `named-paths` and `clean:` may have nothing to look at."""
+    conditional = check.kind == "witness" and check.run.strip().lower().startswith(("named-paths", "clean"))
+    return check.kind != "skip" and check != NO_CHECK and not conditional
+
+
+def judged_needs(policy: Policy, criteria: list[Need], kind: Literal["judge", "preflight"]) -> list[Need]:
     """One question to the judge for each criterion."""
-    return [
-        Need(
-            f"{kind}:{need.id}",
-            judge_check(
-                policy, kind, need.title, command=need.check.run if need.check.kind == "command" else ""
-            ),
-            need.title,
-            need.origin,
-        )
-        for need in criteria
-        if need.check.kind != "witness" and need.check != Check("skip", "informational")
-    ]
+    needs = []
+    for need in criteria:
+        if need.check.kind != "witness" and need.check != INFORMATIONAL:
+            command = need.check.run if need.check.kind == "command" else ""
+            check = replace(judge_check(policy, need.title, command=command), kind=kind)
+            if policy.config.evaluator.mode == HOST_AGENT:
+                check = replace(check, run=HOST_AGENT)
+            needs.append(Need(f"{kind}:{need.id}", check, need.title, need.origin))
+    return needs
 
 
-def judge_check(policy: Policy, kind: str, text: str, intent: str = "", command: str = "") -> Check:
+def judge_check(policy: Policy, text: str, intent: str = "", command: str = "") -> Check:
     judge = json_line(policy.judge).decode() if policy.judge else ""
-    return Check(
-        "preflight" if kind == "preflight" else "judge", judge, text=json_line([text, intent, command]).decode()
-    )
+    return Check("judge", judge, text=json_line([text, intent, command]).decode())
 
 
 def rule_needs(policy: Policy, rule: Rule) -> list[Need]:
@@ -119,67 +120,3 @@ def rule_needs(policy: Policy, rule: Rule) -> list[Need]:
 
 def describe(check: Check) -> str:
     return f"({check.run})" if check.kind == "skip" else check.run
-
-
-def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
-    """Each piece of policy that differs. `paths` are the files that do."""
-    before: dict[str, str] = {}
-    after: dict[str, str] = {}
-    if old.config is not new.config or old.governance is not new.governance:
-        before, after = (
-            dict(_definitions(old.config, old.governance)),
-            dict(_definitions(new.config, new.governance)),
-        )
-    for path in paths:
-        if name := {ALLOWED_SIGNERS: "allowed_signers", CONTRACT: "contract"}.get(path):
-            before[name], after[name] = (
-                f"blob {oid}" if (oid := p.repo.lookup(p.tree, path)) else "" for p in (old, new)
-            )
-        elif path.endswith((".yaml", ".yml")) and old.formats.of(path) and new.repo.lookup(new.tree, path):
-            earlier, later = _criteria(old, path), _criteria(new, path)
-            before |= earlier
-            after |= {name: later[name] for name in earlier if name in later}
-    names = sorted(before.keys() | after.keys())
-    return tuple(
-        Edit(n, before.get(n, ""), after.get(n, "")) for n in names if before.get(n, "") != after.get(n, "")
-    )
-
-
-def _criteria(policy: Policy, path: str) -> dict[str, str]:
-    from edikt_git.policy import criteria
-
-    with suppress(MalformedError):
-        if oid := policy.repo.lookup(policy.tree, path):
-            return {
-                f"{criteria.label(path)}#{c.id}": "(informational)"
-                if c.informational
-                else c.command or "(operational)"
-                for c in criteria.read(policy.repo, path, oid)
-            }
-    return {}
-
-
-@cache
-def _definitions(config: Config, governance: Governance) -> list[tuple[str, str]]:
-    return [
-        (name, value if isinstance(value, str) else _flow(value)) for name, value in _pieces(config, governance)
-    ]
-
-
-def _pieces(config: Config, governance: Governance) -> Iterator[tuple[str, object]]:
-    for name, value in msgspec.to_builtins(config.git).items():
-        if name == "checks":
-            yield from ((f"checks.{key}", check) for key, check in value.items())
-        elif name == "rules":
-            yield from ((f"rules.{rule.pop('id')}", rule) for rule in value)
-        else:
-            yield name, value
-    yield "paths", config.folders
-    yield "evaluator", config.evaluator
-    for rule in governance.rules:
-        verify = {"verify": describe(check) for check in rule.checks}
-        yield f"rules.{rule.id}", {"text": rule.text, "paths": rule.paths, **verify}
-
-
-def _flow(value: object) -> str:
-    return msgspec.json.format(json_line(value), indent=0).decode()

@@ -46,6 +46,11 @@ class Policy:
                 continue
         return None
 
+    def line_of(self, text: str) -> int:
+        """Where the config first says this, for a fault that shows only after it is parsed."""
+        source = self.repo.document(oid, CONFIG) if (oid := self.repo.lookup(self.tree, CONFIG)) else ""
+        return source.count("\n", 0, max(source.find(text), 0)) + 1
+
     @cached_property
     def governance(self) -> Governance:
         folders = self.config.folders.governance
@@ -83,8 +88,8 @@ _governance: dict[object, Governance] = {}
 
 
 @lru_cache(maxsize=64)
-def policy_at(repo: Repo, commit: str) -> Policy:
-    return Policy(repo, repo.tree(commit), [commit] if commit else [])
+def policy_at(repo: Repo, commit: str, config: Config | None = None) -> Policy:
+    return Policy(repo, repo.tree(commit), [commit] if commit else [], config)
 
 
 @cache

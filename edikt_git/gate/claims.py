@@ -1,0 +1,132 @@
+"""What a change must show for the items that it marks done or starts."""
+
+from functools import cache
+
+from msgspec.structs import replace
+
+from edikt_git.gate.sides import Sides
+from edikt_git.model import POSTURES, Claim, Demand, Edit, Item, Need, Rule, fingerprint
+from edikt_git.policy.needs import (
+    INFORMATIONAL,
+    NO_CHECK,
+    claim_needs,
+    describe,
+    is_proof,
+    judged_needs,
+    own_needs,
+)
+from edikt_git.policy.tree import Policy
+from edikt_git.trackers.claims import Comparison, compare
+
+
+class Claims:
+    def __init__(self, sides: Sides) -> None:
+        self.sides, self.repo, self.change = sides, sides.repo, sides.change
+        self.found: Comparison = compare(self.repo, sides.new.formats, self.change)
+        self._earlier = cache(self._items_in)
+
+    def all(self) -> dict[Claim, list[Demand]]:
+        """Also the claims that only an earlier policy sees, in files that are no longer trackers."""
+        claims = {claim: self.demands(claim) for claim in self.found.claims}
+        seen = {(claim.item.file, claim.item.line) for claim in claims}
+        for old in self.sides.olds:
+            for claim in compare(self.repo, old.formats, self.change).claims if self._differ(old) else ():
+                if (claim.item.file, claim.item.line) not in seen:
+                    earlier = self._of(claim, old, claim_needs(old, claim.item), binding(claim.item, []))
+                    claims[claim] = self.sides.dropped(old, earlier, [])
+        return {claim: demands for claim, demands in claims.items() if demands}
+
+    def _differ(self, old: Policy) -> bool:
+        return old.formats is not self.sides.new.formats
+
+    def demands(self, claim: Claim) -> list[Demand]:
+        needs = claim_needs(self.sides.new, claim.item)
+        current = self._of(claim, self.sides.new, needs, binding(claim.item, needs))
+        for old in self.sides.olds:
+            was = (
+                claim.was
+                if old.history == self.change.parents[:1]
+                else self._earlier(old).get(claim.item, claim.item)
+            )
+            earlier = claim_needs(old, was or replace(claim.item, verify=(), witness=()))
+            born_informational = not was and needs[0].check == INFORMATIONAL and not earlier[0].own
+            if (earlier != needs or old.left_out != self.sides.new.left_out) and not born_informational:
+                current += self.beyond(old, self._of(claim, old, earlier, current[0].binding), current)
+        return current
+
+    def beyond(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
+        """Giving a claim its first check is no weakening, although no person is asked any more."""
+        checked = any(d.need.posture == "block" and is_proof(d.check) and not d.edits for d in current)
+        return [d for d in self.sides.dropped(old, earlier, current) if not (checked and d.check == NO_CHECK)]
+
+    def _items_in(self, old: Policy) -> dict[Item, Item | None]:
+        pairs = compare(self.repo, self.sides.new.formats, self.sides.since(old)).pairs
+        return {item: was for was, item in pairs}
+
+    def _of(self, subject: Claim, policy: Policy, needs: list[Need], bound: str) -> list[Demand]:
+        strongest: dict[tuple[str, object], Need] = {}
+        for need in needs:
+            other = strongest.setdefault((need.id, need.check), need)
+            if POSTURES.index(need.posture) > POSTURES.index(other.posture):
+                strongest[need.id, need.check] = need
+        terms = self.sides.terms(policy)
+        return [
+            Demand(subject, n, self.change, terms, bound, before=self.before(subject, n))
+            for n in strongest.values()
+        ]
+
+    def before(self, claim: Claim, need: Need) -> str:
+        """The commit that a check which compares takes as the content before the work."""
+        if need.check.kind in ("fails_before", "judge") and claim.was and self.change.parents:
+            from edikt_git.gate.origins import before_work
+
+            return before_work(self.repo, self.change.parents[0], claim.was)
+        return self.change.parents[0] if self.change.parents else ""
+
+    def as_claim(self, item: Item) -> Claim:
+        """Any item of the change's tree, as if the change marked it done."""
+        return Claim(item, {now: was for was, now in self.found.pairs}.get(item, item), self.change.commit)
+
+    def started(self) -> list[Demand]:
+        """The preflight of each phase that moves to in-progress."""
+        demands: list[Demand] = []
+        for was, item in self.found.pairs:
+            if item.state == "in-progress" and not (was and was.state == item.state):
+                current = self.preflight(self.sides.new, item) if _preflights(self.sides.new) else []
+                for old in self.sides.olds:
+                    if _preflights(old) and not _preflights(self.sides.new):
+                        current += self.sides.dropped(old, self.preflight(old, item), current)
+                demands += current
+        return demands
+
+    def preflight(self, policy: Policy, item: Item) -> list[Demand]:
+        needs = judged_needs(policy, own_needs(self.sides.new, item), "preflight")
+        rule = Rule(item.name, "Its criteria can be tested before it starts.", source=item.file, line=item.line)
+        return [Demand(rule, n, self.change, self.sides.terms(policy), binding(item, needs)) for n in needs]
+
+    def edited(self) -> list[Edit]:
+        """The checks written on items that this change alters."""
+        return [
+            edit
+            for was, item in self.found.pairs
+            if was and (was.verify, was.witness) != (item.verify, item.witness)
+            for edit in altered(own_needs(self.sides.new, was), own_needs(self.sides.new, item))
+        ]
+
+
+def _preflights(policy: Policy) -> bool:
+    return bool(policy.judge) and policy.config.evaluator.preflight
+
+
+def binding(item: Item, needs: list[Need]) -> str:
+    """What a person signs for: the item's words and what it requires, wherever its file is."""
+    return fingerprint(
+        item.kind, item.scope, item.id, item.title, item.text, sorted({n.check.definition for n in needs})
+    )
+
+
+def altered(earlier: list[Need], later: list[Need]) -> list[Edit]:
+    now, kept = {need.id: describe(need.check) for need in later}, {need.check.definition for need in later}
+    return [
+        Edit(n.origin, describe(n.check), now.get(n.id, "")) for n in earlier if n.check.definition not in kept
+    ]

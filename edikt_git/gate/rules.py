@@ -1,0 +1,91 @@
+"""What a change must show for the rules whose paths it touches."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from msgspec.structs import replace
+
+from edikt_git.gate.sides import Sides
+from edikt_git.git.changes import TRAILER
+from edikt_git.globs import globs
+from edikt_git.model import Check, Demand, Need, Problem, Rule
+from edikt_git.policy.config import CONFIG
+from edikt_git.policy.needs import judge_check, rule_needs
+from edikt_git.policy.tree import Policy
+
+UNDECIDABLE = Check("review", "no rule or command decides it")
+
+
+def rule_demands(sides: Sides, judge: bool = False) -> list[Demand]:
+    """With `judge`, directives that nothing else decides go to it."""
+    found = _in_scope(sides, sides.new, judge)
+    for old in sides.olds:
+        for id, earlier in _in_scope(sides, old, judge).items() if not sides.same_rules(old) else ():
+            current = found.setdefault(id, [])
+            subject = current[0].subject if current else earlier[0].subject
+            dropped = sides.dropped(old, [d for d in earlier if d.check != UNDECIDABLE], current)
+            current += [replace(demand, subject=subject) for demand in dropped]
+    return [demand for demands in found.values() for demand in demands]
+
+
+def _in_scope(sides: Sides, policy: Policy, judge: bool) -> dict[str, list[Demand]]:
+    changed, governance = sides.change.entries, policy.governance
+    compiled = tuple(path for path in governance.output if path in changed)
+    own_files = tuple(f"{folder}/" for folder in policy.config.folders.governance)
+    scope = cache(lambda patterns: globs(patterns).among(changed))
+    decided: dict[str, set[str]] = {}
+    found = {}
+    for rule in policy.rules:
+        paths = scope(rule.paths)
+        needs = []
+        if edited := rule.source != CONFIG and rule.source in changed:
+            paths = tuple(path for path in paths if not path.startswith(own_files) and path not in compiled)
+        if (
+            rule.source != CONFIG
+            and rule.checks
+            and policy is sides.new
+            and (compiled or (edited and not paths))
+        ):
+            paths = paths or compiled or (rule.source,)
+            needs = rule_needs(policy, replace(rule, posture="block" if compiled else "warn"))
+        elif paths and (rule.checks or rule.require):
+            needs = rule_needs(policy, rule)
+            decided.setdefault(rule.directive, set()).update(paths)
+        elif paths and (paths := tuple(path for path in paths if path not in decided.get(rule.id, ()))):
+            needs = [Need("review", UNDECIDABLE, posture="warn")]
+            if judge and policy.judge:
+                check = judge_check(policy, rule.text, rule.intent)
+                needs = [Need("judge", check, origin=f"rules.{rule.id}", posture=rule.posture)]
+        if needs:
+            found[rule.id] = demands_of(sides, policy, rule, needs, paths)
+    return found
+
+
+def demands_of(
+    sides: Sides, policy: Policy, rule: Rule, needs: Iterable[Need], paths: tuple[str, ...]
+) -> list[Demand]:
+    change, terms = sides.change, sides.terms(policy)
+    before = change.parents[0] if change.parents else ""
+    return [Demand(rule, need, change, terms, f"rule {rule.id} {rule.source}", paths, before) for need in needs]
+
+
+def trailer_demands(sides: Sides, specs: Iterable[str]) -> list[Demand]:
+    """A witness that a commit message names."""
+    commit = sides.change.commit
+    rule = Rule(TRAILER, source=f"the message of {commit[:10]}" if commit else "the commit message")
+    needs = [Need(spec, Check("witness", spec), spec) for spec in dict.fromkeys(map(str.strip, specs))]
+    return demands_of(sides, sides.new, rule, needs, ())
+
+
+def governance_problems(sides: Sides) -> list[Problem]:
+    """A malformed file blocks only the change that touches it."""
+    policy = sides.new
+    governance = policy.governance
+    problems = [replace(p, blocks=p.file in sides.change.entries) for p in governance.problems]
+    stale = "no longer matches manifest.yaml; compile the governance again"
+    problems += [Problem(path, 1, stale, blocks=False) for path in governance.outdated]
+    for rule in policy.rules[: len(policy.git.rules)]:
+        if rule.directive and not rule.topic:
+            cause = f"the rule {rule.id} names the directive {rule.directive}, which is not in force"
+            problems.append(Problem(CONFIG, policy.line_of(rule.directive), cause, blocks=False))
+    return problems

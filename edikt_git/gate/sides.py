@@ -1,0 +1,99 @@
+"""The policies on both sides of a change, and the union of what they demand."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from edikt_git.git.changes import diff
+from edikt_git.git.repo import Repo
+from edikt_git.model import COSTLY, POSTURES, Change, Demand, Edit, Rule, Terms
+from edikt_git.policy.config import CONTRACT, Config, seconds
+from edikt_git.policy.edits import edits
+from edikt_git.policy.needs import describe
+from edikt_git.policy.tree import Policy, policy_at
+
+BY_PATH = ("forbid", "forbid_ast", "approval")
+
+
+class Sides:
+    """`base` is where the range starts that the change belongs to. `config` replaces every tree's own."""
+
+    def __init__(
+        self, repo: Repo, change: Change, base: Sequence[str] = (), config: Config | None = None
+    ) -> None:
+        self.repo, self.change, self.config = repo, change, config
+        self.edits = cache(self._edits)
+        self.terms = cache(self._terms)
+        self.new = (
+            self.at(change.commit) if change.commit else Policy(repo, change.tree, change.parents, config)
+        )
+        self.olds = list(dict.fromkeys(self._nearest(side) for side in (change.parents, base) if side))
+
+    def at(self, commit: str) -> Policy:
+        return policy_at(self.repo, commit, self.config)
+
+    def _nearest(self, commits: Sequence[str]) -> Policy:
+        """A merge answers for the edits that none of its parents brought."""
+        policies = list(map(self.at, commits))
+        return min(policies, key=lambda old: len(self.edits(old))) if policies[1:] else policies[0]
+
+    def since(self, old: Policy) -> Change:
+        """The change as seen from an earlier policy's commit."""
+        change = self.change
+        known = dict(zip(change.parents, change.diffs, strict=False))
+        entries = known[old.history[0]] if old.history[0] in known else diff(self.repo, old.tree, self.new.tree)
+        return Change(change.tree, old.history, (entries,), change.commit)
+
+    def _edits(self, old: Policy) -> tuple[Edit, ...]:
+        return edits(old, self.new, self.since(old).entries)
+
+    def _terms(self, policy: Policy) -> Terms:
+        limits = [(r.max, seconds(r.after)) for p in (self.new, *self.olds) if (r := p.git.retries)]
+        retries = (min(most for most, _ in limits), max(after for _, after in limits)) if limits else None
+        # Trust comes from the earliest policy alone, so that no change enrols its own signer.
+        return Terms(policy.left_out, (self.olds or [self.new])[-1].trust, retries, self.new.git.setup)
+
+    def same_rules(self, old: Policy) -> bool:
+        contracts = {self.repo.lookup(policy.tree, CONTRACT) for policy in (old, self.new)}
+        return old.rules is self.new.rules and len(contracts) == 1
+
+    def dropped(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
+        """What `old` demands of one subject beyond `current`, each with the edits that would lift it."""
+        found = []
+        for demand in earlier:
+            alike = [other for other in current if self._covers(other, demand)]
+            paths = tuple(sorted(set(demand.paths).difference(*(other.paths for other in alike))))
+            if demand.check.kind != "skip" and (not alike or (paths and demand.check.kind in BY_PATH)):
+                found.append(replace(demand, paths=paths, edits=self._causes(old, demand, earlier, current)))
+        return found
+
+    def _covers(self, new: Demand, old: Demand) -> bool:
+        if new.check != old.check and new.check.definition != old.check.definition:
+            return False
+        if POSTURES.index(new.need.posture) < POSTURES.index(old.need.posture):
+            return False
+        if old.check.kind not in COSTLY or new.terms.left_out == old.terms.left_out:
+            return True
+        from edikt_git.evidence.digest import within
+
+        return within(self.repo, self.change.tree, old.check.inputs, new.terms.left_out, old.terms.left_out)
+
+    def _causes(
+        self, old: Policy, demand: Demand, earlier: list[Demand], current: list[Demand]
+    ) -> tuple[Edit, ...]:
+        need, subject = demand.need, demand.subject
+        now = next((d.check for d in current if d.need.id == need.id and d.need.own and not d.edits), None)
+        if need.own and not isinstance(subject, Rule) and now != need.check:
+            return (Edit(need.origin, describe(need.check), describe(now) if now else ""),)
+        names = {
+            need.origin,
+            "trackers",
+            "paths",
+            f"rules.{subject.id}" if isinstance(subject, Rule) else "claims",
+        }
+        names |= {d.need.origin for d in earlier if d.need.own} if not need.own else set()
+        names |= {"judge", "evaluator"} if need.check.kind in ("judge", "preflight") else set()
+        related = tuple(edit for edit in self.edits(old) if edit.name in names)
+        name = subject.id if isinstance(subject, Rule) else subject.item.name
+        return related or (Edit(name, f"needs {need.id}", ""),)

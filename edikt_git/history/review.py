@@ -1,0 +1,125 @@
+"""The gate on a range: claims commit by commit, rules on the net diff."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from edikt_git.gate.claims import Claims, altered
+from edikt_git.gate.decide import blocks, decide
+from edikt_git.gate.demands import rule_case
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.origins import complete
+from edikt_git.gate.sides import Sides
+from edikt_git.git import changes
+from edikt_git.git.repo import UNSHALLOW
+from edikt_git.history.proof import Proofs
+from edikt_git.history.span import Span
+from edikt_git.history.survey import Survey
+from edikt_git.model import Case, Change, Claim, Demand, Evidence, Item, Ruling, Verdict
+from edikt_git.policy.config import Config
+from edikt_git.policy.needs import claim_needs, own_needs
+from edikt_git.policy.tree import policy_at
+
+
+class Review:
+    """`rules` is what sets a gate apart from an audit: it also holds the range to the policy at its start."""
+
+    def __init__(
+        self,
+        ladder: Ladder,
+        span: Span,
+        rules: bool = True,
+        config: Config | None = None,
+        after: Change | None = None,
+    ) -> None:
+        self.ladder, self.repo, self.rules = ladder, ladder.repo, rules
+        self.survey = Survey(self.repo, span, rules, config, after)
+        self.survey.walk(ladder.reach.watch)
+        self.proofs = Proofs(ladder, self.survey)
+
+    def verdict(self, each: bool = False) -> Verdict:
+        """With `each`, checks run at each claim's own commit."""
+        case = self.case(each)
+        return self.decide(case, self.settle(case.demands, each))
+
+    def case(self, each: bool = False) -> Case:
+        survey, case = self.survey, Case()
+        if self.rules and not survey.cut_off:
+            case = rule_case(
+                Sides(self.repo, survey.net(), survey.base, survey.config), self.ladder.reach.judge
+            )
+        found = [d for claim, own in survey.claims.items() for d in (own if each else self._mended(claim, own))]
+        problems = {(p.file, p.line, p.cause): p for p in case.problems} | survey.problems
+        edits = dict.fromkeys([*case.edits, *(edit for demand in found for edit in demand.edits)])
+        return Case(
+            (*found, *survey.others, *case.demands), tuple(problems.values()), tuple(edits), case.notices
+        )
+
+    def settle(self, demands: Sequence[Demand], each: bool = False) -> list[Evidence]:
+        evidence = self.ladder.settle(
+            demands, self.proofs.look, lambda d: d.change if each else self.survey.tip
+        )
+        return evidence if each else [self.proofs.regressed(e) if e.result else e for e in evidence]
+
+    def decide(self, case: Case, evidence: list[Evidence]) -> Verdict:
+        verdict = decide(replace(case, problems=(*case.problems, *self.ladder.problems)), evidence)
+        return replace(
+            verdict,
+            rulings=tuple(map(self._attributed, verdict.rulings)),
+            missing_history=UNSHALLOW if self.survey.cut_off else verdict.missing_history,
+        )
+
+    def _attributed(self, ruling: Ruling) -> Ruling:
+        commit = isinstance(ruling.subject, Claim) and self.survey.commits.get(ruling.subject.commit or "")
+        return replace(ruling, author=commit.author, time=commit.time) if commit else ruling
+
+    def _mended(self, claim: Claim, demands: list[Demand]) -> list[Demand]:
+        """A later commit may give a claim its first check, or repair one. The earlier demands stand too."""
+        survey = self.survey
+        own = [demand for demand in demands if not demand.edits]
+        items = [item for item in survey.items_at_tip(claim) if item.done]
+        if not items or not own or not own[0].binding or claim.commit in (None, survey.tip.commit):
+            return demands
+        needs = claim_needs(survey.final, items[0])
+        if {(n.check, n.posture) for n in needs} == {(d.check, d.need.posture) for d in own}:
+            return demands
+        known = self.ladder.with_people(map(self.proofs.look, demands))
+        if claim not in survey.unreadable and not any(map(blocks, known)):
+            return demands
+        since = changes.change(self.repo, survey.tip.tree, [claim.commit or ""], survey.tip.commit)
+        claims = Claims(Sides(self.repo, since, (), survey.config))
+        earlier = Claims(Sides(self.repo, own[0].change, (), survey.config))
+        terms = replace(own[0].terms, left_out=survey.final.left_out)
+        current = [
+            replace(own[0], need=need, terms=terms, before=earlier.before(claim, need)) for need in needs
+        ]
+        return current + claims.beyond(claims.sides.olds[0], own, current) + [d for d in demands if d.edits]
+
+    def flag_altered(self, verdict: Verdict) -> Verdict:
+        """Mark each claim whose own checks are not those that its item was written with."""
+        survey = self.survey
+        stories = {
+            claim: survey.story_of[claim]
+            for claim, demands in survey.claims.items()
+            if demands[0].binding
+            and claim.was
+            and (
+                claim.item.kind != "task"
+                or any(d.need.own for d in demands)
+                or _has_checks(survey.story_of[claim].first)
+            )
+        }
+        complete(self.repo, survey.boundary, stories.values())
+        rulings = []
+        for ruling in verdict.rulings:
+            if isinstance(claim := ruling.subject, Claim) and (story := stories.get(claim)):
+                now = policy_at(self.repo, claim.commit, survey.config)
+                written = story.written or next(iter(survey.boundary), "")
+                then = own_needs(policy_at(self.repo, written, survey.config), story.first)
+                ruling = replace(ruling, altered=tuple(altered(then, own_needs(now, claim.item))))
+            rulings.append(ruling)
+        return replace(verdict, rulings=tuple(rulings))
+
+
+def _has_checks(item: Item) -> bool:
+    return bool(item.verify or item.witness)

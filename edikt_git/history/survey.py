@@ -1,0 +1,161 @@
+"""One walk through a range, gathering its claims and what they demand."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from edikt_git.gate.claims import Claims
+from edikt_git.gate.origins import Name, Stories, Story, name_of
+from edikt_git.gate.rules import trailer_demands
+from edikt_git.gate.sides import Sides
+from edikt_git.git import changes
+from edikt_git.git.repo import Repo
+from edikt_git.history.span import Span, adoption
+from edikt_git.model import Change, Check, Claim, Demand, Item, MalformedError, Need, Problem, Terms, Watch
+from edikt_git.policy.config import CONFIG, Config
+from edikt_git.policy.tree import Policy, policy_at
+from edikt_git.trackers.formats import Formats
+from edikt_git.trackers.read import read
+
+
+class Survey:
+    """`after` is content that is not committed yet, taken as the range's last commit.
+
+    With `strict`, the policy where the range starts judges each commit too.
+    """
+
+    def __init__(
+        self, repo: Repo, span: Span, strict: bool, config: Config | None, after: Change | None
+    ) -> None:
+        self.repo, self.span, self.config, self.after = repo, span, config, after
+        self.commits = {commit.id: commit for commit in changes.commits(repo, span.revs)}
+        self.cut_off = not repo.shallow.isdisjoint(self.commits)
+        self.tip = after or self.content(span.tip)
+        self.final = (
+            Policy(repo, after.tree, after.parents, config) if after else policy_at(repo, span.tip, config)
+        )
+        self.base = ([span.base] if span.base else self.boundary) if strict else []
+        self.strict = strict
+        self.claims: dict[Claim, list[Demand]] = {}
+        self.others: list[Demand] = []  # Of trailers, and of phases that start.
+        self.problems: dict[tuple[str, int, str], Problem] = {}
+        self.unreadable: set[Claim] = set()  # Claims whose policy did not parse when they were made.
+        self.last_touched: dict[str, str | None] = {}
+        self.stories, self.story_of = Stories(), dict[Claim, Story]()
+        self._at_tip: dict[str, dict[Name, Item]] = {}
+
+    def content(self, commit: str) -> Change:
+        """A commit as a place to look for evidence, without its diff."""
+        known = self.commits.get(commit)
+        return Change(self.repo.tree(commit), known.parents if known else (), ((),), commit)
+
+    @cached_property
+    def boundary(self) -> list[str]:
+        """The latest commits outside the range that it builds on."""
+        outer = {p: None for commit in self.commits.values() for p in commit.parents if p not in self.commits}
+        if not self.commits:
+            return [self.span.tip]
+        return self.repo.text("merge-base", "--independent", *outer).split() if len(outer) > 1 else list(outer)
+
+    @cached_property
+    def exempt(self) -> set[str]:
+        """The commits before the one that first added `git:`."""
+        first = "" if self.config else adoption(self.repo, self.span.tip)
+        if first not in self.commits:
+            return set()
+        return set(self.repo.text("rev-list", first, "--not", *self.span.outside).split()) - {first}
+
+    def net(self) -> Change:
+        """All that the range changes, as one change. What came before adoption is not held to the rules."""
+        start = self.boundary
+        if self.exempt:
+            rest = [commit for commit in self.commits.values() if commit.id not in self.exempt]
+            outer = {
+                p: None for commit in rest for p in commit.parents if p in self.exempt or p not in self.commits
+            }
+            start = self.repo.text("merge-base", "--independent", *outer).split()
+        return changes.change(self.repo, self.tip.tree, start, self.tip.commit)
+
+    def changes(self) -> Iterator[Change]:
+        return changes.walk(self.repo, [c for c in self.commits.values() if c.id not in self.repo.shallow])
+
+    def walk(self, watch: Watch) -> None:
+        changes.prefetch(self.repo, self._blobs())
+        formats: dict[str | None, Formats] = {}
+        earliest = [policy_at(self.repo, commit, self.config).formats for commit in self.base]
+        for done, change in enumerate(self.changes()):
+            commit, paths = change.commit or "", [entry.path for entries in change.diffs for entry in entries]
+            known = formats.get(change.parents[0]) if change.parents and CONFIG not in paths else None
+            formats[commit] = known or policy_at(self.repo, commit, self.config).formats
+            if not known or any(any(map(each.of, paths)) for each in (known, *earliest)):
+                self._read(change)
+            if trailers := self.commits[commit].trailers:
+                self.others += trailer_demands(Sides(self.repo, change, (), self.config), trailers.split("\n"))
+            if self.strict:
+                self.last_touched |= dict.fromkeys(change.entries, commit)
+            if done % 64 == 0:
+                watch(done, len(self.commits), "Reading history")
+        watch(1, 1, "")
+        if self.after:
+            self._read(self.after)
+            self.last_touched |= dict.fromkeys(self.after.entries)
+        for claim, demands in self.claims.items():
+            items = self.items_at_tip(claim)
+            if items and demands[0].check.run != "before adoption" and not any(item.done for item in items):
+                self.claims[claim] = [_skip(claim, demands[0].change, "withdrawn")]
+
+    def _blobs(self) -> Iterator[str]:
+        """What the walk will read. Only a partial clone asks."""
+        formats = self.final.formats
+        for change in self.changes():
+            wanted = (e for entries in change.diffs for e in entries if formats.of(e.path) or e.path == CONFIG)
+            yield from (oid for entry in wanted for oid in (entry.old, entry.new))
+        for tree in map(self.repo.tree, self.boundary):
+            yield self.repo.lookup(tree, CONFIG) or ""
+            yield from (
+                oid for path, oid in self.repo.files(tree, formats.reach).items() if path.endswith(".yaml")
+            )
+
+    def _read(self, change: Change) -> None:
+        sides = Sides(self.repo, change, self.base, self.config)
+        claims = Claims(sides)
+        self.stories.follow(change.commit or "", claims.found.pairs, len(change.parents) > 1)
+        if claims.found.claims and not sides.new.config.adopted and change.commit in self.exempt:
+            found = {claim: [_skip(claim, change, "before adoption")] for claim in claims.found.claims}
+        else:
+            found = claims.all()
+            self.others += claims.started() if self.strict else []
+        self.claims |= found
+        self.story_of |= {claim: self.stories.of(claim.item) for claim in found}
+        self.unreadable.update(found if sides.new.problems else ())
+        for problem in (*claims.found.problems, *sides.new.problems):
+            found_problem = replace(problem, commit=change.commit, blocks=self._still_broken(problem.file))
+            self.problems.setdefault((problem.file, problem.line, problem.cause), found_problem)
+
+    def _still_broken(self, path: str) -> bool:
+        try:
+            self._items(path)
+        except MalformedError:
+            return True
+        return any(problem.file == path for problem in self.final.problems)
+
+    def _items(self, path: str) -> dict[Name, Item]:
+        if path not in self._at_tip:
+            oid = self.repo.lookup(self.tip.tree, path)
+            items = read(self.repo, self.final.formats, path, oid) if oid else ()
+            self._at_tip[path] = {name_of(item): item for item in items}
+        return self._at_tip[path]
+
+    def items_at_tip(self, claim: Claim) -> list[Item]:
+        """The claim's item at the end of the range, under any name that it has had."""
+        found = []
+        for name in self.story_of[claim].names:
+            with suppress(MalformedError):
+                found += [item] if (item := self._items(name[0]).get(name)) else []
+        return found
+
+
+def _skip(claim: Claim, change: Change, why: str) -> Demand:
+    return Demand(claim, Need(why, Check("skip", why)), change, Terms(()))

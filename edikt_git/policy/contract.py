@@ -1,0 +1,227 @@
+"""What a verification contract leaves unclear and, once nothing is, what it demands."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from graphlib import CycleError, TopologicalSorter
+from hashlib import sha256
+
+from edikt_git.git.changes import commits
+from edikt_git.git.repo import Repo
+from edikt_git.model import Check, Expects, MalformedError, Need
+from edikt_git.policy.config import CONTRACT
+from edikt_git.policy.contract_file import Command, Switch, line_of, parse
+from edikt_git.policy.tree import Policy
+
+ORIGIN = "contract"
+SURFACES = ("logic", "cli", "mcp", "ui", "docs", "endpoint", "database")
+REAL = ("cli", "mcp", "ui", "endpoint", "database")
+PROFILES = ("default", "strict", "poc", "custom", "enterprise")
+UI_CAPABILITIES = ("real-browser", "screenshot")
+
+
+class Contract:
+    """Paths are from the top of the repository."""
+
+    def __init__(self, text: str, path: str) -> None:
+        self.path, self._text = path, text
+        self.file, self.hash = parse(text, path)
+        self.profile = self.file.profile or ("strict" if self.file.planned else "default")
+        self.root = self.inside(posixpath.dirname(path), self.file.root, "root")
+        self.state_dir = self.inside(self.root, self.file.state_dir, "stateDir")
+        if self.state_dir in (".", self.root):
+            raise MalformedError(path, line_of(text, "stateDir"), "stateDir must be a folder of its own")
+        self.tracked = bool(self.file.tracking and self.file.tracking.required)
+        self.measurement = (
+            self.file.measurement if self.file.measurement and self.file.measurement.required else None
+        )
+        given = self.measurement.baseline if self.measurement else ""
+        self.baseline = given and self.inside(self.root, given, "baseline")
+
+    def inside(self, folder: str, path: str, key: str) -> str:
+        joined = posixpath.normpath(posixpath.join(folder, path))
+        if posixpath.isabs(joined) or "\0" in joined or joined.split("/")[0] in ("..", ".git"):
+            raise MalformedError(self.path, line_of(self._text, key), f"{key} must stay inside the repository")
+        return joined
+
+    def surface(self, name: str) -> Switch:
+        given = self.file.surfaces.get(name, name == "logic")
+        return given if isinstance(given, Switch) else Switch(required=given)
+
+    def outcomes_of(self, check: Command) -> tuple[str, ...]:
+        return tuple(outcome.id for outcome in self.file.contract.outcomes if check.id in outcome.checks)
+
+    def skipped(self, check: Command) -> bool:
+        return not check.required and self.file.planned
+
+    def blocking(self, check: Command) -> bool:
+        return check.required and (check.blocking is True or self.file.mode != "discovery")
+
+    @cached_property
+    def questions(self) -> list[str]:
+        """What a person must settle before anything runs."""
+        return [*self._about_outcomes(), *self._about_checks(), *self._about_surfaces(), *self._about_profile()]
+
+    def _about_outcomes(self) -> Iterator[str]:
+        promise, checks = self.file.contract, {check.id: check for check in self.file.checks}
+        if not promise.intent.strip():
+            yield "contract.intent is missing"
+        yield from (f"unresolved ambiguity: {ambiguity}" for ambiguity in promise.ambiguities)
+        if not promise.outcomes:
+            yield "contract.outcomes is empty"
+        for outcome in promise.outcomes:
+            yield from (
+                f"the outcome {outcome.id} names the unknown check {id}"
+                for id in outcome.checks
+                if id not in checks
+            )
+            if not outcome.checks:
+                yield f"the outcome {outcome.id} maps to no check"
+        if promise.outcomes and not any(
+            checks[id].required for o in promise.outcomes for id in o.checks if id in checks
+        ):
+            yield "no outcome maps to a required check"
+        for what, named in (("outcomes", promise.outcomes), ("checks", self.file.checks)):
+            yield from (
+                f"two {what} have the id {id}" for id, n in Counter(e.id for e in named).items() if n > 1
+            )
+
+    def _about_checks(self) -> Iterator[str]:
+        known = {check.id for check in self.file.checks}
+        for check in self.file.checks:
+            name = f"the check {check.id}"
+            if self.file.planned and check.required and not self.outcomes_of(check):
+                yield f"{name} serves no outcome"
+            if self.skipped(check) and not check.reason.strip():
+                yield f"{name} is not required, and gives no reason"
+            if check.category in REAL and check.execution != "real":
+                yield f'{name} must have "execution": "real"'
+            if check.category == "ui" and not set(UI_CAPABILITIES) <= set(check.capabilities):
+                yield f"{name} must declare the capabilities {' and '.join(UI_CAPABILITIES)}"
+            yield from (
+                f"{name} depends on the unknown check {id}" for id in check.depends_on if id not in known
+            )
+        try:
+            self._stages()
+        except CycleError as error:
+            yield f"dependsOn goes in a circle: {' → '.join(error.args[1])}"
+
+    def _about_surfaces(self) -> Iterator[str]:
+        yield from (f"{name} is no known surface" for name in self.file.surfaces if name not in SURFACES)
+        for name in SURFACES:
+            surface, given = self.surface(name), self.file.surfaces.get(name)
+            if surface.required and not any(c.required and c.category == name for c in self.file.checks):
+                yield f"the surface {name} is required, and has no required check of that category"
+            if given is None and self.profile == "enterprise":
+                yield f"the enterprise profile needs the surface {name} declared"
+            elif (
+                not surface.required
+                and not surface.reason.strip()
+                and (isinstance(given, Switch) or self.profile == "enterprise")
+            ):
+                yield f"the surface {name} is not applicable, and gives no reason"
+
+    def _about_profile(self) -> Iterator[str]:
+        file, tracking = self.file, self.file.tracking
+        if self.profile not in (*PROFILES, *file.profiles):
+            yield f"the profile {self.profile} is none of {', '.join(PROFILES)}, and profiles does not define it"
+        if self.profile in ("poc", "custom") and not any(map(str.strip, file.exemptions)):
+            yield f"the {self.profile} profile needs its exemptions listed"
+        if self.profile == "enterprise" and not (self.tracked and self.measurement):
+            yield "the enterprise profile needs both measurement and tracking"
+        if file.overrides:
+            yield "overrides must be empty; list exemptions instead"
+        if tracking and not (tracking.target if tracking.required else tracking.reason).strip():
+            yield "tracking needs a target where it is required, and a reason where it is not"
+        if self.measurement:
+            if not any(check.required and check.id == self.measurement.check_id for check in file.checks):
+                yield "measurement.checkId must name a required check"
+            if not self.baseline:
+                yield "measurement.baseline must name a file"
+
+    def _stages(self) -> dict[str, int]:
+        """Builds go first, one at a time; then each check after those it depends on."""
+        needs = {check.id: check.depends_on for check in self.file.checks}
+        builds = [check.id for check in self.file.checks if check.category == "build"]
+        stages: dict[str, int] = {}
+        for id in TopologicalSorter(needs).static_order():
+            first = builds.index(id) if id in builds else len(builds)
+            stages[id] = max([first, *(stages[other] + 1 for other in needs.get(id, ()))])
+        return stages
+
+    def needs(self, policy: Policy) -> list[Need]:
+        if self.questions:
+            return [_unclear(self.questions[0])]
+        file, stages = self.file, self._stages()
+        needs = [self.sign_off("plan")] if file.planned else []
+        baseline = ""
+        if self.measurement:
+            oid = policy.repo.lookup(policy.tree, self.baseline)
+            baseline = sha256(policy.repo.read(oid, self.baseline)).hexdigest() if oid else "none"
+            if not oid or oid != _first_version(policy.repo, policy.history, self.baseline):
+                needs.append(baseline_need(baseline))
+        for entry in file.checks:
+            measured = self.measurement and self.measurement.check_id == entry.id
+            expects = Expects(
+                entry.evidence == "structured",
+                self.outcomes_of(entry),
+                entry.category == "ui",
+                baseline if measured else "",
+            )
+            check = Check(
+                "command",
+                entry.command,
+                self.root,
+                text=self.hash,
+                expects=expects,
+                timeout=entry.timeout_ms / 1000,
+                stage=stages[entry.id],
+            )
+            if not self.skipped(entry):
+                needs.append(
+                    Need(
+                        f"{ORIGIN}:{entry.id}",
+                        check,
+                        entry.command,
+                        ORIGIN,
+                        "block" if self.blocking(entry) or measured else "warn",
+                    )
+                )
+        if file.budget.max_duration_ms:
+            needs.append(
+                Need(f"{ORIGIN}/budget", Check("budget", str(file.budget.max_duration_ms)), origin=ORIGIN)
+            )
+        looked_at = self.surface("ui").required or any(c.required and c.category == "ui" for c in file.checks)
+        if looked_at or (file.planned and file.autonomy != "yolo"):
+            needs.append(self.sign_off("approve"))
+        return needs + ([self.sign_off("authorize")] if self.tracked else [])
+
+    def sign_off(self, verb: str) -> Need:
+        return Need(f"{ORIGIN}/{verb}", Check("approval", verb, text=self.hash), origin=ORIGIN)
+
+
+def baseline_need(digest: str) -> Need:
+    return Need(f"{ORIGIN}/baseline", Check("approval", "baseline", text=digest), origin=ORIGIN)
+
+
+@lru_cache(maxsize=64)
+def _first_version(repo: Repo, history: tuple[str, ...], path: str) -> str | None:
+    """The baseline as first committed needs no approval. Any other does, however it got there."""
+    versions = commits(repo, history, [path]) if history else []
+    return repo.lookup(versions[0].tree, path) if versions else None
+
+
+def _unclear(question: str) -> Need:
+    return Need(ORIGIN, Check("review", f"CLARIFYING: {question}"), origin=ORIGIN)
+
+
+@lru_cache(maxsize=16)
+def _load(repo: Repo, path: str, oid: str) -> Contract:
+    return Contract(repo.document(oid, path), path)
+
+
+def required(policy: Policy) -> list[Need]:
+    """What `require: [contract]` stands for."""
+    contract = policy.readable(CONTRACT, _load)
+    return contract.needs(policy) if contract else [_unclear(f"there is no {CONTRACT}")]
