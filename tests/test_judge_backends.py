@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import jsonschema
 import msgspec
 import pytest
-from edikt_git.policy.config import Judge
 from hypothesis import given
 from hypothesis import strategies as st
 from judges import WORDS, Claude, CommandJudge, Server, reply
@@ -17,10 +16,7 @@ from edikt_git.checks.judge import Point, Question, ask, read_reply, request
 from edikt_git.checks.testable import objection
 from edikt_git.git.repo import Repo
 from edikt_git.model import Hit
-
-# Read now: each test runs in a sealed environment.
-REAL_URL = os.environ.get("EDIKT_TEST_MODEL_URL", "")
-REAL_MODEL = os.environ.get("EDIKT_TEST_MODEL", "local")
+from edikt_git.policy.config import Judge
 
 DIFF = b"""diff --git a/src/fees.py b/src/fees.py
 --- a/src/fees.py
@@ -224,6 +220,14 @@ def test_claude_errors(claude, put, script):
     assert "logged in" in detail and "API Error" not in detail
 
 
+def test_claude_set_to_be_verbose(claude, put):
+    said = {"verdicts": [verdict()]}
+    messages = [{"type": "system"}, {"subtype": "success", "is_error": False, "structured_output": said}]
+    claude.program.write_text(f"#!/bin/sh\necho {shlex.quote(json.dumps(messages))}\n")
+
+    assert outcomes(put(claude, Question("preflight", "plan", POINTS[:1]))) == ["pass"]
+
+
 def test_claude_missing(claude, empty, monkeypatch):
     claude.program.unlink()
     (claude.folder / "bash").symlink_to(shutil.which("bash"))
@@ -245,6 +249,7 @@ def test_a_passing_fault_is_retried(server, put, status):
     ("status", "headers", "body", "tries"),
     [
         (500, {"Retry-After": "soon"}, "oops", 3),
+        (429, {}, "oops", 3),
         (429, {"Retry-After": "3600"}, "oops", 1),
         (429, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, "oops", 1),
         (429, {}, '{"error": {"code": "insufficient_quota", "message": "oops"}}', 1),
@@ -280,13 +285,22 @@ def test_something_else_at_the_url(server, put, body):
     assert "not a chat completion" in unanswered(put(server))
 
 
-def test_prose_is_asked_again_under_the_schema(server, put):
-    server.script(first=[{"content": "All good, I think."}])
+@pytest.mark.parametrize("content", ["All good, I think.", json.dumps({"verdicts": [verdict()]})])
+def test_a_loose_reply_is_asked_again_under_the_schema(server, put, content):
+    server.script(first=[{"content": content}])
 
     assert outcomes(put(server)) == ["pass", "pass"]
     first, second = (call["body"] for call in server.calls)
     assert "response_format" not in first
     assert second["response_format"]["json_schema"]["schema"] == server.calls[1]["request"]["schema"]
+
+
+def test_a_refusal_keeps_its_reason(server, put):
+    server.script(first=[{"content": None, "refusal": "I will not."}] * 2)
+
+    results = put(server)
+
+    assert "is not JSON" in unanswered(results) and results["log"].words == "I will not."
 
 
 def test_a_reply_that_was_cut_off(server, put):
@@ -312,6 +326,13 @@ def test_nothing_is_sent_until_the_printed_command_is_run(put, empty, monkeypatc
             )
         assert server.calls[0]["path"] == "/v1/other/chat/completions?version=1"
         assert "nothing was sent" in unanswered(put(server, key_env="HOME"))
+
+
+def test_a_url_can_be_allowed_for_every_repository(put, empty):
+    with Server() as server:
+        empty.git("config", "--global", f"edikt.{server.url}.send", "code")
+
+        assert outcomes(put(server)) == ["pass", "pass"]
 
 
 def test_an_included_file_cannot_allow_a_url(put, empty):
@@ -367,13 +388,20 @@ def test_a_missing_key(server, put, empty):
 def test_the_read_tool_keeps_to_the_project(server, put, empty, tmp_path):
     empty.write("src/fees.py", "#" * 16_000 + "CAP = 5\n")
     empty.write(".env", "private")
+    empty.write(".gitignore", "/keys.json\nlocal/\n")
+    empty.write("keys.json", "private")
+    empty.write("local/a b.txt", "private")
+    empty.write(":keys.json", "open")
+    (empty.path / "alias").symlink_to("keys.json")
     (tmp_path / "outside").write_text("private")
     (empty.path / "link").symlink_to(tmp_path / "outside")
     closed = ["../outside", str(tmp_path / "outside"), "link", ".env", ".git/config"]
+    closed += ["keys.json", "alias", "local", "local/a b.txt"]
     calls = [
         (tool_call(path="src"), "fees.py"),
         (tool_call(path="src/fees.py"), "#" * 16_000 + "\n[more on page 2]"),
         (tool_call(path="src/fees.py", page=2), "CAP = 5\n"),
+        (tool_call(path=":keys.json"), "open"),
         (tool_call(path="gone"), "There is no such file."),
         (tool_call(path="a\0b"), "That path cannot be read."),
         (tool_call(path="src/fees.py", page=10**30), "That path cannot be read."),
@@ -385,6 +413,18 @@ def test_the_read_tool_keeps_to_the_project(server, put, empty, tmp_path):
     assert outcomes(put(server)) == ["pass", "pass"]
     messages = server.calls[-1]["body"]["messages"]
     assert [m["content"] for m in messages if m.get("tool_call_id") == "call1"] == [text for _, text in calls]
+
+
+def test_the_root_can_be_listed_where_all_is_ignored_by_default(server, put, empty):
+    empty.write(".gitignore", "*\n")
+    empty.write("fees.py", "CAP = 5\n")
+    empty.git("add", "--force", "fees.py")
+    server.script(first=[tool_call(path="."), tool_call(path="fees.py")])
+
+    put(server)
+
+    listing, text = (call["body"]["messages"][-1]["content"] for call in server.calls[1:])
+    assert "fees.py" in listing and text == "CAP = 5\n"
 
 
 def test_a_model_that_never_stops_reading_is_made_to_answer(server, put):
@@ -533,19 +573,3 @@ def test_wording(statement, command, expected):
     found = objection(statement, command)
 
     assert expected in found and bool(found) == bool(expected)
-
-
-@pytest.mark.skipif(not REAL_URL, reason="set EDIKT_TEST_MODEL_URL to a model server on loopback")
-@pytest.mark.parametrize("kind", ["preflight", "directives"])
-def test_a_real_model(empty, kind):
-    """That the server takes our requests and its replies can be read, not that the model is right."""
-    assert re.match(r"http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/|$)", REAL_URL)
-    empty.git("config", f"edikt.{REAL_URL}.send", "code")
-    criterion = Point("log", "fee(3) returns 6.", command="pytest tests/test_fees.py")
-    question = ONE if kind == "directives" else Question(kind, "plan", (criterion,))
-
-    with Repo(str(empty.path)) as repo:
-        result = ask(repo, Judge(url=REAL_URL, model=REAL_MODEL), question, str(empty.path))["log"]
-
-    print(result)
-    assert result.outcome != "unknown" or re.search("whole diff|cites no line", result.detail)

@@ -183,37 +183,36 @@ def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) 
         message = turn()
         if not isinstance(calls := message.get("tool_calls"), list) or not calls:
             match _json(text := str(message.get("content"))):
-                case {"verdicts": list()}:
+                case {"verdicts": list()} as reply if reply.keys() >= {*request["schema"]["required"]}:
                     return text
             break
         messages.append({"role": "assistant", "content": message.get("content") or "", "tool_calls": calls})
-        messages += [_tool_result(call, pages, root) for call in calls]
+        messages += [_tool_result(repo, call, pages, root) for call in calls]
     schema = {"name": "verdicts", "strict": True, "schema": request["schema"]}
     last = turn(tool_choice="none", response_format={"type": "json_schema", "json_schema": schema})
-    return str(last.get("content") or "")
+    return str(last.get("content") or last.get("refusal") or "")
 
 
-def _tool_result(call: object, pages: list[str], root: str) -> Json:
+def _tool_result(repo: Repo, call: object, pages: list[str], root: str) -> Json:
     match call:
         case {"id": str(name), "function": {"name": tool, "arguments": given}}:
             arguments = _json(str(given))
             match tool, isinstance(arguments, dict) and {"page": 1} | arguments:
                 case "read", {"path": str(path), "page": int(page)} if page > 0:
                     ours = path == DIFF_FILE and page <= len(pages)
-                    content = pages[page - 1] if ours else _read(root, path, page)
+                    content = pages[page - 1] if ours else _read(repo, root, path, page)
                 case _:
                     content = "The only tool is `read`, which takes a path and a page number."
             return {"role": "tool", "tool_call_id": name, "content": content}
     raise UnansweredError("the server sent a malformed tool call; use another model or server")
 
 
-def _read(root: str, path: str, page: int) -> str:
-    """A page of a file or of a folder's names. Nothing outside the project, nor git's files or `.env`."""
+def _read(repo: Repo, root: str, path: str, page: int) -> str:
+    """A page of a file or of a folder's names. Nothing outside the project, ignored, or likely a secret."""
     with suppress(OSError, ValueError):
         root = os.path.realpath(root)
         target = os.path.realpath(os.path.join(root, path))
-        parts = os.path.relpath(target, root).lower().split(os.sep)
-        if any(part in ("..", ".git", ".env", ".envrc") or part.startswith(".env.") for part in parts):
+        if _private(repo, os.path.relpath(target, root)):
             return "That path may not be read."
         if os.path.isdir(target):
             names = sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(target))
@@ -226,6 +225,16 @@ def _read(root: str, path: str, page: int) -> str:
             return "There is no such file."
         return data[:PAGE].decode(errors="replace") + f"\n[more on page {page + 1}]" * (len(data) > PAGE)
     return "That path cannot be read."
+
+
+def _private(repo: Repo, path: str) -> bool:
+    parts = path.lower().split(os.sep)
+    if any(part in ("..", ".git", ".env", ".envrc") or part.startswith(".env.") for part in parts):
+        return True
+    if path == ".":
+        return False
+    # check-ignore refuses literal pathspecs; `./` keeps a leading colon from being magic.
+    return repo.run("check-ignore", "-q", f"./{path}", env={"GIT_LITERAL_PATHSPECS": "0"}).returncode != 1
 
 
 def _post(request: urllib.request.Request, deadline: float) -> str:

@@ -28,7 +28,8 @@ DETAILS = {
 TASKS = {
     "directives": "Each point is a rule of a software project. Read the whole diff, then decide for each "
     "point whether the change keeps to it. PASS: it does, or the rule does not bear on it. FAIL: the change "
-    "breaks it; you must cite the file and line numbers, which must lie in a hunk of the diff. "
+    "breaks it; you must cite the changed file's path and its line numbers after the change, inside a hunk. "
+    "The diff's own name and line numbers do not count. "
     "NEEDS_REVIEW: you cannot tell. Where a point has an intent, judge by that.",
     "criteria": "Each point is an acceptance criterion of work that is said to be finished. Read the diff, "
     "if there is one, and the project's files, then decide for each point. PASS: what you read shows that it "
