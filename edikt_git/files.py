@@ -24,6 +24,12 @@ def write(path: str, data: bytes, mode: int = 0o666) -> None:
             os.unlink(draft)
 
 
+def rewrite(path: str, data: bytes) -> None:
+    """For a file of the user's: a link stays a link, and the mode stays."""
+    path = os.path.realpath(path)
+    write(path, data, os.stat(path).st_mode & 0o777 if os.path.exists(path) else 0o666)
+
+
 def write_state(root: str, path: str, data: bytes) -> str:
     """Write a local report under the state folder, which ignores itself. Returns its path from the root."""
     if not os.path.exists(ignore := os.path.join(root, STATE, ".gitignore")):

@@ -15,7 +15,7 @@ Outcome = Literal["pass", "fail", "unknown", "review"]
 Rung = Literal["structure", "evidence", "witness", "command", "measure", "judge", "person"]
 Assurance = Literal["recorded", "signed", "reproduced"]
 ItemKind = Literal["task", "phase", "criterion", "requirement", "document", "superseded"]
-Watch = Callable[[int, int, str], None]  # Progress: how many are done, of how many, and what is under way.
+Watch = Callable[[int, int, str], None]  # Progress: done, total, and what is under way.
 Remedy = Literal["fix", "ask", "wait", "verify"]
 Status = Literal[  # From best to worst.
     "exempt", "withdrawn", "proven", "overridden", "unproven", "stale", "unknown", "failed", "regressed"
@@ -303,6 +303,7 @@ class Evidence(Struct, frozen=True, eq=False):
     result: Result | None = None
     assurance: Assurance | None = None
     commit: str | None = None  # Where it was shown, in a range.
+    hits: tuple[Hit, ...] = ()
     broke: str | None = None  # Where it stopped holding, after a bisection.
     asks: str = ""  # What an approval must be bound to, where one would settle or release it.
     tried: tuple[Rung, ...] = ()
@@ -311,10 +312,6 @@ class Evidence(Struct, frozen=True, eq=False):
     @property
     def flaky(self) -> bool:
         return self.status == "proven" and any(record.flaky for record in self.records)
-
-    @property
-    def hits(self) -> tuple[Hit, ...]:
-        return self.result.hits if self.result else ()
 
 
 class Ruling(Struct, frozen=True):

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Sequence
+from typing import Literal
 
 import msgspec
 
@@ -52,7 +53,7 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
         for sides in re.findall(rb"\n@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", patch):
             start, count = sides[:2] if sides[3] == b"0" else sides[2:]  # A deleted file has only old lines.
             lines.setdefault(path, []).append((int(start), int(start) + int(count or 1) - 1))
-    kind = "criteria" if isinstance(first.subject, Claim) else "directives"
+    kind: Literal["criteria", "directives"] = "criteria" if isinstance(first.subject, Claim) else "directives"
     return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines)
 
 

@@ -21,6 +21,7 @@ from edikt_git.model import (
     Evidence,
     Item,
     Problem,
+    Remedy,
     Result,
     Rule,
     Rung,
@@ -68,7 +69,7 @@ class Reach(Struct, frozen=True):
 
 
 class Ladder:
-    def __init__(self, repo: Repo, reach: Reach = Reach()) -> None:  # noqa: B008
+    def __init__(self, repo: Repo, reach: Reach = Reach()) -> None:
         self.repo, self.reach = repo, reach
         self.problems: dict[Problem, None] = {}
         self._added: dict[Change, Added] = {}
@@ -131,7 +132,7 @@ class Ladder:
         allowed = reach.everything or asked or (reach.auto and demand.check.auto)
         if not allowed or bare.rung != "evidence" or demand.check.kind not in COSTLY or bare.remedy == "wait":
             return False
-        if evidence.status == "exempt" or (evidence.status == "overridden" and not reach.force):
+        if evidence.status == "exempt" or (evidence.status == "overridden" and not reach.thorough):
             return False
         # A model that is asked until it says yes is no judge.
         retry = reach.thorough and bare.remedy == "fix" and COSTLY[demand.check.kind] != "judge"
@@ -253,5 +254,5 @@ class Ladder:
 def answered(demand: Demand, rung: Rung, result: Result, at: Change) -> Evidence:
     """Evidence from a result that was got just now."""
     status = STATUS_OF.get(result.outcome, "unknown")
-    remedy = None if status == "proven" else "fix"
-    return Evidence(demand, status, rung, result.detail, remedy, (), result, "reproduced", at.commit)
+    remedy: Remedy | None = None if status == "proven" else "fix"
+    return Evidence(demand, status, rung, result.detail, remedy, (), result, "reproduced", at.commit, result.hits)

@@ -19,6 +19,7 @@ from edikt_git.model import (
     Change,
     Demand,
     Evidence,
+    Hit,
     Record,
     Remedy,
     Result,
@@ -29,7 +30,7 @@ from edikt_git.model import (
 
 STANDINGS: dict[str, tuple[Status, Remedy | None]] = {
     "pass": ("proven", None), "fail": ("failed", "fix"), "review": ("unproven", "ask"), "unknown": ("unknown", "fix"),
-}  # fmt: skip
+}
 EXPLAINED = 20  # Naming the file that made evidence stale costs a diff, and an audit may hold thousands.
 
 
@@ -94,7 +95,9 @@ class Ledger:
         detail = {"fail": "failed on this content", "review": "waits for a person"}.get(record.outcome, "")
         evidence = Evidence(demand, status, "evidence", detail, remedy, (record,), None, assurance, at.commit)
         if status == "failed":
-            return self.capped(evidence, at)
+            places = (place.rpartition(":") for place in str(record.facts.get("lines", "")).split("\n"))
+            hits = tuple(Hit(file, int(line)) for file, _, line in places if line.isdecimal())
+            return self.capped(replace(evidence, hits=hits), at)
         if not at.commit and (altered := self._altered_artifact(record)):
             return replace(
                 evidence, status="failed", remedy="fix", detail=f"{altered} is not what the check wrote"
@@ -117,7 +120,7 @@ class Ledger:
             return evidence
         most, after = demand.terms.retries
         failures = [r for r in self.results(demand, at.tree) if r.outcome == "fail"]
-        counted = []
+        counted: list[int] = []
         for record in sorted(failures, key=lambda r: (len(r.supersedes), r.at, r.id)):
             asks = fingerprint("release", record.id)
             released = self.trusted(self.store.find(asks, asks), demand.terms.trust)
@@ -154,6 +157,7 @@ class Ledger:
 
     def record(self, demand: Demand, at: Change, result: Result) -> Record:
         earlier = self.results(demand, at.tree)
+        lines = "\n".join(f"{hit.file}:{hit.line}" for hit in result.hits)
         record = new_record(
             type="result",
             check=demand.check.definition,
@@ -164,7 +168,7 @@ class Ledger:
             left_out=demand.terms.left_out,
             supersedes=tuple(sorted(other.id for other in earlier)),
             flaky=result.outcome == "pass" and any(other.outcome == "fail" for other in earlier),
-            facts=result.facts,
+            facts=result.facts | ({"lines": lines} if lines else {}),
         )
         base = at.commit or next(iter(at.parents), "")
         record = self.add(

@@ -31,7 +31,8 @@ def edit_binding(edit: Edit) -> str:
 def blobs(evidence: Evidence) -> set[str]:
     """The files that a rule matched, each with its content."""
     demand, entries = evidence.demand, evidence.demand.change.entries
-    paths = {hit.file for hit in evidence.hits if not hit.waived} or demand.paths
+    scanned = evidence.hits if demand.check.kind in ("forbid", "forbid_ast") else ()
+    paths = {hit.file for hit in scanned if not hit.waived} or demand.paths
     return {fingerprint(path, entries[path].new)[:16] for path in paths if path in entries}
 
 
@@ -52,7 +53,7 @@ class People:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
 
-    def find(self, act: Act, binding: str, trust: Trust, covering: set[str] = set()) -> list[Record]:  # noqa: B006
+    def find(self, act: Act, binding: str, trust: Trust, covering: set[str] = set()) -> list[Record]:
         """The records that settle it. Several may cover a rule's files between them."""
         found = self.ledger.trusted(
             [r for r in self.ledger.store.find(binding, binding) if r.type == act], trust
@@ -116,7 +117,7 @@ class People:
         by: str = "",
         covering: Iterable[str] = (),
         outcome: Outcome = "pass",
-        facts: dict[str, str] = {},  # noqa: B006
+        facts: dict[str, str] = {},
     ) -> Record:
         ledger, covered = self.ledger, " ".join(sorted(covering))
         record = new_record(

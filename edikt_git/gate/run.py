@@ -1,5 +1,6 @@
 """The costly rungs: the only place where a demand starts a program."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cached_property, partial
@@ -15,7 +16,7 @@ from edikt_git.evidence.digest import counts
 from edikt_git.gate.ladder import Reach, answered
 from edikt_git.gate.ledger import STANDINGS, Ledger
 from edikt_git.git.disk import Disk, disk
-from edikt_git.model import ARTIFACT, COSTLY, Change, Check, Demand, Evidence, Record, Result, Terms
+from edikt_git.model import ARTIFACT, COSTLY, Change, Check, Demand, Evidence, Hit, Record, Result, Terms
 
 T = TypeVar("T")
 TOPICS_AT_ONCE = 4
@@ -48,6 +49,10 @@ class Runner:
         """Cannot tell is not stored: the next run may tell."""
         rung = COSTLY[demand.check.kind]
         status, remedy = STANDINGS[result.outcome]
+        if status == "failed" and rung == "command":  # As grep and most linters name a line.
+            named = re.findall(r"(?m)^(?:\./)?([^:\n]+):(\d{1,9}):", result.tail)
+            hits = tuple(Hit(file, int(line)) for file, line in named if self.repo.lookup(at.tree, file))
+            result = replace(result, hits=hits)
         evidence = answered(demand, rung, result, at)
         evidence = replace(evidence, status=status, remedy=remedy, tried=("evidence", rung), ms=result.ms)
         if result.outcome == "unknown":

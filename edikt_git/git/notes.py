@@ -14,7 +14,7 @@ ATTEMPTS = 40
 
 
 def tip(repo: Repo) -> str:
-    return repo.resolve(REF) or ""
+    return repo.incoming_notes or repo.resolve(REF) or ""
 
 
 def _locate(repo: Repo, notes: str, commit: str) -> tuple[str, str]:

@@ -62,6 +62,7 @@ class Repo:
         self.entries = lru_cache(maxsize=512)(self._entries)
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
         self._batch: subprocess.Popen[bytes] | None = None
+        self.incoming_notes: str | None = None  # In a push that is not accepted yet.
         self.trees: dict[str, str] = {}
 
     @staticmethod

@@ -12,7 +12,7 @@ from edikt_git.gate.noting import attach
 from edikt_git.git import notes
 from edikt_git.history.review import Review
 from edikt_git.history.span import Span
-from edikt_git.model import COSTLY, Check, Claim, Demand, Evidence, Need, Record, Rule, Ruling, Terms, Verdict
+from edikt_git.model import COSTLY, Check, Claim, Demand, Evidence, Need, Record, Rule, Ruling, Status, Terms, Verdict
 from edikt_git.policy.config import Config
 
 NO_NOTES = "This clone has no notes, so it holds no recorded evidence. Run `edikt-git sync` to fetch them."
@@ -47,7 +47,7 @@ def audit(
 
 def keep_results(ladder: Ladder, evidence: Iterable[Evidence], tip: str) -> None:
     """Hang what was just run on the commits that it ran on, so that `sync` shares it."""
-    added, by_commit = set(record.id for record in ladder.ledger.added), dict[str, list[Record]]()
+    added, by_commit = {record.id for record in ladder.ledger.added}, dict[str, list[Record]]()
     for piece in evidence:
         commit = piece.commit if piece.commit and piece.status != "regressed" else tip
         by_commit.setdefault(commit, []).extend(record for record in piece.records if record.id in added)
@@ -110,10 +110,8 @@ def _as_noted(review: Review, commit: str, rule: NotedRuling) -> Iterator[Ruling
                 reasons.append(f"overridden by {record.by}: {record.reason}")
     if contract:
         reasons.append("the contract was " + ("COMPLETE" if rule.status == "proven" else "not complete"))
-    subject, status = (
-        Rule(rule.id, topic=rule.topic),
-        next((s for s in STATUSES if s == rule.status), "unknown"),
-    )
+    subject = Rule(rule.id, topic=rule.topic)
+    status: Status = next((known for known in STATUSES if known == rule.status), "unknown")
     demand = Demand(
         subject,
         Need("contract" if contract else "note", Check("skip", "noted"), posture="warn"),

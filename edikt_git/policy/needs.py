@@ -73,7 +73,7 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
         need for entry in entries for name in entry.require for need in required(policy, name, entry.posture)
     ]
     if not any(need.posture == "block" and is_proof(need.check) for need in needs):
-        posture = max((entry.posture for entry in entries), key=POSTURES.index, default="block")
+        posture: Posture = max((entry.posture for entry in entries), key=POSTURES.index, default="block")
         needs.append(Need("approval", NO_CHECK, posture=posture))
     return needs
 

@@ -1,0 +1,85 @@
+"""The hooks around a commit."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from edikt_git import files
+from edikt_git.gate.ladder import Ladder, Reach
+from edikt_git.gate.present import staged
+from edikt_git.gate.rules import trailer_demands
+from edikt_git.gate.sides import Sides
+from edikt_git.git import changes
+from edikt_git.git.disk import disk, staged_tree
+from edikt_git.git.repo import Repo
+from edikt_git.model import Case, Change, Claim, Verdict
+from edikt_git.policy.config import CONFIG, RECEIPTS
+from edikt_git.report import text
+from edikt_git.report.data import describe
+from edikt_git.report.progress import watcher
+from edikt_git.report.terminal import count, say
+
+
+def next_commit(repo: Repo) -> Change:
+    return changes.change(repo, staged_tree(repo), repo.heads())
+
+
+def pre_commit(repo: Repo, stashed: bool = False) -> int:
+    change = next_commit(repo)
+    verdict, verify = advised(repo, change, staged(repo, change, Reach(watch=watcher(repo.cleanup))), stashed)
+    say(text.render(describe(verdict), "commit", verify), error=True)
+    return verdict.exit_code
+
+
+def advised(repo: Repo, change: Change, verdict: Verdict, stashed: bool = False) -> tuple[Verdict, str]:
+    """With the one command that helps. `stashed`: a framework has put unstaged edits aside, out of our sight."""
+    waiting = [e for ruling in verdict.rulings for e in ruling.evidence if e.remedy == "verify"]
+    if not verdict.allowed and not repo.lookup(change.tree, CONFIG) and os.path.exists(os.path.join(repo.root, CONFIG)):
+        notice = f"{CONFIG} is not in this commit, so its checks do not apply. Stage it: git add {CONFIG}"
+        verdict = replace(verdict, notices=(*verdict.notices, notice))
+    if verdict.allowed or not waiting:
+        return verdict, "edikt-git verify"
+    differing = changes.diff(repo, change.tree, disk(repo).tree)
+    matches = not stashed and all(entry.path.startswith((f"{RECEIPTS}/", f"{files.STATE}/")) for entry in differing)
+    verify = "edikt-git verify" if matches else f"edikt-git verify --at {change.tree[:12]}"
+    if any(e.demand.check.kind == "receipt" for e in waiting):
+        verify += " && git add :/" + RECEIPTS
+    return verdict, verify
+
+
+def commit_message(repo: Repo, path: str) -> int:
+    message = files.read(path)
+    if changes.TRAILER.lower().encode() not in message.lower():
+        return 0
+    trailers = [line.partition(":") for line in repo.text("interpret-trailers", "--parse", "--no-divider", input=message).split("\n")]
+    specs = [value for key, _, value in trailers if key.strip().lower() == changes.TRAILER.lower()]
+    verdict = Ladder(repo).verdict(Case(tuple(trailer_demands(Sides(repo, next_commit(repo)), specs))))
+    say(text.render(describe(verdict), "commit"), error=True)
+    return verdict.exit_code
+
+
+def post_commit(repo: Repo) -> int:
+    """Decide again on the real commit, which an amend or `--no-verify` can make differ from what was checked."""
+    from edikt_git.gate import noting
+    from edikt_git.history.review import Review
+    from edikt_git.history.span import single
+
+    commit, ladder = repo.commit("HEAD"), Ladder(repo, Reach(author=True))
+    span = single(repo, commit)
+    verdict = Review(ladder, span).verdict()
+    if not verdict.missing_history:
+        noting.write(ladder, {commit: verdict})
+    claims = sum(r.blocks and isinstance(r.subject, Claim) for r in verdict.rulings)
+    rules = sum(r.blocks and r.status == "failed" and not isinstance(r.subject, Claim) for r in verdict.rulings)
+    if faults := [f"{count(claims, 'unproven claim')}"] * bool(claims) + [count(rules, "broken rule")] * bool(rules):
+        advice = f"Run `{verify_command(repo, commit, span.outside[:1])}`." if claims else "See `edikt-git show`."
+        say([f"edikt-git: {commit[:10]} has {' and '.join(faults)}, so a push will be refused. {advice}"], error=True)
+    return 0
+
+
+def verify_command(repo: Repo, tip: str, base: Sequence[str]) -> str:
+    """For commits: plain `--since` where the disk holds exactly the tip."""
+    since = f"--since {base[0][:12]}" if base else "--since root"
+    in_place = not repo.bare and tip == repo.resolve("HEAD") and disk(repo).tree == repo.tree(tip)
+    return f"edikt-git verify {since}" + ("" if in_place else f" --at {tip[:12]}")

@@ -1,0 +1,83 @@
+"""What the GitHub Action does: pick the range from the event, rerun it, and report."""
+
+import json
+import os
+from tempfile import TemporaryDirectory
+
+from edikt_git import files
+from edikt_git.gate.ladder import Ladder, Reach
+from edikt_git.git import notes
+from edikt_git.git.repo import Repo
+from edikt_git.history import span
+from edikt_git.history.review import Review
+from edikt_git.hooks import push
+from edikt_git.model import USAGE, EdiktError
+from edikt_git.policy.tree import policy_at
+from edikt_git.report.annotations import workflow_commands
+from edikt_git.report.data import describe
+from edikt_git.report.table import markdown
+from edikt_git.report.terminal import say
+
+REMOTE = "origin"
+
+
+def run(repo: Repo) -> int:
+    """With a signing key, results are signed and shared; without one, nothing is written."""
+    key, signer = (os.environ.pop(name, "") for name in ("EDIKT_SIGNING_KEY", "EDIKT_SIGNER"))
+    if key:
+        _use_key(repo, key, signer)
+    if repo.shallow:
+        repo.git("fetch", "--quiet", "--unshallow", REMOTE)
+        repo.stop_reader()
+        del repo.shallow
+    try:
+        notes.fetch(repo, REMOTE)  # Only approvals and waivers count in a rerun.
+    except EdiktError as error:
+        say([f"edikt-git: warning: no notes were fetched: {error}"])
+    chosen = _span(repo)
+    reach = Reach(everything=True, rerun=True, sign=bool(key), jobs=policy_at(repo, chosen.tip).git.jobs)
+    review = Review(Ladder(repo, reach), chosen)
+    verdict = review.verdict()
+    report, token = describe(verdict, chosen.name), os.urandom(16).hex()
+    say([*workflow_commands(report), f"::stop-commands::{token}"])  # A check's output must not pass for one.
+    code = push.tell(review, verdict, "", error=False)
+    say([f"::{token}::"])
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(summary, "a", encoding="utf-8", errors="replace") as file:
+            file.write(markdown(report))
+    if key:
+        push.record(review, verdict)
+        say([f"edikt-git: {notes.sync(repo, REMOTE)}"])
+    return code
+
+
+def _use_key(repo: Repo, key: str, signer: str) -> None:
+    if not signer:
+        raise EdiktError("a signing key needs `signer`, its name in .edikt/allowed_signers", USAGE)
+    path = os.path.join(repo.cleanup.enter_context(TemporaryDirectory()), "key")
+    files.write(path, key.strip().encode() + b"\n", 0o600)
+    first = int(repo.env.get("GIT_CONFIG_COUNT", 0))
+    for n, (name, value) in enumerate({"gpg.format": "ssh", "user.signingKey": path, "user.email": signer}.items(), first):
+        repo.env |= {f"GIT_CONFIG_KEY_{n}": name, f"GIT_CONFIG_VALUE_{n}": value, "GIT_CONFIG_COUNT": str(n + 1)}
+    repo.env.pop("EDIKT_SIGNING_KEY", None)
+
+
+def _span(repo: Repo) -> span.Span:
+    if given := os.environ.get("EDIKT_RANGE"):
+        return span.parse(repo, given)
+    head, path = repo.commit("HEAD"), os.environ.get("GITHUB_EVENT_PATH")
+    match json.loads(files.read(path)) if path else None:
+        case {"pull_request": {"base": {"sha": str(base)}, "head": {"sha": str(proposed)}}}:
+            parents = repo.parents(head)  # The test merge may be on a newer base than the event names.
+            base = parents[0] if parents[1:] == (proposed,) else base
+        case {"merge_group": {"base_sha": str(base)}}:
+            pass
+        case {"before": str(base)} if repo.resolve(base):
+            pass
+        case {"before": str(), "repository": {"default_branch": str(branch)}}:
+            # A new branch, or a forced push. On the default branch itself, nothing is known to be checked.
+            if repo.resolve(base := f"refs/remotes/{REMOTE}/{branch}") in (None, head):
+                return span.parse(repo, "HEAD")
+        case _:
+            raise EdiktError("this event names no commits; give the action a `range`", USAGE)
+    return span.parse(repo, f"{repo.commit(base)[:12]}..HEAD")

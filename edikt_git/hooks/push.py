@@ -1,0 +1,88 @@
+"""The hooks on both ends of a push."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from edikt_git.gate import noting
+from edikt_git.gate.ladder import Ladder, Reach
+from edikt_git.git import notes
+from edikt_git.git.repo import Repo
+from edikt_git.history.review import Review
+from edikt_git.history.span import Span, unpushed
+from edikt_git.hooks.commit import verify_command
+from edikt_git.model import Claim, EdiktError, Ruling, Verdict
+from edikt_git.policy.tree import policy_at
+from edikt_git.report import text
+from edikt_git.report.data import describe
+from edikt_git.report.progress import watcher
+from edikt_git.report.terminal import say
+
+
+def pre_push(repo: Repo, remote: str, lines: Sequence[str]) -> int:
+    """`lines` are git's: local ref, local id, remote ref, remote id."""
+    updates = [line.rsplit(" ", 3)[1:] for line in lines if line.strip()]
+    known = [commit for _, _, old in updates if (commit := repo.resolve(old))]
+    tips = {tip: None for new, ref, _ in updates if not ref.startswith("refs/notes/") and (tip := repo.resolve(new))}
+    exchange = bool(remote) and all(policy_at(repo, tip).git.push_notes for tip in tips)
+    code = 0
+    for tip in tips:
+        review, verdict = _review(repo, unpushed(repo, tip, known))
+        # What a colleague or CI has recorded may settle it.
+        if not verdict.allowed and exchange and _exchange(repo, remote, push=False):
+            review, verdict = _review(repo, unpushed(repo, tip, known))
+        code = code or tell(review, verdict, "push")
+        record(review, verdict)
+    # Moving the remote's notes now would fail a push that names them itself.
+    if not code and tips and exchange and notes.tip(repo) and all(ref != notes.REF for _, ref, _ in updates):
+        _exchange(repo, remote, push=True)
+    return code
+
+
+def _review(repo: Repo, span: Span) -> tuple[Review, Verdict]:
+    reach = Reach(auto=True, jobs=policy_at(repo, span.tip).git.jobs, watch=watcher(repo.cleanup))
+    review = Review(Ladder(repo, reach), span)
+    return review, review.verdict()
+
+
+def _exchange(repo: Repo, remote: str, push: bool) -> bool:
+    """Whether our notes changed. The push goes on whatever the remote thinks of notes."""
+    before = notes.tip(repo)
+    try:
+        notes.sync(repo, remote, push)
+    except EdiktError as error:
+        say([f"edikt-git: warning: {error}", "  Your notes stay here until `edikt-git sync` works."] * push, error=True)
+    return notes.tip(repo) != before
+
+
+def tell(review: Review, verdict: Verdict, action: str, error: bool = True) -> int:
+    survey = review.survey
+    verify = "" if verdict.allowed else verify_command(review.repo, survey.span.tip, survey.base)
+    # Whoever committed has seen which topics need review.
+    rulings = tuple(r for r in verdict.rulings if r.blocks or any(e.demand.check.kind != "review" for e in r.evidence))
+    say(text.render(describe(replace(verdict, rulings=rulings)), action, verify), error)
+    return verdict.exit_code
+
+
+def record(review: Review, verdict: Verdict) -> None:
+    """Write the notes that are missing: each claim's on its commit, and the rules' on the tip."""
+    tip, by_commit = review.survey.span.tip, dict[str, list[Ruling]]()
+    for ruling in verdict.rulings:
+        claimed = isinstance(ruling.subject, Claim) and ruling.subject.commit
+        if ruling.evidence[0].demand.binding:
+            by_commit.setdefault(claimed or tip, []).append(ruling)
+    verdicts = {commit: Verdict(tuple(rulings)) for commit, rulings in by_commit.items()}
+    verdicts[tip] = replace(verdicts.get(tip, Verdict()), edits=verdict.edits)
+    if verdict.allowed:
+        noting.write(review.ladder, verdicts)
+
+
+def pre_receive(repo: Repo, lines: Sequence[str], signed: bool) -> int:
+    """`lines` are git's: old id, new id, ref. Nothing from the push is run."""
+    updates = {ref: repo.resolve(new) for _, new, ref in (line.split() for line in lines if line.strip())}
+    repo.incoming_notes = updates.get(notes.REF)
+    code = 0
+    for tip in {tip: None for ref, tip in updates.items() if tip and not ref.startswith("refs/notes/")}:
+        review = Review(Ladder(repo, Reach(signed=signed)), Span(tip, ("--branches", "--tags")))
+        code = tell(review, review.verdict(), "push") or code
+    return code

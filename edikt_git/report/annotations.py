@@ -1,0 +1,69 @@
+"""What a code host shows beside the lines: SARIF, and GitHub's workflow commands."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import quote
+
+from edikt_git import __version__
+from edikt_git.model import PASSING
+from edikt_git.report.table import evidence
+from edikt_git.report.terminal import Json, plain
+
+
+class Annotation(NamedTuple):
+    rule: str
+    level: str
+    file: str | None
+    line: int
+    message: str
+    waived: str | None = None
+
+
+def _annotations(report: Json) -> Iterator[Annotation]:
+    for claim in report["claims"]:
+        if claim["status"] not in PASSING or claim["status"] == "overridden" or claim["flaky"]:
+            message = f"{claim['id']} is marked done, and is {claim['status']}: {evidence(claim)}"
+            yield Annotation("claim", "error" if claim["blocks"] else "warning", claim["file"], claim["line"], message)
+    for finding in report["findings"]:
+        check = finding["check"]
+        if (finding["status"] != "PASS" or finding["waived"]) and check["posture"] != "shadow":
+            level = "error" if finding["blocks"] else "warning" if finding["status"] == "FAIL" else "note"
+            message = ": ".join(filter(None, [finding["message"], check["detail"]]))
+            yield Annotation(finding["rule"], level, finding["file"], finding["line"], message, finding["waived"])
+    for problem in report["problems"]:
+        level = "error" if problem["blocks"] else "warning"
+        yield Annotation("unreadable", level, problem["file"], problem["line"], problem["message"])
+    if report["fetch"]:
+        yield Annotation("history", "error", None, 1, f"History is missing. Run `{report['fetch']}`.")
+
+
+def sarif(report: Json) -> Json:
+    results = []
+    for found in _annotations(report):
+        # In a SARIF message, brackets make links and braces make placeholders.
+        text = plain(found.message).translate(str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}))
+        result: Json = {"ruleId": found.rule, "level": found.level, "message": {"text": text}}
+        if found.file:
+            place = {"artifactLocation": {"uri": quote(os.fsencode(found.file))}, "region": {"startLine": max(found.line, 1)}}
+            result["locations"] = [{"physicalLocation": place}]
+        if found.waived:
+            result["suppressions"] = [{"kind": "external", "justification": found.waived}]
+        results.append(result)
+    rules = [{"id": id} for id in dict.fromkeys(result["ruleId"] for result in results)]
+    driver = {"name": "edikt-git", "version": __version__, "rules": rules}
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": results}],
+    }
+
+
+def workflow_commands(report: Json) -> Iterator[str]:
+    def value(text: str) -> str:
+        return plain(text).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+
+    for found in _annotations(report):
+        place = f",file={value(found.file)},line={found.line}" if found.file else ""
+        level = "notice" if found.level == "note" else found.level
+        yield f"::{level} title={value(found.rule)}{place}::{plain(found.message).replace('%', '%25')}"

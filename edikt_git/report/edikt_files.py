@@ -1,0 +1,102 @@
+"""Reports in the shapes that edikt's own tools read."""
+
+import getpass
+import os
+import platform
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from edikt_git import files
+from edikt_git.checks.process import TIMED_OUT
+from edikt_git.gate.ledger import words_path
+from edikt_git.git.repo import Repo
+from edikt_git.model import Change, Evidence, Rule
+from edikt_git.report.terminal import Json, as_json, plain
+
+MARKS = {"passed": "✓", "failed": "✗", "timeout": "✗"}
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def save(repo: Repo, name: str, report: Json, ran_at: str, text: Sequence[str] = ()) -> str:
+    stem = f"{name}-{ran_at.replace('-', '').replace(':', '')}"
+    if text:
+        files.write_state(repo.root, f"{stem}.txt", "".join(f"{plain(line)}\n" for line in text).encode(errors="replace"))
+    return files.write_state(repo.root, f"{stem}.json", as_json(report).encode() + b"\n")
+
+
+def words(repo: Repo, evidence: Evidence) -> str:
+    """What the judge said, if this clone asked it."""
+    if evidence.result:
+        return evidence.result.words
+    with suppress(OSError, IndexError):
+        return files.read(words_path(repo, evidence.records[0])).decode(errors="replace")
+    return ""
+
+
+def criteria(evidence: Sequence[Evidence]) -> list[tuple[Json, Evidence]]:
+    """Each check once, however many claims need it. A person's part is no criterion."""
+    rows = {}
+    for piece in evidence:
+        subject, need, result = piece.demand.subject, piece.demand.need, piece.result
+        record = next((record for record in piece.records if record.type == "result"), None)
+        if need.check.kind in ("approval", "budget", "review") or need.check.run in ("withdrawn", "before adoption"):
+            continue
+        if need.check.kind == "skip":
+            status = f"skipped: {need.check.run}"
+        elif piece.status == "exempt" or (record and record.outcome == "review" and piece.status != "proven"):
+            status = "skipped: suppressed" if piece.demand.edits else "skipped: operational"
+        else:
+            status = "passed" if piece.status == "proven" else "timeout" if result and result.exit_code == TIMED_OUT else "failed"
+        by_rule = isinstance(subject, Rule) and need.id == "verify"
+        row = {
+            "id": subject.id if isinstance(subject, Rule) and by_rule else need.id,
+            "statement": subject.text if isinstance(subject, Rule) and by_rule else need.title,
+            "status": status,
+            "duration_ms": result.ms if result else record.ms if record else 0,
+            "stdout_excerpt": result.stdout if result else "",
+            "stderr_excerpt": result.stderr if result else "",
+            "exit_code": result.exit_code if result and result.exit_code else int(status == "failed"),
+        }
+        rows[row["id"], row["statement"], need.check.definition, status] = row, piece
+    return list(rows.values())
+
+
+def verify_report(repo: Repo, name: str, phase: str, change: Change, rows: list[Json]) -> Json:
+    statuses = Counter(row["status"].partition(":")[0] for row in rows)
+    commit, user = change.commit or next(iter(change.parents), ""), "unknown"
+    with suppress(KeyError, OSError):
+        user = getpass.getuser()
+    return {
+        "plan_id": name,
+        "phase": phase,
+        "ran_at": now(),
+        "ran_by": f"{user}@{platform.node()}",
+        "git_sha": commit[:7] + "-dirty" * (repo.tree(commit) != change.tree) if commit else "unknown",
+        "summary": {status: statuses[status] for status in ("passed", "failed", "skipped", "timeout")} | {"total": len(rows)},
+        "criteria": rows,
+    }
+
+
+def verify_lines(rows: list[tuple[Json, Evidence]], summary: Json) -> Iterator[str]:
+    for row, piece in rows:
+        detail = piece.detail if row["status"] != "passed" or piece.rung != "evidence" else "fresh, not run again"
+        notes = [detail, "flaky: it also failed on this content" * piece.flaky, "as the earlier policy has it" * bool(piece.demand.edits)]
+        took = f"{row['duration_ms'] / 1000:.1f} s" if piece.result and piece.result.ms else ""
+        said = "; ".join(filter(None, [*notes, took]))
+        yield f"  {MARKS.get(row['status'], '-')} {row['id']}  {plain(row['statement'], 70)}   {said}"
+        if piece.result and row["status"] in ("failed", "timeout"):
+            yield from (f"      | {line}" for line in piece.result.tail.splitlines())
+    timeouts = f", {summary['timeout']} timed out" if summary["timeout"] else ""
+    yield f"{summary['passed']} passed, {summary['failed']} failed, {summary['skipped']} skipped{timeouts}"
+
+
+def write_evaluation(repo: Repo, plan: str, phase: str, report: Json) -> str:
+    folder, name = os.path.split(plan)
+    path = f"{folder}/verdicts/{os.path.splitext(name)[0]}/phase-{phase}.json"
+    files.write(os.path.join(repo.root, path), as_json(report).encode() + b"\n")
+    return path

@@ -1,0 +1,81 @@
+"""An audit as a table for the terminal, or as Markdown."""
+
+import re
+from collections.abc import Iterator
+
+from edikt_git.model import PASSING
+from edikt_git.report.terminal import Json, plain
+from edikt_git.report.text import totals
+
+HEADINGS = ("Status", "Commit", "Date", "Author", "Assurance", "Item", "Title", "Evidence")
+COVER = {"own": "by their own criteria", "shared": "only by a shared check", "person": "only by a person's approval"}
+
+
+def summary(report: Json) -> list[str]:
+    proven = [f"{number} {COVER[how]}" for how, number in report["proven_by"].items() if number]
+    scope = f" {report['range']}" if report["range"] else ""
+    return [f"{report['verdict'].title()}{scope}: {totals(report)}.", *([f"Proven: {', '.join(proven)}."] if proven else [])]
+
+
+def evidence(claim: Json) -> str:
+    parts = []
+    for check in claim["checks"]:
+        elsewhere = f" at {check['commit'][:10]}" if check["commit"] not in (None, claim["commit"]) else ""
+        if check["type"] in ("skip", "none") or check["status"] != "proven" or check["rung"] == "person":
+            name = "" if check["type"] in ("skip", "none") else f"{check['id']}: "
+            parts.append(name + (check["detail"] or check["status"]))
+        else:
+            parts.append(f"{check['id']} ✓{elsewhere}" + " FLAKY" * check["flaky"])
+    parts += [f"ALTERED {edit['name']}: {edit['old']} → {edit['new'] or '(removed)'}" for edit in claim["altered"]]
+    return "; ".join(parts)
+
+
+def _rows(report: Json) -> list[tuple[str, ...]]:
+    return [
+        (c["status"], (c["commit"] or "staged")[:10], (c["date"] or "")[:10], c["author"] or "", c["assurance"] or "", f"{c['file']}#{c['id']}", c["title"], evidence(c))
+        for c in report["claims"]
+    ]
+
+
+def remarks(report: Json) -> Iterator[str]:
+    for finding in report["findings"]:
+        check = finding["check"]
+        if finding["status"] != "PASS" or finding["waived"] or check["flaky"] or check["type"] == "skip":
+            place = f"{finding['file']}:{finding['line']}: " if finding["file"] else ""
+            words = "" if check["type"] == "skip" else finding["message"]
+            said = "; ".join(filter(None, [words, finding["waived"] or check["detail"], "flaky" * check["flaky"]]))
+            yield f"{finding['status']} {place}{said} ({finding['rule']})"
+    for edit in report["policy_edits"]:
+        yield f"Policy edit, {edit['name']}: {edit['old'] or '(absent)'} → {edit['new'] or '(absent)'}"
+    for problem in report["problems"]:
+        where = f" (in {problem['commit'][:10]})" if problem["commit"] else ""
+        yield f"{problem['file']}:{problem['line']}: {problem['message']}{where}"
+    yield from report["notices"]
+    if report["fetch"]:
+        yield f"This shallow clone cannot tell what else was claimed. Run `{report['fetch']}`."
+
+
+def terminal(report: Json) -> Iterator[str]:
+    """Each claim takes two lines, so that the table fits a terminal."""
+    rows = [tuple(plain(cell, 24 if n == 3 else 0) for n, cell in enumerate(row)) for row in _rows(report)]
+    widths = [max(len(row[n]) for row in [HEADINGS, *rows]) for n in range(5)]
+    for row in [HEADINGS, *rows] if rows else ():
+        mark = " " if row is HEADINGS else "!" if row[0] == "overridden" else "✓" if row[0] in PASSING else "✗"
+        yield "  ".join([mark, *map(str.ljust, row, widths), row[5]])
+        if row is not HEADINGS:
+            yield f"     {plain(row[6], 70)}  [{row[7]}]"
+    yield from [""] * bool(rows) + [*remarks(report), *summary(report)]
+
+
+def _literal(text: str) -> str:
+    """So that Markdown shows it as typed, and no host links it or notifies a name in it."""
+    text = re.sub(r"([\\`*_\[\]|~$])", r"\\\1", plain(text).replace("&", "&amp;"))
+    return re.sub(r"(@|:(?=//)|(?<=www))", "\\1&#8203;", text.replace("<", "&lt;").replace(">", "&gt;"))
+
+
+def markdown(report: Json) -> str:
+    lines = ["## Claims", "", " ".join(map(_literal, summary(report))), ""]
+    if rows := _rows(report):
+        lines += [f"| {' | '.join(row)} |" for row in [HEADINGS, ["---"] * len(HEADINGS), *(map(_literal, row) for row in rows)]]
+        lines.append("")
+    return "\n".join(lines + [f"- {_literal(remark)}" for remark in remarks(report)]).rstrip() + "\n"

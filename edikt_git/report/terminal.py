@@ -1,0 +1,49 @@
+"""Words for a terminal, where users' text must stay text."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+import msgspec
+
+from edikt_git.model import json_line
+
+Json = dict[str, Any]
+
+# Controls, and the marks that reorder text or end a line.
+UNSAFE = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+ESCAPES = {code: ascii(chr(code))[1:-1] for code in UNSAFE} | {ord("\t"): " "}
+COLOURS = {"✓": "32", "✗": "31", "!": "33", "?": "33"}
+
+
+def plain(text: object, limit: int = 0) -> str:
+    """On one line, with every control character spelt out."""
+    line = str(text).translate(ESCAPES)
+    return line[: limit - 1] + "…" if 0 < limit < len(line) else line
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def some(names: Iterable[str], limit: int = 3) -> str:
+    listed = list(names)
+    return ", ".join(listed[:limit]) + (f" and {len(listed) - limit} more" if listed[limit:] else "")
+
+
+def say(lines: Iterable[str], error: bool = False) -> None:
+    """Print lines, with a leading mark in colour where a person is looking."""
+    stream: TextIO = sys.stderr if error else sys.stdout
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    shown = []
+    for line in map(plain, lines):
+        if coloured and (mark := line.lstrip()[:2].strip()) in COLOURS:
+            line = line.replace(mark, f"\x1b[{COLOURS[mark]}m{mark}\x1b[0m", 1)
+        shown.append(line.rstrip() + "\n")
+    stream.write("".join(shown))
+    stream.flush()
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.format(json_line(value), indent=2).decode()

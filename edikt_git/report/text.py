@@ -1,0 +1,170 @@
+"""A verdict for the person or agent who is committing: what was refused, why, and what to do next."""
+
+from collections.abc import Iterator
+
+from edikt_git.gate.ladder import NOT_RUN
+from edikt_git.model import PASSING
+from edikt_git.report.terminal import Json, count, plain, some
+
+SHOWN = 5  # Claims of one group, and lines of one rule.
+FOR_RECEIPTS = "edikt-git verify FILE#ID && git add .edikt/receipts"
+MARKS = {"proven": "✓", "exempt": "-", "withdrawn": "-", "overridden": "!", "unknown": "?"}
+VERBS = {"superseded": "superseded", "document": "shipped", "requirement": "shipped"}
+
+
+def render(report: Json, action: str = "", verify: str = "edikt-git verify", everything: bool = False) -> list[str]:
+    """`action` is what a hook guards, such as commit. A hook with nothing to say prints nothing."""
+    refused = report["verdict"] == "refuse"
+    claims = [c for c in report["claims"] if everything or _remarkable(c)]
+    sections = [list(_problems(report)), *_claims(claims), list(_findings(report["findings"], everything)), list(_remarks(report, refused))]
+    body = [line for section in sections if section for line in ["", *section]]
+    if refused:
+        return [f"edikt-git: {action} refused, {_causes(report)}".replace("  ", " "), *body, "", *_advice(report, action, verify)]
+    if action and not body and not report["totals"]:
+        return []
+    return [f"edikt-git: {action} allowed, {totals(report)}".replace("  ", " "), *filter(None, body)]
+
+
+def totals(report: Json) -> str:
+    listed = [f"{number} {status}" for status, number in report["totals"].items()]
+    return f"{count(len(report['claims']), 'claim')}: {', '.join(listed)}" if listed else "no claims"
+
+
+def _remarkable(claim: Json) -> bool:
+    warned = any(c["status"] not in PASSING and c["posture"] != "shadow" for c in claim["checks"])
+    return warned or bool(claim["flaky"]) or claim["status"] == "overridden"
+
+
+def _causes(report: Json) -> str:
+    claims = [claim for claim in report["claims"] if claim["blocks"]]
+    failing = sum(claim["status"] in ("failed", "regressed") for claim in claims)
+    rules = len({finding["rule"] for finding in report["findings"] if finding["blocks"] and finding["check"]["detail"] != NOT_RUN})
+    files = len({problem["file"] for problem in report["problems"] if problem["blocks"]})
+    causes = [
+        files and f"{count(files, 'file')} cannot be read",
+        failing and f"{count(failing, 'claim')} with a failed check",
+        len(claims) - failing and f"{count(len(claims) - failing, 'claim')} without fresh evidence",
+        rules and f"{count(rules, 'rule')} not met",
+        report["fetch"] and "history is missing",
+    ]
+    return ", ".join(filter(None, causes))
+
+
+def _problems(report: Json) -> Iterator[str]:
+    for problem in report["problems"]:
+        where = f" (in {problem['commit'][:10]})" if problem["commit"] else ""
+        yield f"  {'' if problem['blocks'] else 'warning: '}{problem['file']}:{problem['line']}: {problem['message']}{where}"
+
+
+def _claims(claims: list[Json]) -> Iterator[list[str]]:
+    """Claims that stand on the same checks share one block."""
+    groups: dict[tuple[str, ...], list[Json]] = {}
+    for claim in claims:
+        lines = [line for check in claim["checks"] if check["posture"] != "shadow" for line in check_lines(check)]
+        groups.setdefault(tuple(lines), []).append(claim)
+    for checks, group in groups.items():
+        more = [f"  and {len(group) - SHOWN} more, in {some(dict.fromkeys(c['file'] for c in group[SHOWN:]))}"]
+        yield [*map(_heading, group[:SHOWN]), *(more if group[SHOWN:] else []), *checks]
+
+
+def _heading(claim: Json) -> str:
+    name = f"phase {claim['id']}" if claim["item"] == "phase" else claim["id"]
+    title = f' "{plain(claim["title"], 70)}"' if claim["title"] else ""
+    commit = f"{claim['commit'][:10]} " if claim["commit"] else ""
+    return f"  {commit}{claim['file']}:{claim['line']}  {name}{title} → {VERBS.get(claim['item'], 'done')}"
+
+
+def check_lines(check: Json) -> Iterator[str]:
+    mark = MARKS.get(check["status"], "✗" if check["posture"] == "block" else "!")
+    name = "" if check["type"] == "none" else f"{check['id']}  {plain(check['title'], 70)}".strip()
+    yield f"    {mark} " + "   ".join(filter(None, [name, _detail(check)]))
+    yield from _background(check)
+
+
+def _detail(check: Json) -> str:
+    return "flaky: it also failed on this content" if check["flaky"] else str(check["detail"])
+
+
+def _background(check: Json) -> Iterator[str]:
+    for edit in check["edits"] if check["status"] not in PASSING else ():
+        yield f"      this change edits {edit['name']}, and is still held to it as it was"
+        yield f"        old: {edit['old'] or '(absent)'}"
+        yield f"        new: {edit['new'] or '(absent)'}"
+    yield from (f"      | {line}" for line in check["output"].splitlines())
+
+
+def _findings(findings: list[Json], everything: bool) -> Iterator[str]:
+    by_check: dict[tuple[str, str, str], list[Json]] = {}
+    for finding in findings:
+        check = finding["check"]
+        quiet = check["posture"] == "shadow" or check["detail"] == NOT_RUN
+        quiet |= finding["status"] == "PASS" and not finding["waived"] and not check["flaky"]
+        if (everything or not quiet) and not _undecidable(finding):
+            by_check.setdefault((finding["rule"], check["id"], finding["status"]), []).append(finding)
+    for group in by_check.values():
+        check = group[0]["check"]
+        for finding in group[: SHOWN * 4]:
+            label = "" if finding["blocks"] else "waived: " if finding["waived"] else "passed: " if finding["status"] == "PASS" else "warning: "
+            names = ", ".join(filter(None, [finding["rule"], finding["directive"]]))
+            place = f"{finding['file']}:{finding['line']}: " if finding["file"] else ""
+            reason = f": {finding['waived']}" if finding["waived"] and not check["detail"] else ""
+            yield f"  {label}{place}{plain(finding['message'], 200)} ({names}){reason}"
+        if more := group[SHOWN * 4 :]:
+            yield f"  and {count(len(more), 'more line')}"
+        yield from check_lines(check) if _detail(check) else _background(check)
+
+
+def _undecidable(finding: Json) -> bool:
+    return bool(finding["check"]["type"] == "review" and finding["check"]["posture"] != "block")
+
+
+def _remarks(report: Json, refused: bool) -> Iterator[str]:
+    topics: dict[str, list[str]] = {}
+    for finding in filter(_undecidable, report["findings"]):
+        topics.setdefault(finding["topic"], []).append(finding["rule"])
+    for topic, rules in topics.items():
+        yield f"  NEEDS_REVIEW {topic}: {count(len(rules), 'directive')} not judged ({some(rules, 2)})"
+    if report["policy_edits"] and not refused:
+        yield f"  policy edited: {some(edit['name'] for edit in report['policy_edits'])}"
+    yield from (f"  {notice}" for notice in report["notices"])
+
+
+def _advice(report: Json, action: str, verify: str) -> Iterator[str]:
+    """It never offers a way round a check: coding agents read it."""
+    if report["fetch"]:
+        yield f"This shallow clone cannot tell. Run `{report['fetch']}`."
+        return
+    checks = [c for claim in report["claims"] if claim["blocks"] for c in claim["checks"] if c["posture"] == "block"]
+    checks = [c for c in checks + [f["check"] for f in report["findings"] if f["blocks"]] if c["kind"]]
+    again = f", then {action} again." if action else "."
+    if any(check["edits"] for check in checks if check["kind"] != "verify"):
+        yield "A change cannot loosen what judges it. Meet the old policy, or ask a person to review the edit."
+    if any(check["type"] == "none" and not check["edits"] for check in checks):
+        yield "Give it a check: put verify: `COMMAND` on the item, or set one for all claims with"
+        yield "`edikt-git init --check COMMAND`. If nothing can test it, ask a person to sign it off."
+    if any(check["id"].startswith("contract") and check["kind"] == "ask" for check in checks):
+        yield "The contract is not COMPLETE. `edikt-git contract status` says what it waits for."
+    elif any(check["kind"] == "ask" and check["type"] != "none" and not check["edits"] for check in checks):
+        yield "It needs a person's approval. Ask one to review it."
+    if any(check["kind"] == "wait" for check in checks):
+        yield "Running it again on the same content proves nothing. Fix the cause, or wait."
+    runs = [check for check in checks if check["kind"] == "verify" and check["detail"] != NOT_RUN]
+    if any(check["kind"] == "fix" for check in checks) or any(problem["blocks"] for problem in report["problems"]):
+        stored = any(check["kind"] == "fix" and check["rung"] == "evidence" for check in checks)
+        after_fix = verify if action != "commit" else "edikt-git verify"  # The fix makes another tree.
+        yield f"Fix that, run `{after_fix}`{again}" if runs or stored else f"Fix that{again}"
+    elif runs:
+        yield f"Run `{verify}`{again}"
+
+
+def explain(report: Json) -> Iterator[str]:
+    """Each demand: where it came from, the rungs tried, the one that decided, and the time taken."""
+    demands = [(f"{c['file']}#{c['id']}", check) for c in report["claims"] for check in c["checks"]]
+    demands += {(f["rule"], id(f["check"])): (f["rule"], f["check"]) for f in report["findings"]}.values()
+    yield from ("", "Demands:" if demands else "No claim and no rule is in scope, so the structure rung allows it.")
+    for subject, check in demands:
+        source = check["origin"] or ("the last resort of a claim with no check" if check["type"] == "none" else "require:")
+        decided = "no rung decided" if check["status"] in ("unproven", "stale", "unknown") else f"decided by {check['rung']}"
+        yield f"  {subject}  {check['id']}: {check['status']} ({check['posture']})"
+        yield f"    from {source}{', in the earlier policy' if check['edits'] else ''}"
+        yield f"    tried {' → '.join(check['tried']) or 'structure'}; {decided}; {check['ms']:g} ms"
