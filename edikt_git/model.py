@@ -30,7 +30,8 @@ ARTIFACT = "artifact:"  # The prefix of a fact that holds the hash of a file whi
 POSTURES: tuple[Posture, ...] = ("shadow", "warn", "block")
 # The checks whose results are stored, and the rung that produces them.
 COSTLY: dict[Kind, Rung] = {
-    "command": "command", "fails_before": "measure", "improves": "measure", "judge": "judge", "preflight": "judge",
+    "command": "command", "fails_before": "measure", "improves": "measure",
+    "judge": "judge", "preflight": "judge",
 }  # fmt: skip
 
 

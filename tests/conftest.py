@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -7,11 +8,19 @@ from hypothesis import HealthCheck, settings
 from scratch import Scratch, sealed_environment
 
 ROOT = Path(__file__).parent.parent
+PLAN = "docs/plans/PLAN-late-fees.md"
+CRITERIA = "docs/plans/PLAN-late-fees-criteria.yaml"
+CONFIG = ".edikt/config.yaml"
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+class Library(Scratch):
+    def mark(self, phase, status="done"):
+        self.write(PLAN, re.sub(rf"(?m)^\| {phase} \| [^|]*", f"| {phase} | {status} ", self.read(PLAN)))
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +39,14 @@ def env(tmp_path, monkeypatch):
 def empty(tmp_path, env):
     """A repository with no commit and no hooks, at a path with a space and an accent."""
     return Scratch.create(tmp_path / "my prójet", env)
+
+
+@pytest.fixture
+def library(tmp_path, env):
+    """fixtures/repos/library, committed, with the hooks installed."""
+    project = Library.create(tmp_path / "my líbrary", env, "library")
+    project.edikt("install")
+    return project
 
 
 @pytest.fixture

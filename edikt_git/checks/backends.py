@@ -26,7 +26,7 @@ Json = dict[str, Any]
 DIFF_FILE = "change.diff"
 PAGE, MAX_DIFF, MAX_REPLY = 16_000, 512_000, 4 << 20
 ATTEMPTS, BACKOFF, ROUNDS = 3, 0.5, 20
-SLOW = "the judge gave no answer in time; raise git.judge.timeout, or ask again"
+SLOW = "the judge gave no answer in time; raise git.judge.timeout (for claude, git.timeout), or ask again"
 URL = re.compile(r"https?://(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?(/[\w./~%:@+-]*)?(\?[\w.=&%-]*)?", re.A | re.I)
 CLAUDE = (
     "claude", "--print", "--output-format", "json", "--no-session-persistence",

@@ -15,7 +15,10 @@ from edikt_git.model import USAGE, Check, EdiktError, Result
 MAX_DEPTH = 2
 TAIL_LINES = 15
 # `! rg ...` succeeds where rg is missing. bash calls this function then, whatever the command redirects.
-PRELUDE = 'command_not_found_handle() { echo "$1" >>"$EDIKT_MISSING"; echo "$1: command not found" >&2; return 127; }; '
+PRELUDE = (
+    'command_not_found_handle() { echo "$1" >>"$EDIKT_MISSING"; '
+    'echo "$1: command not found" >&2; return 127; }; '
+)
 MISSING = re.compile(
     r"^edikt-check: (?:line \d+: )?(.+): (?:command not found|No such file or directory)$", re.M
 )

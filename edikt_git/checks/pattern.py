@@ -10,6 +10,7 @@ from edikt_git.git.repo import GITLINK, Repo
 from edikt_git.globs import globs
 from edikt_git.model import Change, Demand, Hit, Result
 
+KINDS = ("forbid", "forbid_ast", "also_change")
 MAX_BYTES = 32 << 20
 ALLOW = r"(?:#|//|/\*|--|;|%|^\s*\*)\s*edikt:\s*allow\s+([\w.:/-]+)\s+(\w.*)"
 

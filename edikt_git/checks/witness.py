@@ -82,7 +82,7 @@ def _absent(repo: Repo, kind: str, name: str, change: Change, oid: str) -> Resul
     if kind == "landed" and oid and (landing := ancestry.landed(repo, oid, change)):
         return _landing(repo, name, oid, landing, change)
     if repo.shallow:
-        return _shallow(f"{name} is not in this shallow clone")
+        return shallow(f"{name} is not in this shallow clone")
     if kind == "commit" or (kind == "ancestor" and oid):
         return Result("fail", f"{name} is not a commit in this repository")
     return Result("unknown", f"{name} is not in this clone; fetch it, or correct the name")
@@ -93,7 +93,7 @@ def _ancestor(repo: Repo, name: str, rev: str, change: Change) -> Result:
     if ancestry.is_ancestor(repo, rev, heads):
         return Result("pass", f"{name} is an ancestor")
     if ancestry.cut_off(repo, heads):
-        return _shallow(f"{name} may be an ancestor beyond this shallow clone's history")
+        return shallow(f"{name} may be an ancestor beyond this shallow clone's history")
     return Result("fail", f"{name} is not an ancestor")
 
 
@@ -101,7 +101,7 @@ def _landed(repo: Repo, name: str, rev: str, change: Change) -> Result:
     if landing := ancestry.landed(repo, rev, change):
         return _landing(repo, name, rev, landing, change)
     if ancestry.cut_off(repo, [rev, *ancestry.tips(change)]):
-        return _shallow(f"{name} may have landed beyond this shallow clone's history")
+        return shallow(f"{name} may have landed beyond this shallow clone's history")
     return Result("fail", f"{name} is not an ancestor, and no commit carries its change")
 
 
@@ -113,7 +113,7 @@ def _landing(repo: Repo, name: str, rev: str, landing: ancestry.Landing, change:
     if start not in ("", change.commit) and (
         start in repo.shallow or ancestry.cut_off(repo, ancestry.tips(change), since=start)
     ):
-        return _shallow(f"this shallow clone cannot show whether {name} was reverted")
+        return shallow(f"this shallow clone cannot show whether {name} was reverted")
     if landing.revert is not None:
         return Result("fail", f"{name} landed, and was reverted by {short(landing.revert)}")
     how = "is an ancestor" if start == rev else f"landed as {short(start)}"
@@ -125,11 +125,11 @@ def _grep(repo: Repo, text: str, change: Change) -> Result:
     for commit, _ in ancestry.messages(repo, heads, text):
         return Result("pass", f"the message of {commit[:10]} holds the text")
     if ancestry.cut_off(repo, heads):
-        return _shallow("no message in this shallow clone holds the text")
+        return shallow("no message in this shallow clone holds the text")
     return Result("fail", "no commit message holds the text")
 
 
-def _shallow(cause: str) -> Result:
+def shallow(cause: str) -> Result:
     return Result("unknown", f"{cause}. Run `{UNSHALLOW}`.", facts={"fetch": UNSHALLOW})
 
 

@@ -1,1 +1,54 @@
 """Arguments in, exit code out."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from edikt_git.git.repo import Repo
+from edikt_git.model import MALFORMED, EdiktError
+from edikt_git.report.terminal import say
+
+__all__ = ["main"]
+
+HOOKS = ("pre-commit", "commit-msg", "post-commit", "pre-push", "pre-receive", "github", "stop")
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, as `edikt-git` does, and return its exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except KeyboardInterrupt:
+        say(["edikt-git: interrupted"], error=True)
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
+        return PIPE_CLOSED
+    except (EdiktError, OSError) as error:
+        say(f"edikt-git: {error}".split("\n"), error=True)
+        return error.code if isinstance(error, EdiktError) else MALFORMED
+
+
+def _dispatch(words: list[str]) -> int:
+    # A hook runs on every commit, so it does not pay for the parser.
+    if words[:1] == ["hook"] and words[1:] and words[1] in HOOKS and {"-h", "--help"}.isdisjoint(words):
+        from edikt_git.cli.hook import call
+
+        return call(words[1], words[2:])
+    from importlib import import_module
+
+    from edikt_git.cli.parser import build
+
+    try:
+        options = build().parse_args(words)
+    except SystemExit:  # After --help or --version.
+        return 0
+    module = import_module(f"edikt_git.cli.{options.module}")
+    if options.module == "describe":
+        return int(module.run(options))
+    with Repo() as repo:
+        return int(module.run(repo, options))

@@ -1,15 +1,12 @@
 """A contract's state, derived each time from the evidence for what is on disk."""
 
-import os
 from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
 from msgspec.structs import replace
 
-from edikt_git import files
 from edikt_git.contract.run_file import latest
-from edikt_git.documents import MAX_BYTES, decode
 from edikt_git.evidence.digest import digest
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.ladder import Ladder, Reach
@@ -19,19 +16,11 @@ from edikt_git.gate.sides import Sides
 from edikt_git.git import changes
 from edikt_git.git.disk import disk
 from edikt_git.git.repo import Repo
-from edikt_git.model import Evidence, MalformedError, Need, Outcome, Record, Rule, json_line
+from edikt_git.model import Evidence, Need, Outcome, Record, Rule, json_line
 from edikt_git.policy.contract import ORIGIN, Contract
 
 EARLY = ("PLANNED", "VERIFYING")
 AWAITING = {"approve": "AWAITING_HUMAN_APPROVAL", "authorize": "AWAITING_AUTHORIZATION"}
-
-
-def load(repo: Repo, path: str) -> Contract | None:
-    if not os.path.isfile(file := os.path.join(repo.root, path)):
-        return None
-    if os.path.getsize(file) > MAX_BYTES:
-        raise MalformedError(path, 1, f"larger than the limit of {MAX_BYTES >> 20} MB")
-    return Contract(decode(files.read(file), path), path)
 
 
 def _hash(*parts: object) -> str:
@@ -77,6 +66,16 @@ class Run:
     @property
     def checks(self) -> list[Evidence]:
         return [e for e in self.evidence if e.demand.check.kind == "command"]
+
+    def with_output_of(self, ran: "Run") -> "Run":
+        """What the checks printed, and why any gave no evidence, which the stored records do not hold."""
+        if ran.id == self.id or any(e.status == "unknown" for e in ran.checks):
+            return ran if any(e.result for e in ran.checks) else self
+        results = {e.demand.need.id: e for e in ran.checks}
+        for n, piece in enumerate(self.evidence):  # The run wrote files, such as screenshots.
+            if (same := results.get(piece.demand.need.id)) and (piece.records or same.status == "failed"):
+                self.evidence[n] = replace(piece, result=same.result) if piece.records else same
+        return self
 
     def waiting(self, verb: str) -> list[Evidence]:
         return [e for e in self.evidence if e.remedy == "ask" and _verb(e) == verb]

@@ -32,7 +32,7 @@ class Claims:
         for old in self.sides.olds:
             for claim in compare(self.repo, old.formats, self.change).claims if self._differ(old) else ():
                 if (claim.item.file, claim.item.line) not in seen:
-                    earlier = self._of(claim, old, claim_needs(old, claim.item), binding(claim.item, []))
+                    earlier = self.of(claim, old, claim_needs(old, claim.item), binding(claim.item, []))
                     claims[claim] = self.sides.dropped(old, earlier, [])
         return {claim: demands for claim, demands in claims.items() if demands}
 
@@ -41,7 +41,7 @@ class Claims:
 
     def demands(self, claim: Claim) -> list[Demand]:
         needs = claim_needs(self.sides.new, claim.item)
-        current = self._of(claim, self.sides.new, needs, binding(claim.item, needs))
+        current = self.of(claim, self.sides.new, needs, binding(claim.item, needs))
         for old in self.sides.olds:
             was = (
                 claim.was
@@ -51,7 +51,7 @@ class Claims:
             earlier = claim_needs(old, was or replace(claim.item, verify=(), witness=()))
             born_informational = not was and needs[0].check == INFORMATIONAL and not earlier[0].own
             if (earlier != needs or old.left_out != self.sides.new.left_out) and not born_informational:
-                current += self.beyond(old, self._of(claim, old, earlier, current[0].binding), current)
+                current += self.beyond(old, self.of(claim, old, earlier, current[0].binding), current)
         return current
 
     def beyond(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
@@ -63,7 +63,7 @@ class Claims:
         pairs = compare(self.repo, self.sides.new.formats, self.sides.since(old)).pairs
         return {item: was for was, item in pairs}
 
-    def _of(self, subject: Claim, policy: Policy, needs: list[Need], bound: str) -> list[Demand]:
+    def of(self, subject: Claim, policy: Policy, needs: list[Need], bound: str) -> list[Demand]:
         strongest: dict[tuple[str, object], Need] = {}
         for need in needs:
             other = strongest.setdefault((need.id, need.check), need)

@@ -64,7 +64,7 @@ class Reach(Struct, frozen=True):
     lenient: bool = False
     signed: bool = False
     sign: bool = False
-    jobs: int = 1
+    jobs: int = 0  # Unless it is given, one.
     watch: Watch = lambda done, total, what: None
 
 
@@ -255,4 +255,6 @@ def answered(demand: Demand, rung: Rung, result: Result, at: Change) -> Evidence
     """Evidence from a result that was got just now."""
     status = STATUS_OF.get(result.outcome, "unknown")
     remedy: Remedy | None = None if status == "proven" else "fix"
-    return Evidence(demand, status, rung, result.detail, remedy, (), result, "reproduced", at.commit, result.hits)
+    return Evidence(
+        demand, status, rung, result.detail, remedy, (), result, "reproduced", at.commit, result.hits
+    )

@@ -29,7 +29,10 @@ from edikt_git.model import (
 )
 
 STANDINGS: dict[str, tuple[Status, Remedy | None]] = {
-    "pass": ("proven", None), "fail": ("failed", "fix"), "review": ("unproven", "ask"), "unknown": ("unknown", "fix"),
+    "pass": ("proven", None),
+    "fail": ("failed", "fix"),
+    "review": ("unproven", "ask"),
+    "unknown": ("unknown", "fix"),
 }
 EXPLAINED = 20  # Naming the file that made evidence stale costs a diff, and an audit may hold thousands.
 

@@ -36,6 +36,11 @@ def blobs(evidence: Evidence) -> set[str]:
     return {fingerprint(path, entries[path].new)[:16] for path in paths if path in entries}
 
 
+def approval_covers(evidence: Evidence) -> set[str]:
+    check = evidence.demand.check
+    return blobs(evidence) if check.kind == "approval" and not check.text else set()
+
+
 def waiver_binding(demand: Demand) -> str:
     return fingerprint("waiver", demand.binding)
 
@@ -71,8 +76,7 @@ class People:
             return self._by(evidence, [found[0] for found in approvals], "exempt", "its edit was approved")
         if evidence.remedy == "ask" and demand.check.kind != "review":
             evidence = replace(evidence, asks=self._asks(evidence, siblings))
-            covering = blobs(evidence) if demand.check.kind == "approval" and not demand.check.text else set()
-            if records := self.find("approval", evidence.asks, trust, covering):
+            if records := self.find("approval", evidence.asks, trust, approval_covers(evidence)):
                 if records[0].outcome == "pass":
                     return self._by(evidence, records, "proven", "approved")
                 evidence = replace(self._by(evidence, records, "failed", "rejected"), remedy="ask")
@@ -133,7 +137,7 @@ class People:
         )
         if not ledger.assurance(record := ledger.add(record, trust), trust):
             raise EdiktError(
-                f"that does not count: it needs the signature of {' or '.join(trust.approvals)}, as user.email, "
+                f"to count, that needs the signature of {' or '.join(trust.approvals)}, as user.email, "
                 "with gpg.format ssh and a user.signingKey that .edikt/allowed_signers held before this change",
                 REFUSED,
             )

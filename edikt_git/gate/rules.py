@@ -18,9 +18,9 @@ UNDECIDABLE = Check("review", "no rule or command decides it")
 
 def rule_demands(sides: Sides, judge: bool = False) -> list[Demand]:
     """With `judge`, directives that nothing else decides go to it."""
-    found = _in_scope(sides, sides.new, judge)
+    found = in_scope(sides, sides.new, judge)
     for old in sides.olds:
-        for id, earlier in _in_scope(sides, old, judge).items() if not sides.same_rules(old) else ():
+        for id, earlier in in_scope(sides, old, judge).items() if not sides.same_rules(old) else ():
             current = found.setdefault(id, [])
             subject = current[0].subject if current else earlier[0].subject
             dropped = sides.dropped(old, [d for d in earlier if d.check != UNDECIDABLE], current)
@@ -28,7 +28,7 @@ def rule_demands(sides: Sides, judge: bool = False) -> list[Demand]:
     return [demand for demands in found.values() for demand in demands]
 
 
-def _in_scope(sides: Sides, policy: Policy, judge: bool) -> dict[str, list[Demand]]:
+def in_scope(sides: Sides, policy: Policy, judge: bool) -> dict[str, list[Demand]]:
     changed, governance = sides.change.entries, policy.governance
     compiled = tuple(path for path in governance.output if path in changed)
     own_files = tuple(f"{folder}/" for folder in policy.config.folders.governance)

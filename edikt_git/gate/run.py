@@ -85,7 +85,7 @@ class Runner:
         with site(self.repo, at.tree, at.commit, _strictest(demands), self.disk) as place:
             for _, stage in groupby(map(_longest, groups), key=lambda check: check.stage):
                 tasks = [(check.run, partial(run_command, check, place)) for check in stage]
-                results += self._parallel(tasks, self.reach.jobs)
+                results += self._parallel(tasks, self.reach.jobs or 1)
             after, changed = place.aftermath()
         if changed and not place.private:
             del self.disk

@@ -17,6 +17,13 @@ def tip(repo: Repo) -> str:
     return repo.incoming_notes or repo.resolve(REF) or ""
 
 
+def usual_remote(repo: Repo) -> str:
+    branch = repo.run("symbolic-ref", "--short", "HEAD").stdout.decode(errors="replace").strip()
+    remotes = repo.text("remote").split()
+    wanted = [repo.config(f"branch.{branch}.remote"), "origin", *remotes[: len(remotes) == 1]]
+    return next((remote for remote in wanted if remote in remotes), "")
+
+
 def _locate(repo: Repo, notes: str, commit: str) -> tuple[str, str]:
     """The path and blob of a commit's note. git spreads notes over folders as their number grows."""
     tree, prefix, rest = repo.tree(notes), "", commit

@@ -12,7 +12,20 @@ from edikt_git.gate.noting import attach
 from edikt_git.git import notes
 from edikt_git.history.review import Review
 from edikt_git.history.span import Span
-from edikt_git.model import COSTLY, Check, Claim, Demand, Evidence, Need, Record, Rule, Ruling, Status, Terms, Verdict
+from edikt_git.model import (
+    COSTLY,
+    Check,
+    Claim,
+    Demand,
+    Evidence,
+    Need,
+    Record,
+    Rule,
+    Ruling,
+    Status,
+    Terms,
+    Verdict,
+)
 from edikt_git.policy.config import Config
 
 NO_NOTES = "This clone has no notes, so it holds no recorded evidence. Run `edikt-git sync` to fetch them."
@@ -98,7 +111,7 @@ def _bisected(review: Review, evidence: Evidence) -> Evidence:
 
 
 def _as_noted(review: Review, commit: str, rule: NotedRuling) -> Iterator[Ruling]:
-    """A rule that was waived or needed the contract, as its commit's note tells it. An audit does not run rules."""
+    """A rule that was waived or needed the contract, as its note tells it. An audit does not run rules."""
     contract = any(check.id.startswith("contract") for check in rule.checks)
     if rule.status != "overridden" and not rule.allowed and not contract:
         return

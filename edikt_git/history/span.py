@@ -10,6 +10,8 @@ from edikt_git.model import USAGE, EdiktError, MalformedError
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.tree import load_config
 
+ROOT = "root"  # For --since: before the first commit.
+
 
 class Span(NamedTuple):
     """The history of `tip` without that of `outside`. The policy at `base` judges it too."""
@@ -37,6 +39,10 @@ def parse(repo: Repo, text: str) -> Span:
 
 def single(repo: Repo, commit: str) -> Span:
     return Span(commit, () if commit in repo.shallow else repo.parents(commit), name=commit[:10])
+
+
+def since(repo: Repo, rev: str, tip: str) -> Span:
+    return Span(tip) if rev == ROOT else Span(tip, (base := repo.commit(rev),), base)
 
 
 def since_last_tag(repo: Repo) -> Span:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
+from edikt_git.checks.pattern import KINDS as PATTERNS
 from edikt_git.evidence.store import Store
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.rules import rule_demands
@@ -13,8 +14,6 @@ from edikt_git.git.repo import Repo
 from edikt_git.history.span import Span
 from edikt_git.model import PASSING, POSTURES, Case, Posture, Rule
 from edikt_git.policy.tree import Policy
-
-PATTERNS = ("forbid", "forbid_ast", "also_change")
 
 
 class Count(Struct):

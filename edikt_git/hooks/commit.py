@@ -33,15 +33,21 @@ def pre_commit(repo: Repo, stashed: bool = False) -> int:
 
 
 def advised(repo: Repo, change: Change, verdict: Verdict, stashed: bool = False) -> tuple[Verdict, str]:
-    """With the one command that helps. `stashed`: a framework has put unstaged edits aside, out of our sight."""
+    """With the one command that helps. `stashed`: a framework has put unstaged edits out of our sight."""
     waiting = [e for ruling in verdict.rulings for e in ruling.evidence if e.remedy == "verify"]
-    if not verdict.allowed and not repo.lookup(change.tree, CONFIG) and os.path.exists(os.path.join(repo.root, CONFIG)):
+    if (
+        not verdict.allowed
+        and not repo.lookup(change.tree, CONFIG)
+        and os.path.exists(os.path.join(repo.root, CONFIG))
+    ):
         notice = f"{CONFIG} is not in this commit, so its checks do not apply. Stage it: git add {CONFIG}"
         verdict = replace(verdict, notices=(*verdict.notices, notice))
     if verdict.allowed or not waiting:
         return verdict, "edikt-git verify"
     differing = changes.diff(repo, change.tree, disk(repo).tree)
-    matches = not stashed and all(entry.path.startswith((f"{RECEIPTS}/", f"{files.STATE}/")) for entry in differing)
+    matches = not stashed and all(
+        entry.path.startswith((f"{RECEIPTS}/", f"{files.STATE}/")) for entry in differing
+    )
     verify = "edikt-git verify" if matches else f"edikt-git verify --at {change.tree[:12]}"
     if any(e.demand.check.kind == "receipt" for e in waiting):
         verify += " && git add :/" + RECEIPTS
@@ -52,7 +58,10 @@ def commit_message(repo: Repo, path: str) -> int:
     message = files.read(path)
     if changes.TRAILER.lower().encode() not in message.lower():
         return 0
-    trailers = [line.partition(":") for line in repo.text("interpret-trailers", "--parse", "--no-divider", input=message).split("\n")]
+    trailers = [
+        line.partition(":")
+        for line in repo.text("interpret-trailers", "--parse", "--no-divider", input=message).split("\n")
+    ]
     specs = [value for key, _, value in trailers if key.strip().lower() == changes.TRAILER.lower()]
     verdict = Ladder(repo).verdict(Case(tuple(trailer_demands(Sides(repo, next_commit(repo)), specs))))
     say(text.render(describe(verdict), "commit"), error=True)
@@ -72,9 +81,16 @@ def post_commit(repo: Repo) -> int:
         noting.write(ladder, {commit: verdict})
     claims = sum(r.blocks and isinstance(r.subject, Claim) for r in verdict.rulings)
     rules = sum(r.blocks and r.status == "failed" and not isinstance(r.subject, Claim) for r in verdict.rulings)
-    if faults := [f"{count(claims, 'unproven claim')}"] * bool(claims) + [count(rules, "broken rule")] * bool(rules):
-        advice = f"Run `{verify_command(repo, commit, span.outside[:1])}`." if claims else "See `edikt-git show`."
-        say([f"edikt-git: {commit[:10]} has {' and '.join(faults)}, so a push will be refused. {advice}"], error=True)
+    if faults := [f"{count(claims, 'unproven claim')}"] * bool(claims) + [count(rules, "broken rule")] * bool(
+        rules
+    ):
+        advice = (
+            f"Run `{verify_command(repo, commit, span.outside[:1])}`." if claims else "See `edikt-git show`."
+        )
+        say(
+            [f"edikt-git: {commit[:10]} has {' and '.join(faults)}, and cannot be pushed yet.", advice],
+            error=True,
+        )
     return 0
 
 

@@ -18,7 +18,11 @@ MAX_OTHER_BRANCHES = 10
 
 
 def run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
-    given = {key.removeprefix("PRE_COMMIT_"): value for key, value in os.environ.items() if key.startswith("PRE_COMMIT_")}
+    given = {
+        key.removeprefix("PRE_COMMIT_"): value
+        for key, value in os.environ.items()
+        if key.startswith("PRE_COMMIT_")
+    }
     by_git = "REMOTE_NAME" in given if name == "pre-push" else "GIT_INDEX_FILE" in os.environ
     if by_git and active(repo, name):  # Our own hook does this work, and sees more.
         return 0
@@ -29,10 +33,12 @@ def run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
     if name == "pre-push" and by_git:
         return _push(repo, given)
     if given.get("FROM_REF") and given.get("TO_REF"):
-        review = Review(Ladder(repo, Reach(auto=True)), span.parse(repo, f"{given['FROM_REF']}..{given['TO_REF']}"))
+        review = Review(
+            Ladder(repo, Reach(auto=True)), span.parse(repo, f"{given['FROM_REF']}..{given['TO_REF']}")
+        )
         return push.tell(review, review.verdict(), "")
     if name == "pre-push":
-        return push.pre_push(repo, "", [f"HEAD {repo.commit('HEAD')} HEAD -"])
+        return push.pre_push(repo, "", [("HEAD", "HEAD", "HEAD", "-")])
     if by_git or commit.next_commit(repo).entries:
         return commit.pre_commit(repo, stashed=True)
     verdict = checked_out(repo)
@@ -43,14 +49,24 @@ def run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
 def _push(repo: Repo, given: dict[str, str]) -> int:
     """One ref is shown. Where that is a notes ref, it has hidden the branch, which is most likely HEAD."""
     ref = given.get("REMOTE_BRANCH", "")
-    tip = repo.commit("HEAD" if ref.startswith("refs/notes/") else given.get("TO_REF") or given.get("LOCAL_BRANCH") or "HEAD")
-    lines = [f"- {tip} - -", f"- - {ref or '-'} {given.get('FROM_REF') or '-'}"]
+    tip = repo.commit(
+        "HEAD" if ref.startswith("refs/notes/") else given.get("TO_REF") or given.get("LOCAL_BRANCH") or "HEAD"
+    )
+    lines = [("-", tip, "-", "-"), ("-", "-", ref, given.get("FROM_REF") or "-")]
     code = push.pre_push(repo, given.get("REMOTE_URL") or given["REMOTE_NAME"], lines)
     branches = repo.text(
-        "for-each-ref", f"--no-merged={tip}", f"--count={MAX_OTHER_BRANCHES}", "--sort=-committerdate", "--format=%(refname)", "refs/heads"
+        "for-each-ref", f"--no-merged={tip}", f"--count={MAX_OTHER_BRANCHES}", "--sort=-committerdate",
+        "--format=%(refname)", "refs/heads"
     ).split()  # fmt: skip
-    unproven = [b for b in branches if not Review(Ladder(repo), span.unpushed(repo, repo.commit(b), [tip]), rules=False).verdict().allowed]
+    unproven = [
+        b
+        for b in branches
+        if not Review(Ladder(repo), span.unpushed(repo, repo.commit(b), [tip]), rules=False).verdict().allowed
+    ]
     if unproven:
         names = some(branch.removeprefix("refs/heads/") for branch in unproven)
-        say([f"edikt-git: warning: the framework shows one pushed ref. Unproven claims, if also pushed: {names}"], error=True)
+        say(
+            [f"edikt-git: warning: only one pushed ref is shown to us. Not proven, if pushed too: {names}"],
+            error=True,
+        )
     return code

@@ -57,8 +57,14 @@ def _use_key(repo: Repo, key: str, signer: str) -> None:
     path = os.path.join(repo.cleanup.enter_context(TemporaryDirectory()), "key")
     files.write(path, key.strip().encode() + b"\n", 0o600)
     first = int(repo.env.get("GIT_CONFIG_COUNT", 0))
-    for n, (name, value) in enumerate({"gpg.format": "ssh", "user.signingKey": path, "user.email": signer}.items(), first):
-        repo.env |= {f"GIT_CONFIG_KEY_{n}": name, f"GIT_CONFIG_VALUE_{n}": value, "GIT_CONFIG_COUNT": str(n + 1)}
+    for n, (name, value) in enumerate(
+        {"gpg.format": "ssh", "user.signingKey": path, "user.email": signer}.items(), first
+    ):
+        repo.env |= {
+            f"GIT_CONFIG_KEY_{n}": name,
+            f"GIT_CONFIG_VALUE_{n}": value,
+            "GIT_CONFIG_COUNT": str(n + 1),
+        }
     repo.env.pop("EDIKT_SIGNING_KEY", None)
 
 

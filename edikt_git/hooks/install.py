@@ -30,7 +30,12 @@ STEPS = {
     "pre-commit": RUN_EARLIER,
     "commit-msg": f'{RUN_EARLIER}\ngrep -qi edikt-witness "$1" || exit 0',
     "post-commit": '[ -x "$earlier" ] && "$earlier" "$@"',
-    "pre-push": 'refs=$(cat)\nif [ -x "$earlier" ]; then { [ -z "$refs" ] || printf \'%s\\n\' "$refs"; } | "$earlier" "$@" || exit; fi\nexec <<END\n$refs\nEND',
+    "pre-push": """\
+refs=$(cat)
+if [ -x "$earlier" ]; then { [ -z "$refs" ] || printf '%s\\n' "$refs"; } | "$earlier" "$@" || exit; fi
+exec <<END
+$refs
+END""",
 }
 FRAMEWORKS = {
     "pre-commit": (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml"),
@@ -57,7 +62,12 @@ def active(repo: Repo, name: str) -> bool:
 
 def frameworks(repo: Repo) -> dict[str, str]:
     """Each framework in use, with its config."""
-    return {name: file for name, names in FRAMEWORKS.items() for file in names if os.path.exists(os.path.join(repo.root, file))}
+    return {
+        name: file
+        for name, names in FRAMEWORKS.items()
+        for file in names
+        if os.path.exists(os.path.join(repo.root, file))
+    }
 
 
 def _shared(repo: Repo, hooks: str) -> bool:
@@ -71,21 +81,28 @@ def install(repo: Repo) -> list[str]:
     if _shared(repo, hooks):
         raise EdiktError(
             f"the hooks folder {hooks} may serve other repositories, so nothing was written to it. Call "
-            f"`edikt-git hook NAME \"$@\"` from its {', '.join(NAMES)}; or give this repository its own with "
+            f'`edikt-git hook NAME "$@"` from its {", ".join(NAMES)}; or give this repository its own with '
             "`git config core.hooksPath .git/hooks`, and install again.",
             REFUSED,
         )
     paths = [os.path.join(hooks, name) for name in NAMES]
-    if os.path.realpath(hooks).startswith(repo.root + os.sep) and repo.git("ls-files", "--", *(os.path.realpath(hooks) + os.sep + name for name in NAMES)) and not all(map(ours, paths)):
+    if (
+        os.path.realpath(hooks).startswith(repo.root + os.sep)
+        and repo.git("ls-files", "--", *(os.path.realpath(hooks) + os.sep + name for name in NAMES))
+        and not all(map(ours, paths))
+    ):
         hooks = _step_in_front(repo, hooks)
     said, committed = [], repo.config(SAVED_PATH)
     for name in NAMES:
         path = os.path.join(hooks, name)
         path = f"{path}.legacy" if ours(f"{path}.legacy") else path
         if os.path.lexists(path) and not ours(path):
-            said.append(f"Your {name} hook still runs first, from {os.path.relpath(_set_aside(hooks, name), repo.root)}.")
+            aside = _set_aside(hooks, name)
+            said.append(f"Your {name} hook still runs first, from {os.path.relpath(aside, repo.root)}.")
         earlier = shlex.quote(f"{committed}/{name}") if committed else f'"${{0%/*}}{EARLIER}/{name}"'
-        shim = SHIM.format(mark=MARK, earlier=earlier, steps=STEPS[name], python=shlex.quote(sys.executable), name=name)
+        shim = SHIM.format(
+            mark=MARK, earlier=earlier, steps=STEPS[name], python=shlex.quote(sys.executable), name=name
+        )
         files.write(path, os.fsencode(shim), 0o777)
     return [f"Installed {', '.join(NAMES)} in {os.path.relpath(hooks, repo.root)}.", *said]
 
@@ -94,7 +111,9 @@ def _step_in_front(repo: Repo, committed: str) -> str:
     """Committed hooks are the user's files. They stay as they are, and a folder of ours calls them."""
     given, hooks = repo.config("core.hooksPath") or committed, os.path.join(repo.home, "hooks")
     for name in set(os.listdir(committed)) - set(NAMES):
-        forward = f'#!/bin/sh\n{MARK}\nhook={shlex.quote(f"{given}/{name}")}\n[ ! -x "$hook" ] || exec "$hook" "$@"\n'
+        forward = (
+            f'#!/bin/sh\n{MARK}\nhook={shlex.quote(f"{given}/{name}")}\n[ ! -x "$hook" ] || exec "$hook" "$@"\n'
+        )
         files.write(os.path.join(hooks, name), os.fsencode(forward), 0o777)
     repo.git("config", SAVED_PATH, given)
     repo.git("config", "core.hooksPath", hooks)
@@ -106,7 +125,9 @@ def _set_aside(hooks: str, name: str) -> str:
     target = os.path.join(aside, name)
     if os.path.lexists(target):
         if files.read(target) != files.read(os.path.join(hooks, name)):
-            raise EdiktError(f"{os.path.join(hooks, name)} and {target} are both yours; keep one, and install again", REFUSED)
+            raise EdiktError(
+                f"{os.path.join(hooks, name)} and {target} are both yours; keep one, and install again", REFUSED
+            )
         return target
     os.makedirs(aside, exist_ok=True)
     for other in set(os.listdir(hooks)) - set(os.listdir(aside)) - set(NAMES):

@@ -19,11 +19,13 @@ from edikt_git.report.progress import watcher
 from edikt_git.report.terminal import say
 
 
-def pre_push(repo: Repo, remote: str, lines: Sequence[str]) -> int:
+def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
     """`lines` are git's: local ref, local id, remote ref, remote id."""
-    updates = [line.rsplit(" ", 3)[1:] for line in lines if line.strip()]
+    updates = [line[1:] for line in lines]
     known = [commit for _, _, old in updates if (commit := repo.resolve(old))]
-    tips = {tip: None for new, ref, _ in updates if not ref.startswith("refs/notes/") and (tip := repo.resolve(new))}
+    tips = {
+        tip: None for new, ref, _ in updates if not ref.startswith("refs/notes/") and (tip := repo.resolve(new))
+    }
     exchange = bool(remote) and all(policy_at(repo, tip).git.push_notes for tip in tips)
     code = 0
     for tip in tips:
@@ -51,7 +53,10 @@ def _exchange(repo: Repo, remote: str, push: bool) -> bool:
     try:
         notes.sync(repo, remote, push)
     except EdiktError as error:
-        say([f"edikt-git: warning: {error}", "  Your notes stay here until `edikt-git sync` works."] * push, error=True)
+        say(
+            [f"edikt-git: warning: {error}", "  Your notes stay here until `edikt-git sync` works."] * push,
+            error=True,
+        )
     return notes.tip(repo) != before
 
 
@@ -59,7 +64,9 @@ def tell(review: Review, verdict: Verdict, action: str, error: bool = True) -> i
     survey = review.survey
     verify = "" if verdict.allowed else verify_command(review.repo, survey.span.tip, survey.base)
     # Whoever committed has seen which topics need review.
-    rulings = tuple(r for r in verdict.rulings if r.blocks or any(e.demand.check.kind != "review" for e in r.evidence))
+    rulings = tuple(
+        r for r in verdict.rulings if r.blocks or any(e.demand.check.kind != "review" for e in r.evidence)
+    )
     say(text.render(describe(replace(verdict, rulings=rulings)), action, verify), error)
     return verdict.exit_code
 
@@ -77,9 +84,9 @@ def record(review: Review, verdict: Verdict) -> None:
         noting.write(review.ladder, verdicts)
 
 
-def pre_receive(repo: Repo, lines: Sequence[str], signed: bool) -> int:
+def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int:
     """`lines` are git's: old id, new id, ref. Nothing from the push is run."""
-    updates = {ref: repo.resolve(new) for _, new, ref in (line.split() for line in lines if line.strip())}
+    updates = {ref: repo.resolve(new) for _, new, ref in lines}
     repo.incoming_notes = updates.get(notes.REF)
     code = 0
     for tip in {tip: None for ref, tip in updates.items() if tip and not ref.startswith("refs/notes/")}:

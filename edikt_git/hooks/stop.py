@@ -6,6 +6,7 @@ import re
 import shlex
 
 from edikt_git import files
+from edikt_git.documents import decode, load_json
 from edikt_git.gate.claims import Claims
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.sides import Sides
@@ -13,11 +14,11 @@ from edikt_git.git import changes
 from edikt_git.git.disk import disk
 from edikt_git.git.repo import Repo
 from edikt_git.model import Case, EdiktError
-from edikt_git.documents import decode, load_json
 from edikt_git.trackers.read import read_tree
 
 SETTINGS = ".claude/settings.json"
 COMMAND = "edikt-git hook stop"
+REMINDER = "That sounds finished, but a phase in progress has no fresh evidence."
 COMPLETION = re.compile(
     r"[✓✅]|(?<![a-z])(?:done!|all tests pass(?:ed)?|all green|build clean|perfect|looks good|should work"
     r"|should be fine|phase \d+[a-z]? (?:is )?completed?|complete!)(?![a-z])",
@@ -32,7 +33,7 @@ def answer(request: bytes) -> dict[str, object]:
         case {"last_assistant_message": str(message)} as event if COMPLETION.search(message):
             with Repo(os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or ".") as repo:
                 if commands := _unproven_phases(repo):
-                    return {"systemMessage": f"That sounds finished, but a phase in progress has no fresh evidence. Run {' and '.join(commands[:3])}."}
+                    return {"systemMessage": f"{REMINDER} Run {' and '.join(commands[:3])}."}
     return {"continue": True}
 
 
@@ -43,7 +44,10 @@ def _unproven_phases(repo: Repo) -> list[str]:
         return []
     claims, commands = Claims(sides), []
     for item in read_tree(repo, sides.new.formats, sides.change.tree)[0]:
-        if item.state == "in-progress" and not Ladder(repo).verdict(Case(tuple(claims.demands(claims.as_claim(item))))).allowed:
+        if (
+            item.state == "in-progress"
+            and not Ladder(repo).verdict(Case(tuple(claims.demands(claims.as_claim(item))))).allowed
+        ):
             plan = os.path.basename(item.file)[len("PLAN-") : -len(".md")]
             if re.fullmatch(r"[\w.-]+", plan + item.id):  # Nothing but a name goes where a model reads.
                 commands.append(f"`{shlex.join(['edikt-git', 'verify', plan, '--phase', item.id])}`")
@@ -63,11 +67,15 @@ def register(repo: Repo, wanted: bool) -> bool:
         entries = settings.setdefault("hooks", {}).setdefault("Stop", [])
         entries.append(ours) if wanted else entries.remove(ours)
     except (AttributeError, ValueError):
-        raise EdiktError(f"{SETTINGS}: hooks.Stop is not as expected; {'add' if wanted else 'remove'} `{COMMAND}` yourself") from None
+        raise EdiktError(
+            f"{SETTINGS}: hooks.Stop is not as expected; {'add' if wanted else 'remove'} `{COMMAND}` yourself"
+        ) from None
     for holder, key in ((settings["hooks"], "Stop"), (settings, "hooks")):
         if not holder[key]:
             del holder[key]
     indent = found[0] if (found := re.search(r"^[ \t]+", text, re.M)) else 2
     ending = "\r\n" if b"\r\n" in raw else "\n"
-    files.rewrite(path, (json.dumps(settings, indent=indent, ensure_ascii=False) + "\n").replace("\n", ending).encode())
+    files.rewrite(
+        path, (json.dumps(settings, indent=indent, ensure_ascii=False) + "\n").replace("\n", ending).encode()
+    )
     return True

@@ -125,7 +125,7 @@ class Contract:
     def _about_profile(self) -> Iterator[str]:
         file, tracking = self.file, self.file.tracking
         if self.profile not in (*PROFILES, *file.profiles):
-            yield f"the profile {self.profile} is none of {', '.join(PROFILES)}, and profiles does not define it"
+            yield f"the profile {self.profile} is none of {', '.join(PROFILES)}, nor in profiles"
         if self.profile in ("poc", "custom") and not any(map(str.strip, file.exemptions)):
             yield f"the {self.profile} profile needs its exemptions listed"
         if self.profile == "enterprise" and not (self.tracked and self.measurement):

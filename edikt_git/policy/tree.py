@@ -46,6 +46,10 @@ class Policy:
                 continue
         return None
 
+    def must_parse(self) -> None:
+        for problem in self.problems:
+            raise MalformedError(problem.file, problem.line, problem.cause)
+
     def line_of(self, text: str) -> int:
         """Where the config first says this, for a fault that shows only after it is parsed."""
         source = self.repo.document(oid, CONFIG) if (oid := self.repo.lookup(self.tree, CONFIG)) else ""
@@ -72,7 +76,9 @@ class Policy:
 
     @cached_property
     def judge(self) -> Judge | None:
-        return Judge(model=self.config.evaluator.model) if self.git.judge == "claude" else self.git.judge
+        if self.git.judge != "claude":
+            return self.git.judge
+        return Judge(model=self.config.evaluator.model, timeout=self.git.timeout or Judge().timeout)
 
     @cached_property
     def trust(self) -> Trust:

@@ -24,13 +24,17 @@ def _annotations(report: Json) -> Iterator[Annotation]:
     for claim in report["claims"]:
         if claim["status"] not in PASSING or claim["status"] == "overridden" or claim["flaky"]:
             message = f"{claim['id']} is marked done, and is {claim['status']}: {evidence(claim)}"
-            yield Annotation("claim", "error" if claim["blocks"] else "warning", claim["file"], claim["line"], message)
+            yield Annotation(
+                "claim", "error" if claim["blocks"] else "warning", claim["file"], claim["line"], message
+            )
     for finding in report["findings"]:
         check = finding["check"]
         if (finding["status"] != "PASS" or finding["waived"]) and check["posture"] != "shadow":
             level = "error" if finding["blocks"] else "warning" if finding["status"] == "FAIL" else "note"
             message = ": ".join(filter(None, [finding["message"], check["detail"]]))
-            yield Annotation(finding["rule"], level, finding["file"], finding["line"], message, finding["waived"])
+            yield Annotation(
+                finding["rule"], level, finding["file"], finding["line"], message, finding["waived"]
+            )
     for problem in report["problems"]:
         level = "error" if problem["blocks"] else "warning"
         yield Annotation("unreadable", level, problem["file"], problem["line"], problem["message"])
@@ -45,7 +49,10 @@ def sarif(report: Json) -> Json:
         text = plain(found.message).translate(str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}))
         result: Json = {"ruleId": found.rule, "level": found.level, "message": {"text": text}}
         if found.file:
-            place = {"artifactLocation": {"uri": quote(os.fsencode(found.file))}, "region": {"startLine": max(found.line, 1)}}
+            place = {
+                "artifactLocation": {"uri": quote(os.fsencode(found.file))},
+                "region": {"startLine": max(found.line, 1)},
+            }
             result["locations"] = [{"physicalLocation": place}]
         if found.waived:
             result["suppressions"] = [{"kind": "external", "justification": found.waived}]

@@ -10,7 +10,20 @@ PUBLIC = {
     "verdict", "kind", "status", "assurance", "item", "date", "covered_by", "rung", "type", "posture", "tried",
     "commit", "proven_at", "broke_at", "fetch",
 }  # fmt: skip
-NUMBERED = {"file", "id", "title", "author", "rule", "topic", "directive", "name", "old", "new", "origin", "range"}
+NUMBERED = {
+    "file",
+    "id",
+    "title",
+    "author",
+    "rule",
+    "topic",
+    "directive",
+    "name",
+    "old",
+    "new",
+    "origin",
+    "range",
+}
 
 
 def anonymize(report: Json, own_words: tuple[str, ...]) -> Json:

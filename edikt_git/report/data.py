@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from time import gmtime, strftime
 
 from edikt_git.gate.decide import STATUSES, blocks, remedy
 from edikt_git.gate.ladder import NOT_RUN
 from edikt_git.model import PASSING, Claim, Edit, Evidence, Hit, Rule, Ruling, Verdict
 from edikt_git.policy.needs import NO_CHECK
-from edikt_git.report.terminal import Json
+from edikt_git.report.terminal import Json, stamp
 
 # The likelier fault, where a criterion's command and the judge differ.
 DISAGREEMENTS = {
-    ("failed", "proven"): "the judge passes it and its command fails; the command is the likelier fault (a wrong path, a brittle pattern, a missing tool)",
-    ("proven", "failed"): "its command passes and the judge fails it; the command is likely too lenient, so tighten it",
+    ("failed", "proven"): "the judge passes it and its command fails; "
+    "the command is the likelier fault (a wrong path, a brittle pattern, a missing tool)",
+    ("proven", "failed"): "its command passes and the judge fails it; "
+    "the command is likely too lenient, so tighten it",
 }  # fmt: skip
 
 
@@ -67,12 +68,18 @@ def _claim(ruling: Ruling, claim: Claim) -> Json:
         "blocks": ruling.blocks,
         "kind": ruling.remedy,
         "author": ruling.author or None,
-        "date": strftime("%Y-%m-%dT%H:%M:%SZ", gmtime(min(ruling.time, 1 << 37))) if ruling.time else None,
+        "date": stamp(ruling.time) if ruling.time else None,
         "covered_by": "own" if own else "shared" if shared else "person" if passed else None,
-        "proven_at": next((e.commit for e in passed if e.commit != claim.commit), claim.commit) if ruling.status == "proven" else None,
+        "proven_at": next((e.commit for e in passed if e.commit != claim.commit), claim.commit)
+        if ruling.status == "proven"
+        else None,
         "flaky": any(e.flaky for e in passed),
         "altered": _edits(ruling.altered),
-        "checks": [_check(e) for e in ruling.evidence if e.status != "exempt" or e.demand.check.kind not in ("approval", "budget", "receipt") or e.records],
+        "checks": [
+            _check(e)
+            for e in ruling.evidence
+            if e.status != "exempt" or e.demand.check.kind not in ("approval", "budget", "receipt") or e.records
+        ],
     }
 
 

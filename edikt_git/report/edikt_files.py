@@ -3,7 +3,6 @@
 import getpass
 import os
 import platform
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,19 +12,17 @@ from edikt_git.checks.process import TIMED_OUT
 from edikt_git.gate.ledger import words_path
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Evidence, Rule
-from edikt_git.report.terminal import Json, as_json, plain
+from edikt_git.report.terminal import Json, as_json, plain, stamp
 
 MARKS = {"passed": "✓", "failed": "✗", "timeout": "✗"}
-
-
-def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def save(repo: Repo, name: str, report: Json, ran_at: str, text: Sequence[str] = ()) -> str:
     stem = f"{name}-{ran_at.replace('-', '').replace(':', '')}"
     if text:
-        files.write_state(repo.root, f"{stem}.txt", "".join(f"{plain(line)}\n" for line in text).encode(errors="replace"))
+        files.write_state(
+            repo.root, f"{stem}.txt", "".join(f"{plain(line)}\n" for line in text).encode(errors="replace")
+        )
     return files.write_state(repo.root, f"{stem}.json", as_json(report).encode() + b"\n")
 
 
@@ -44,14 +41,23 @@ def criteria(evidence: Sequence[Evidence]) -> list[tuple[Json, Evidence]]:
     for piece in evidence:
         subject, need, result = piece.demand.subject, piece.demand.need, piece.result
         record = next((record for record in piece.records if record.type == "result"), None)
-        if need.check.kind in ("approval", "budget", "review") or need.check.run in ("withdrawn", "before adoption"):
+        if need.check.kind in ("approval", "budget", "review") or need.check.run in (
+            "withdrawn",
+            "before adoption",
+        ):
             continue
         if need.check.kind == "skip":
             status = f"skipped: {need.check.run}"
         elif piece.status == "exempt" or (record and record.outcome == "review" and piece.status != "proven"):
             status = "skipped: suppressed" if piece.demand.edits else "skipped: operational"
         else:
-            status = "passed" if piece.status == "proven" else "timeout" if result and result.exit_code == TIMED_OUT else "failed"
+            status = (
+                "passed"
+                if piece.status == "proven"
+                else "timeout"
+                if result and result.exit_code == TIMED_OUT
+                else "failed"
+            )
         by_rule = isinstance(subject, Rule) and need.id == "verify"
         row = {
             "id": subject.id if isinstance(subject, Rule) and by_rule else need.id,
@@ -74,19 +80,26 @@ def verify_report(repo: Repo, name: str, phase: str, change: Change, rows: list[
     return {
         "plan_id": name,
         "phase": phase,
-        "ran_at": now(),
+        "ran_at": stamp(),
         "ran_by": f"{user}@{platform.node()}",
         "git_sha": commit[:7] + "-dirty" * (repo.tree(commit) != change.tree) if commit else "unknown",
-        "summary": {status: statuses[status] for status in ("passed", "failed", "skipped", "timeout")} | {"total": len(rows)},
+        "summary": {status: statuses[status] for status in ("passed", "failed", "skipped", "timeout")}
+        | {"total": len(rows)},
         "criteria": rows,
     }
 
 
 def verify_lines(rows: list[tuple[Json, Evidence]], summary: Json) -> Iterator[str]:
     for row, piece in rows:
-        detail = piece.detail if row["status"] != "passed" or piece.rung != "evidence" else "fresh, not run again"
-        notes = [detail, "flaky: it also failed on this content" * piece.flaky, "as the earlier policy has it" * bool(piece.demand.edits)]
-        took = f"{row['duration_ms'] / 1000:.1f} s" if piece.result and piece.result.ms else ""
+        detail = (
+            piece.detail if row["status"] != "passed" or piece.rung != "evidence" else "fresh, not run again"
+        )
+        notes = [
+            detail,
+            "flaky: it also failed on this content" * piece.flaky,
+            "as the earlier policy has it" * bool(piece.demand.edits),
+        ]
+        took = f"{row['duration_ms'] / 1000:.2f} s" if piece.result and piece.result.ms else ""
         said = "; ".join(filter(None, [*notes, took]))
         yield f"  {MARKS.get(row['status'], '-')} {row['id']}  {plain(row['statement'], 70)}   {said}"
         if piece.result and row["status"] in ("failed", "timeout"):

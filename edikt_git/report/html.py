@@ -14,9 +14,13 @@ MAX_BARS = 60
 
 
 def page(report: Json) -> str:
-    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=lambda v: "" if v is None else plain(v))
+    environment = Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=lambda v: "" if v is None else plain(v)
+    )
     template = environment.from_string(files("edikt_git.report").joinpath("page.html").read_text("utf-8"))
-    return template.render(report=report, remarks=list(remarks(report)), cover=COVER, **_timeline(report["claims"]))
+    return template.render(
+        report=report, remarks=list(remarks(report)), cover=COVER, **_timeline(report["claims"])
+    )
 
 
 def _timeline(claims: list[Json]) -> Json:
@@ -29,5 +33,13 @@ def _timeline(claims: list[Json]) -> Json:
     counts = [Counter[str]() for _ in range((last - first).days // days + 1)]
     for day, status in dated:
         counts[(day - first).days // days][status] += 1
-    bars = [(first + timedelta(n * days), [(s, bar[s]) for s in STATUSES if bar[s]]) for n, bar in enumerate(counts)]
-    return {"bars": bars, "first": first, "last": last, "days": days, "tallest": max(bar.total() for bar in counts)}
+    bars = [
+        (first + timedelta(n * days), [(s, bar[s]) for s in STATUSES if bar[s]]) for n, bar in enumerate(counts)
+    ]
+    return {
+        "bars": bars,
+        "first": first,
+        "last": last,
+        "days": days,
+        "tallest": max(bar.total() for bar in counts),
+    }

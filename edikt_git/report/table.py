@@ -8,13 +8,20 @@ from edikt_git.report.terminal import Json, plain
 from edikt_git.report.text import totals
 
 HEADINGS = ("Status", "Commit", "Date", "Author", "Assurance", "Item", "Title", "Evidence")
-COVER = {"own": "by their own criteria", "shared": "only by a shared check", "person": "only by a person's approval"}
+COVER = {
+    "own": "by their own criteria",
+    "shared": "only by a shared check",
+    "person": "only by a person's approval",
+}
 
 
 def summary(report: Json) -> list[str]:
     proven = [f"{number} {COVER[how]}" for how, number in report["proven_by"].items() if number]
     scope = f" {report['range']}" if report["range"] else ""
-    return [f"{report['verdict'].title()}{scope}: {totals(report)}.", *([f"Proven: {', '.join(proven)}."] if proven else [])]
+    return [
+        f"{report['verdict'].title()}{scope}: {totals(report)}.",
+        *([f"Proven: {', '.join(proven)}."] if proven else []),
+    ]
 
 
 def evidence(claim: Json) -> str:
@@ -26,13 +33,24 @@ def evidence(claim: Json) -> str:
             parts.append(name + (check["detail"] or check["status"]))
         else:
             parts.append(f"{check['id']} ✓{elsewhere}" + " FLAKY" * check["flaky"])
-    parts += [f"ALTERED {edit['name']}: {edit['old']} → {edit['new'] or '(removed)'}" for edit in claim["altered"]]
+    parts += [
+        f"ALTERED {edit['name']}: {edit['old']} → {edit['new'] or '(removed)'}" for edit in claim["altered"]
+    ]
     return "; ".join(parts)
 
 
 def _rows(report: Json) -> list[tuple[str, ...]]:
     return [
-        (c["status"], (c["commit"] or "staged")[:10], (c["date"] or "")[:10], c["author"] or "", c["assurance"] or "", f"{c['file']}#{c['id']}", c["title"], evidence(c))
+        (
+            c["status"],
+            (c["commit"] or "staged")[:10],
+            (c["date"] or "")[:10],
+            c["author"] or "",
+            c["assurance"] or "",
+            f"{c['file']}#{c['id']}",
+            c["title"],
+            evidence(c),
+        )
         for c in report["claims"]
     ]
 
@@ -43,7 +61,9 @@ def remarks(report: Json) -> Iterator[str]:
         if finding["status"] != "PASS" or finding["waived"] or check["flaky"] or check["type"] == "skip":
             place = f"{finding['file']}:{finding['line']}: " if finding["file"] else ""
             words = "" if check["type"] == "skip" else finding["message"]
-            said = "; ".join(filter(None, [words, finding["waived"] or check["detail"], "flaky" * check["flaky"]]))
+            said = "; ".join(
+                filter(None, [words, finding["waived"] or check["detail"], "flaky" * check["flaky"]])
+            )
             yield f"{finding['status']} {place}{said} ({finding['rule']})"
     for edit in report["policy_edits"]:
         yield f"Policy edit, {edit['name']}: {edit['old'] or '(absent)'} → {edit['new'] or '(absent)'}"
@@ -76,6 +96,9 @@ def _literal(text: str) -> str:
 def markdown(report: Json) -> str:
     lines = ["## Claims", "", " ".join(map(_literal, summary(report))), ""]
     if rows := _rows(report):
-        lines += [f"| {' | '.join(row)} |" for row in [HEADINGS, ["---"] * len(HEADINGS), *(map(_literal, row) for row in rows)]]
+        lines += [
+            f"| {' | '.join(row)} |"
+            for row in [HEADINGS, ["---"] * len(HEADINGS), *(map(_literal, row) for row in rows)]
+        ]
         lines.append("")
     return "\n".join(lines + [f"- {_literal(remark)}" for remark in remarks(report)]).rstrip() + "\n"

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterable
 from typing import Any, TextIO
 
@@ -30,6 +31,11 @@ def count(number: int, noun: str) -> str:
 def some(names: Iterable[str], limit: int = 3) -> str:
     listed = list(names)
     return ", ".join(listed[:limit]) + (f" and {len(listed) - limit} more" if listed[limit:] else "")
+
+
+def stamp(seconds: float | None = None) -> str:
+    """That moment, or now."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds and max(0, min(seconds, 1 << 37))))
 
 
 def say(lines: Iterable[str], error: bool = False) -> None:

@@ -12,17 +12,28 @@ MARKS = {"proven": "✓", "exempt": "-", "withdrawn": "-", "overridden": "!", "u
 VERBS = {"superseded": "superseded", "document": "shipped", "requirement": "shipped"}
 
 
-def render(report: Json, action: str = "", verify: str = "edikt-git verify", everything: bool = False) -> list[str]:
+def render(
+    report: Json, action: str = "", verify: str = "edikt-git verify", everything: bool = False
+) -> list[str]:
     """`action` is what a hook guards, such as commit. A hook with nothing to say prints nothing."""
-    refused = report["verdict"] == "refuse"
-    claims = [c for c in report["claims"] if everything or _remarkable(c)]
-    sections = [list(_problems(report)), *_claims(claims), list(_findings(report["findings"], everything)), list(_remarks(report, refused))]
-    body = [line for section in sections if section for line in ["", *section]]
-    if refused:
-        return [f"edikt-git: {action} refused, {_causes(report)}".replace("  ", " "), *body, "", *_advice(report, action, verify)]
-    if action and not body and not report["totals"]:
+    lines = body(report, everything)
+    if report["verdict"] == "refuse":
+        return [
+            f"edikt-git: {action} refused, {_causes(report)}".replace("  ", " "),
+            *lines,
+            "",
+            *_advice(report, action, verify),
+        ]
+    if action and not lines and not report["totals"]:
         return []
-    return [f"edikt-git: {action} allowed, {totals(report)}".replace("  ", " "), *filter(None, body)]
+    return [f"edikt-git: {action} allowed, {totals(report)}".replace("  ", " "), *filter(None, lines)]
+
+
+def body(report: Json, everything: bool) -> list[str]:
+    claims = [c for c in report["claims"] if everything or _remarkable(c)]
+    findings = list(_findings(report["findings"], everything))
+    sections = [list(_problems(report)), *_claims(claims), findings, list(_remarks(report))]
+    return [line for section in sections if section for line in ["", *section]]
 
 
 def totals(report: Json) -> str:
@@ -38,7 +49,13 @@ def _remarkable(claim: Json) -> bool:
 def _causes(report: Json) -> str:
     claims = [claim for claim in report["claims"] if claim["blocks"]]
     failing = sum(claim["status"] in ("failed", "regressed") for claim in claims)
-    rules = len({finding["rule"] for finding in report["findings"] if finding["blocks"] and finding["check"]["detail"] != NOT_RUN})
+    rules = len(
+        {
+            finding["rule"]
+            for finding in report["findings"]
+            if finding["blocks"] and finding["check"]["detail"] != NOT_RUN
+        }
+    )
     files = len({problem["file"] for problem in report["problems"] if problem["blocks"]})
     causes = [
         files and f"{count(files, 'file')} cannot be read",
@@ -47,20 +64,23 @@ def _causes(report: Json) -> str:
         rules and f"{count(rules, 'rule')} not met",
         report["fetch"] and "history is missing",
     ]
-    return ", ".join(filter(None, causes))
+    return ", ".join(cause for cause in causes if cause)
 
 
 def _problems(report: Json) -> Iterator[str]:
     for problem in report["problems"]:
         where = f" (in {problem['commit'][:10]})" if problem["commit"] else ""
-        yield f"  {'' if problem['blocks'] else 'warning: '}{problem['file']}:{problem['line']}: {problem['message']}{where}"
+        label = "" if problem["blocks"] else "warning: "
+        yield f"  {label}{problem['file']}:{problem['line']}: {problem['message']}{where}"
 
 
 def _claims(claims: list[Json]) -> Iterator[list[str]]:
     """Claims that stand on the same checks share one block."""
     groups: dict[tuple[str, ...], list[Json]] = {}
     for claim in claims:
-        lines = [line for check in claim["checks"] if check["posture"] != "shadow" for line in check_lines(check)]
+        lines = [
+            line for check in claim["checks"] if check["posture"] != "shadow" for line in check_lines(check)
+        ]
         groups.setdefault(tuple(lines), []).append(claim)
     for checks, group in groups.items():
         more = [f"  and {len(group) - SHOWN} more, in {some(dict.fromkeys(c['file'] for c in group[SHOWN:]))}"]
@@ -104,7 +124,15 @@ def _findings(findings: list[Json], everything: bool) -> Iterator[str]:
     for group in by_check.values():
         check = group[0]["check"]
         for finding in group[: SHOWN * 4]:
-            label = "" if finding["blocks"] else "waived: " if finding["waived"] else "passed: " if finding["status"] == "PASS" else "warning: "
+            label = (
+                ""
+                if finding["blocks"]
+                else "waived: "
+                if finding["waived"]
+                else "passed: "
+                if finding["status"] == "PASS"
+                else "warning: "
+            )
             names = ", ".join(filter(None, [finding["rule"], finding["directive"]]))
             place = f"{finding['file']}:{finding['line']}: " if finding["file"] else ""
             reason = f": {finding['waived']}" if finding["waived"] and not check["detail"] else ""
@@ -118,13 +146,13 @@ def _undecidable(finding: Json) -> bool:
     return bool(finding["check"]["type"] == "review" and finding["check"]["posture"] != "block")
 
 
-def _remarks(report: Json, refused: bool) -> Iterator[str]:
+def _remarks(report: Json) -> Iterator[str]:
     topics: dict[str, list[str]] = {}
     for finding in filter(_undecidable, report["findings"]):
         topics.setdefault(finding["topic"], []).append(finding["rule"])
     for topic, rules in topics.items():
         yield f"  NEEDS_REVIEW {topic}: {count(len(rules), 'directive')} not judged ({some(rules, 2)})"
-    if report["policy_edits"] and not refused:
+    if report["policy_edits"] and report["verdict"] == "allow":
         yield f"  policy edited: {some(edit['name'] for edit in report['policy_edits'])}"
     yield from (f"  {notice}" for notice in report["notices"])
 
@@ -134,7 +162,9 @@ def _advice(report: Json, action: str, verify: str) -> Iterator[str]:
     if report["fetch"]:
         yield f"This shallow clone cannot tell. Run `{report['fetch']}`."
         return
-    checks = [c for claim in report["claims"] if claim["blocks"] for c in claim["checks"] if c["posture"] == "block"]
+    checks = [
+        c for claim in report["claims"] if claim["blocks"] for c in claim["checks"] if c["posture"] == "block"
+    ]
     checks = [c for c in checks + [f["check"] for f in report["findings"] if f["blocks"]] if c["kind"]]
     again = f", then {action} again." if action else "."
     if any(check["edits"] for check in checks if check["kind"] != "verify"):
@@ -149,7 +179,9 @@ def _advice(report: Json, action: str, verify: str) -> Iterator[str]:
     if any(check["kind"] == "wait" for check in checks):
         yield "Running it again on the same content proves nothing. Fix the cause, or wait."
     runs = [check for check in checks if check["kind"] == "verify" and check["detail"] != NOT_RUN]
-    if any(check["kind"] == "fix" for check in checks) or any(problem["blocks"] for problem in report["problems"]):
+    if any(check["kind"] == "fix" for check in checks) or any(
+        problem["blocks"] for problem in report["problems"]
+    ):
         stored = any(check["kind"] == "fix" and check["rung"] == "evidence" for check in checks)
         after_fix = verify if action != "commit" else "edikt-git verify"  # The fix makes another tree.
         yield f"Fix that, run `{after_fix}`{again}" if runs or stored else f"Fix that{again}"
@@ -161,10 +193,19 @@ def explain(report: Json) -> Iterator[str]:
     """Each demand: where it came from, the rungs tried, the one that decided, and the time taken."""
     demands = [(f"{c['file']}#{c['id']}", check) for c in report["claims"] for check in c["checks"]]
     demands += {(f["rule"], id(f["check"])): (f["rule"], f["check"]) for f in report["findings"]}.values()
-    yield from ("", "Demands:" if demands else "No claim and no rule is in scope, so the structure rung allows it.")
+    yield from (
+        "",
+        "Demands:" if demands else "No claim and no rule is in scope, so the structure rung allows it.",
+    )
     for subject, check in demands:
-        source = check["origin"] or ("the last resort of a claim with no check" if check["type"] == "none" else "require:")
-        decided = "no rung decided" if check["status"] in ("unproven", "stale", "unknown") else f"decided by {check['rung']}"
+        source = check["origin"] or (
+            "the last resort of a claim with no check" if check["type"] == "none" else "require:"
+        )
+        decided = (
+            "no rung decided"
+            if check["status"] in ("unproven", "stale", "unknown")
+            else f"decided by {check['rung']}"
+        )
         yield f"  {subject}  {check['id']}: {check['status']} ({check['posture']})"
         yield f"    from {source}{', in the earlier policy' if check['edits'] else ''}"
         yield f"    tried {' → '.join(check['tried']) or 'structure'}; {decided}; {check['ms']:g} ms"

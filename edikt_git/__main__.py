@@ -1,0 +1,5 @@
+import sys
+
+from edikt_git.cli import main
+
+sys.exit(main())

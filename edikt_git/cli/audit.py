@@ -1,0 +1,31 @@
+"""`audit`: the claims in history."""
+
+from argparse import Namespace
+
+from edikt_git.cli.common import emit, reach, read_file
+from edikt_git.gate.ladder import SKIPS, Ladder
+from edikt_git.git.repo import Repo
+from edikt_git.history import span
+from edikt_git.history.audit import NO_NOTES, audit
+from edikt_git.policy.tree import policy_at
+from edikt_git.report import table
+from edikt_git.report.anonymize import anonymize
+from edikt_git.report.data import describe
+
+
+def run(repo: Repo, options: Namespace) -> int:
+    chosen = span.since_last_tag(repo) if options.range is None else span.parse(repo, options.range)
+    config = None
+    if options.config:
+        from edikt_git.policy.config_reader import parse
+
+        config = parse(read_file(options.config), options.config)
+    rerun = options.rerun or options.each or options.bisect
+    running = dict.fromkeys(("rerun", "everything", "thorough", "private"), rerun)
+    ladder = Ladder(repo, reach(repo, options, policy_at(repo, chosen.tip, config), **running))
+    verdict = audit(ladder, chosen, config, each=options.each, bisect=options.bisect, shard=options.shard)
+    report = describe(verdict, chosen.name)
+    if options.anonymize:
+        report = anonymize(report, (NO_NOTES, "no evidence", "it has no check", *SKIPS.values()))
+    emit(options.format, report, lambda: table.terminal(report))
+    return verdict.exit_code

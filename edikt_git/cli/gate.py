@@ -1,0 +1,36 @@
+"""`gate`: allow or refuse the staged change, a range, or the checked-out files."""
+
+from argparse import Namespace
+
+from edikt_git.cli.common import emit, reach
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.present import checked_out, staged
+from edikt_git.git.repo import Repo
+from edikt_git.history import span
+from edikt_git.history.review import Review
+from edikt_git.hooks.commit import advised, next_commit, verify_command
+from edikt_git.model import USAGE, EdiktError
+from edikt_git.policy.tree import Policy, policy_at
+from edikt_git.report import text
+from edikt_git.report.data import describe
+
+
+def run(repo: Repo, options: Namespace) -> int:
+    if options.tree and (options.range or options.rerun or options.signed or options.judge):
+        raise EdiktError("--tree reads files alone: it takes no range, --rerun, --signed or --judge", USAGE)
+    if options.tree:
+        verdict, verify = checked_out(repo), text.FOR_RECEIPTS
+    elif options.range is not None:
+        chosen = span.parse(repo, options.range)
+        how = reach(repo, options, policy_at(repo, chosen.tip), auto=True, everything=options.rerun)
+        review = Review(Ladder(repo, how), chosen)
+        verdict = review.verdict()
+        verify = "" if verdict.allowed else verify_command(repo, chosen.tip, review.survey.base)
+    else:
+        change = next_commit(repo)
+        how = reach(repo, options, Policy(repo, change.tree, change.parents))
+        verdict, verify = advised(repo, change, staged(repo, change, how))
+    report = describe(verdict, options.range or "")
+    explained = text.explain(report) if options.explain else ()
+    emit(options.format, report, lambda: [*text.render(report, verify=verify), *explained])
+    return verdict.exit_code

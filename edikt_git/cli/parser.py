@@ -1,0 +1,191 @@
+"""Every command's arguments and help."""
+
+import re
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from typing import Any, NoReturn
+
+from edikt_git import __version__
+from edikt_git.cli import HOOKS
+from edikt_git.model import USAGE, EdiktError
+
+FORMATS = ("text", "json", "markdown", "html", "sarif")
+VERBS = ("plan", "start", "verify", "run", "status", "approve", "authorize", "baseline", "clean")
+TARGET = "FILE#ID, a file, a rule id, or policy"
+EXITS = "exit codes: 0 holds, 1 refused or failed, 2 missing or malformed file, 3 bad arguments, 4 cannot tell"
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, formatter_class=RawDescriptionHelpFormatter, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise EdiktError(f"{message}\nSee `{self.prog} --help`.", USAGE)
+
+    def flag(self, name: str, help: str) -> None:
+        self.add_argument(name, action="store_true", help=help)
+
+    def value(self, name: str, metavar: str, help: str, **settings: Any) -> None:
+        optional: dict[str, Any] = {} if name.startswith("-") or "nargs" in settings else {"nargs": "?"}
+        self.add_argument(name, metavar=metavar, help=help, **optional | settings)
+
+    def formats(self, *names: str) -> None:
+        self.add_argument("--json", dest="format", action="store_const", const="json", help="print JSON")
+        if names:
+            self.add_argument("--format", choices=names, help="what to print (default: text)")
+        self.set_defaults(format="text")
+
+    def running(self) -> None:
+        self.value("--jobs", "N", "commands at a time (default: git.jobs)", type=_positive)
+        self.flag("--sign", "sign new evidence with git's SSH key")
+
+
+def _positive(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+        raise ArgumentTypeError(f"{text} is not a positive number")
+    return int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not count or _positive(index) > _positive(count):
+        raise ArgumentTypeError(f"{text} is not I/N with I from 1 to N, such as 2/4")
+    return int(index), int(count)
+
+
+def build() -> Parser:
+    summary = 'Refuse a "done" that no fresh verify run backs, and keep each verdict as a git note.'
+    top = Parser(prog="edikt-git", description=summary, epilog=EXITS)
+    top.add_argument("--version", action="version", version=f"edikt-git {__version__}")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True, parser_class=Parser)
+
+    def command(name: str, help: str, example: str, module: str = "") -> Parser:
+        epilog = f"example:\n  edikt-git {name} {example}".rstrip()
+        parser = commands.add_parser(
+            name, help=help, description=f"{help[0].upper()}{help[1:]}.", epilog=epilog
+        )
+        parser.set_defaults(module=module or name.replace("-", "_"))
+        return parser
+
+    for group in (_setting_up, _committing, _history, _people, _plumbing):
+        group(command)
+    return top
+
+
+def _setting_up(command: Any) -> None:
+    p = command("init", "add git: to the config and install the hooks", "--check 'pytest -q'")
+    p.value("--check", "CMD", "the check that every claim requires (default: the project's tests)")
+    p.flag("--receipts", "turn receipts on, and record what is already done")
+    p = command("install", "install the hooks, beside any that are there", "--claude")
+    p.flag("--claude", "also add the Stop hook to .claude/settings.json")
+    command("uninstall", "remove the hooks, and put earlier ones back", "", "install")
+    command("doctor", "say what is wrong with the set-up, and how to mend it", "").formats()
+
+
+def _committing(command: Any) -> None:
+    p = command("gate", "allow or refuse the staged change, or a range", "origin/main..HEAD --rerun")
+    p.value("range", "A..B", "claims commit by commit, and rules on the net diff")
+    p.flag("--tree", "judge the checked-out files alone")
+    p.flag("--rerun", "trust no stored result: run the checks")
+    p.flag("--signed", "count only evidence under a trusted signature")
+    p.flag("--judge", "put undecided directives to the judge")
+    p.flag("--explain", "show how each demand was settled")
+    p.running()
+    p.formats(*FORMATS)
+
+    p = command("verify", "run checks and record the evidence", "late-fees --phase 1")
+    p.value("target", "WHAT", f"a plan, gov|prd|spec, all, a check, {TARGET} (default: what the change needs)")
+    p.value("id", "ID", "the record's id, after gov, prd or spec")
+    p.value("--phase", "N", "one phase of the plan")
+    p.value("--since", "REV", "what all commits after REV need; root means all of history")
+    p.value("--at", "REV", "verify this commit or tree, not the files on disk")
+    p.flag("--staged", "verify what is staged, not the files on disk")
+    p.flag("--force", "run again what already passes")
+    p.flag("--falsify", "report which checks passed before any work was done")
+    p.flag("--allow-failures", "exit 0 even if a check fails")
+    p.flag("--gov-only", "with all: leave out PRDs and specs")
+    p.flag("--trust", SUPPRESS)  # edikt's scripts pass it.
+    p.running()
+    p.formats()
+
+    p = command("verify-diff", "give a verdict on each directive that a diff touches", "main..HEAD")
+    p.value("range", "A..B", "default: HEAD~1..HEAD", default="HEAD~1..HEAD")
+    p.formats()
+
+    p = command("evaluate", "put a phase's criteria to the judge", "late-fees --phase 1")
+    p.add_argument("plan", metavar="PLAN", help="the plan's id or file")
+    p.value("--phase", "N", "the phase", required=True)
+    p.flag("--preflight", "ask whether the criteria can be tested, not whether they are met")
+    p.flag("--force", "judge again although the content is unchanged")
+    p.value("--verdict", "FILE", "the host agent's answer, where evaluator.mode is subagent")
+    p.formats()
+
+
+def _history(command: Any) -> None:
+    p = command("audit", "list the claims in history, and how each is known", "v1.2..v1.3 --format markdown")
+    p.value("range", "A..B|REV", "default: since the last tag; REV means all its history")
+    p.flag("--rerun", "run every check at the tip, and record the results")
+    p.flag("--each", "rerun at each claim's own commit")
+    p.flag("--bisect", "rerun, and find the commit that broke each regressed claim")
+    p.value("--shard", "I/N", "take the I-th of N shares of the claims", type=_shard, default=(1, 1))
+    p.flag("--signed", "count only evidence under a trusted signature")
+    p.value("--config", "FILE", "judge history by this config")
+    p.flag("--anonymize", "leave out names, paths and titles")
+    p.running()
+    p.formats(*FORMATS)
+
+    p = command("show", "explain one commit's verdict", "HEAD~2 --explain")
+    p.value("rev", "REV", "default: HEAD", default="HEAD")
+    p.flag("--explain", "show how each demand was settled")
+    p.formats()
+
+    p = command("stats", "count how rules and rungs have fared", "--replay HEAD~100..HEAD")
+    p.value("range", "A..B|REV", "the commits whose notes are counted (default: HEAD)", default="HEAD")
+    p.value("--replay", "RANGE", "try today's pattern rules on these commits instead")
+    p.value("--promote-after", "N", "clean events before a promotion (default: 20)", type=_positive, default=20)
+    p.formats("text", "json", "prometheus")
+
+    p = command("sync", "fetch, merge and push the notes", "origin")
+    p.value("remote", "REMOTE", "default: the branch's remote, or origin")
+    p.formats()
+
+    p = command("witness", "ask git directly", "landed:fix-rounding --at v1.3")
+    p.value("witnesses", "KIND:ARG", "ancestor, landed, clean, commit, committed, grep or untouched", nargs="+")
+    p.value("--at", "REV", "the commit to ask about (default: HEAD)", default="HEAD")
+    p.formats()
+
+
+def _people(command: Any) -> None:
+    for name, help, example in (
+        ("approve", "sign off a claim, a rule or a policy edit", "policy --reason 'The test moved'"),
+        ("override", "waive a claim's or rule's checks, on the record", "no-print --reason 'Hotfix'"),
+    ):
+        p = command(name, help, example, "sign_off")
+        p.add_argument("target", metavar="TARGET", help=TARGET)
+        p.value("--reason", "R", "why; it is kept in the note", required=True)
+        p.value("--since", "REV", "look in the commits after REV")
+        p.flag("--yes", "do not ask on a terminal")
+        p.formats()
+
+    p = command("contract", "work through the verification contract", "plan approved --by human")
+    p.add_argument("verb", choices=VERBS, metavar="VERB", help=", ".join(VERBS))
+    p.value("words", "WORD", "approved or rejected; a run's id; for baseline, the new file", nargs="*")
+    p.value("--config", "FILE", "default: .codex/verification.json")
+    p.value("--by", "NAME", "the person who decides (default: user.email)", default="")
+    p.value("--reason", "R", "why; baseline needs one", default="")
+    p.flag("--allow-dirty", "plan although there are uncommitted changes")
+    p.value("--delegate", "IDS", "with plan: print a packet for these outcomes")
+    p.value("--packet", "FILE", "work under this packet; results are provisional")
+    p.flag("--periodic", "with clean: succeed even if some entries must stay")
+    p.formats()
+
+
+def _plumbing(command: Any) -> None:
+    p = command("hook", "what the installed hooks call", "pre-receive --signed")
+    p.add_argument("name", choices=HOOKS, metavar="NAME", help=", ".join(HOOKS))
+    p.value("arguments", "ARG", "what git passed to the hook", nargs="*")
+    p.flag("--framework", "pre-commit or prek is the caller")
+    p.flag("--signed", "with pre-receive: count only evidence under a trusted signature")
+    command("schema", "print the JSON Schema of the config", "> edikt.schema.json", "describe")
+    p = command("completion", "print a shell's completion script", "bash > ~/.edikt-git.bash", "describe")
+    p.add_argument("shell", choices=("bash", "zsh", "tcsh"))

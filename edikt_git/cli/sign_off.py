@@ -1,0 +1,162 @@
+"""`approve` and `override`: a person's sign-off, and a recorded waiver."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from edikt_git.cli import targets
+from edikt_git.cli.common import emit
+from edikt_git.gate.demands import demands
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.noting import attach
+from edikt_git.gate.people import Act, approval_covers, blobs, edit_binding, waiver_binding
+from edikt_git.gate.present import write_receipts
+from edikt_git.gate.sides import Sides
+from edikt_git.git import changes
+from edikt_git.git.disk import disk, staged_tree
+from edikt_git.git.repo import Repo
+from edikt_git.history import span
+from edikt_git.history.review import Review
+from edikt_git.model import PASSING, REFUSED, USAGE, Case, Claim, EdiktError, Evidence, Rule, Trust, Verdict
+from edikt_git.policy.tree import policy_at
+from edikt_git.report import text
+from edikt_git.report.data import describe
+from edikt_git.report.terminal import say, some
+
+MAX_REASON = 2000
+
+
+class Ask(NamedTuple):
+    """One record to give. `commit` is where it hangs, if the work is committed."""
+
+    binding: str
+    covering: frozenset[str]
+    trust: Trust
+    commit: str | None
+
+
+class Place(NamedTuple):
+    """Where the target may be waiting. `decide` gives the verdict on the target alone."""
+
+    decide: Callable[[], Verdict]
+    trust: Trust
+    commit: str | None = None
+
+
+def run(repo: Repo, options: Namespace) -> int:
+    act: Act = "approval" if options.command == "approve" else "waiver"
+    target, reason = options.target, options.reason.strip()
+    if not 0 < len(reason) <= MAX_REASON:
+        raise EdiktError(f"--reason needs some words, {MAX_REASON:,} characters at most", USAGE)
+    ladder = Ladder(repo)
+    on_disk = Sides(repo, changes.change(repo, disk(repo).tree, repo.heads()))
+    failing = False
+    for places in _places(ladder, on_disk, target, options.since):
+        verdicts = [place.decide() for place in places]
+        asks = {ask: None for p, v in zip(places, verdicts, strict=True) for ask in _asks(ladder, act, p, v)}
+        if asks:
+            break
+        failing |= any(not verdict.allowed for verdict in verdicts)
+    else:
+        why = "it is held up by a check or a policy edit, which approving it cannot outweigh"
+        why = why if failing and act == "approval" else "no claim, rule or policy edit of that name is waiting"
+        raise EdiktError(f"nothing to {options.command} for {target}: {why}", REFUSED)
+
+    shown = dict.fromkeys(line for verdict in verdicts for line in _shown(verdict))
+    say([f"To {options.command}:", *shown], error=options.format != "text")
+    if sys.stdin.isatty() and not options.yes:
+        say([f"{options.command.title()} this? [y/N]"], error=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise EdiktError("nothing was recorded", REFUSED)
+    records = []
+    for ask in asks:
+        records.append(ladder.people.give(act, ask.binding, ask.trust, target, reason, covering=ask.covering))
+        attach(repo, {ask.commit: records[-1:]} if ask.commit else {})
+
+    after = [ruling for place in places for ruling in place.decide().rulings]
+    receipt = write_receipts(on_disk.new, after, "approved" if act == "approval" else "overridden")
+    blocked = any(ruling.blocks for ruling in after)
+    how = "signed" if records[0].sig else "self-declared"
+    lines = [f"{'Approved' if act == 'approval' else 'OVERRIDDEN'} by {records[0].by} ({how}): {reason}"]
+    lines += ["Its other checks must still pass; `edikt-git verify` runs them."] * blocked
+    lines += [f"Commit the receipt with the claim: git add {receipt}"] * bool(receipt)
+    report = {"target": target, "records": msgspec.to_builtins(records), "settled": not blocked}
+    emit(options.format, report | {"receipt": receipt or None}, lambda: lines)
+    return 0
+
+
+def _places(ladder: Ladder, on_disk: Sides, target: str, since: str | None) -> Iterator[list[Place]]:
+    """Nearest first: the next commit, an item that is still open, the unpushed commits, all of history."""
+    repo, tracker = ladder.repo, targets.split(on_disk.new, target)
+    items = targets.items_at(on_disk.new, *tracker) if tracker else []
+
+    def only(verdict: Verdict, review: Review | None = None) -> Verdict:
+        def meant(subject: Claim | Rule, evidence: tuple[Evidence, ...]) -> bool:
+            if target == "policy":
+                return any(piece.demand.edits for piece in evidence)
+            if isinstance(subject, Rule):
+                return target in (subject.id, subject.alias, subject.id.partition(":")[0])
+            names = [subject.item, *(review.survey.items_at_tip(subject) if review else ())]
+            return any(tracker in ((item.file, ""), (item.file, item.id)) or item in items for item in names)
+
+        rulings = tuple(ruling for ruling in verdict.rulings if meant(ruling.subject, ruling.evidence))
+        return Verdict(rulings, edits=verdict.edits if target == "policy" else ())
+
+    def uncommitted(sides: Sides, case: Callable[[Sides], Case] = demands) -> Place:
+        return Place(lambda: only(ladder.verdict(case(sides))), sides.terms(sides.new).trust)
+
+    def committed(chosen: span.Span) -> Place:
+        review = Review(ladder, chosen)
+        trust = policy_at(repo, next(iter(review.survey.base), chosen.tip)).trust
+        decide = partial(Review, ladder, chosen)  # Afresh each time, since a review remembers what it found.
+        return Place(lambda: only(decide().verdict(), review), trust, chosen.tip)
+
+    if not since:
+        yield [
+            uncommitted(Sides(repo, changes.change(repo, staged_tree(repo), repo.heads()))),
+            uncommitted(on_disk),
+        ]
+        if tracker and tracker[1] and (open_ := [item for item in items if not item.done]):
+            yield [uncommitted(on_disk, lambda sides: Case(tuple(targets.of_items(sides, open_))))]
+    if head := repo.resolve("HEAD"):
+        recent = (
+            span.unpushed(repo, head) if repo.text("for-each-ref", "refs/remotes") else span.single(repo, head)
+        )
+        yield [committed(span.since(repo, since, head) if since else recent)]
+        if tracker and not since:
+            yield [committed(span.Span(head))]
+
+
+def _asks(ladder: Ladder, act: Act, place: Place, verdict: Verdict) -> Iterator[Ask]:
+    for edit in verdict.edits if act == "approval" else ():
+        if not ladder.people.find(act, edit_binding(edit), place.trust):
+            yield Ask(edit_binding(edit), frozenset(), place.trust, place.commit)
+    for ruling in verdict.rulings if not verdict.edits or act == "waiver" else ():
+        commit = ruling.subject.commit if isinstance(ruling.subject, Claim) else place.commit
+        for piece in (piece for piece in ruling.evidence if piece.status not in PASSING):
+            demand = piece.demand
+            if act == "waiver" and demand.binding:
+                yield Ask(waiver_binding(demand), frozenset(blobs(piece)), demand.terms.trust, commit)
+            elif act == "approval" and piece.asks and demand.need.origin != "contract":  # It has its own verbs.
+                yield Ask(piece.asks, frozenset(approval_covers(piece)), demand.terms.trust, commit)
+
+
+def _shown(verdict: Verdict) -> Iterator[str]:
+    for edit in verdict.edits:
+        yield from (
+            f"  {edit.name}",
+            f"    old: {edit.old or '(absent)'}",
+            f"    new: {edit.new or '(absent)'}",
+        )
+    if not verdict.edits:
+        report = describe(
+            replace(verdict, rulings=tuple(r for r in verdict.rulings if r.status not in PASSING))
+        )
+        yield from filter(None, text.body(report, everything=True))
+        if paths := {path: None for r in verdict.rulings for e in r.evidence for path in e.demand.paths}:
+            yield f"  as these files are now: {some(paths, 20)}"
