@@ -98,7 +98,8 @@ def of_target(sides: Sides, target: str, phase: str | None) -> list[Demand]:
     if phase is None:
         if tracker := split(policy, target):
             if not (items := items_at(policy, *tracker)):
-                raise EdiktError(f"{tracker[0]} has no item {tracker[1]}".strip())
+                known = some((item.id for item in _items(policy, tracker[0])), 8)
+                raise EdiktError(f"{tracker[0]} has no item {tracker[1]}; it has {known or 'none'}")
             return of_items(sides, items)
         checks = [Rule(target, require=(target,))] if target in policy.git.checks else []
         if rules := rules_named(policy, target) or checks:

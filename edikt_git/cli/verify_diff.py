@@ -17,8 +17,9 @@ from edikt_git.gate.sides import Sides
 from edikt_git.git.changes import diff
 from edikt_git.git.hunks import added_lines, text_paths
 from edikt_git.git.repo import Repo
+from edikt_git.globs import globs
 from edikt_git.history import span
-from edikt_git.model import PASSING, USAGE, Change, EdiktError, Evidence, Hit, Rule, json_line
+from edikt_git.model import PASSING, USAGE, Change, Demand, EdiktError, Evidence, Hit, Rule, json_line
 from edikt_git.report import edikt_files
 from edikt_git.report.terminal import Json, say, stamp
 
@@ -48,19 +49,29 @@ def run(repo: Repo, options: Namespace) -> int:
     say(warnings + ([STUB] if stub else [] if sides.new.judge else [NOT_JUDGED]), error=True)
 
     ladder = Ladder(repo, reach(repo, options, sides.new, auto=True, judge=True, thorough=True))
-    directives = {rule.id: rule for rule in governance.rules}
-    of = {rule.id: directives.get(rule.directive or rule.id) for rule in sides.new.rules if rule.topic}
-    demands = {d: of[id] for id, found in in_scope(sides, sides.new, True).items() if of.get(id) for d in found}
+    demands = _directive_of_each_demand(sides)
     evidence = [Evidence(d, "proven", "judge", STUB) for d in demands] if stub else ladder.settle([*demands])
     topics: dict[str, dict[Rule, list[Evidence]]] = {}
     for piece in evidence:
-        if directive := demands[piece.demand]:
-            topics.setdefault(directive.topic or "", {}).setdefault(directive, []).append(piece)
+        directive = demands[piece.demand]
+        topics.setdefault(directive.topic or "", {}).setdefault(directive, []).append(piece)
 
     reports = [_report(repo, topic, found, stub, options.format) for topic, found in sorted(topics.items())]
     summary = {"status": "ok", "range": chosen.name, "topics_processed": len(reports), "topics": reports}
     elapsed = round((time.monotonic() - started) * 1000)
     return _print(summary | {"judged": bool(sides.new.judge) and not stub, "stub": stub, "elapsed_ms": elapsed})
+
+
+def _directive_of_each_demand(sides: Sides) -> dict[Demand, Rule]:
+    """Only where a rule's own paths match: the gate also runs every check when governance changes."""
+    directives = {rule.id: rule for rule in sides.new.governance.rules}
+    found = in_scope(sides, sides.new, judge=True)
+    return {
+        demand: directives[rule.directive or rule.id]
+        for rule in sides.new.rules
+        for demand in found.get(rule.id, ())
+        if rule.topic and globs(rule.paths).among(demand.paths)
+    }
 
 
 def _print(line: Json) -> int:

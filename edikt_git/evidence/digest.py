@@ -1,6 +1,6 @@
 """The digest of a check's inputs: the id that git would give the tree with everything else taken out."""
 
-import os
+from collections.abc import Callable
 from functools import lru_cache
 
 from edikt_git.git.repo import TREE, Repo
@@ -32,18 +32,29 @@ def _prune(repo: Repo, tree: str, keep: Globs, drop: Globs) -> str:
         return repo.empty_tree
     if keep.everything and drop.nothing:  # No glob reaches in here, so git has already hashed it.
         return tree
-    rows = []
-    for name, (mode, oid) in repo.entries(tree).items():
+    return repo.hash_object("tree", b"".join(map(_pruner(repo, keep, drop), repo.rows(tree))))
+
+
+@lru_cache(maxsize=256)
+def _pruner(repo: Repo, keep: Globs, drop: Globs) -> Callable[[bytes], bytes]:
+    """What is left of one row of a tree. The next version of a folder repeats nearly all of its rows."""
+
+    @lru_cache(maxsize=1 << 14)
+    def pruned(row: bytes) -> bytes:
+        mode, _, rest = row.lstrip(b"0").partition(b" ")
+        raw, _, oid = rest.partition(b"\0")
+        name = raw.decode("utf-8", "surrogateescape")
         if mode == TREE:
             inner_keep, inner_drop = keep.folder(name), drop.folder(name)
             if not (inner_keep.everything and inner_drop.nothing):
-                if (pruned := _prune(repo, oid.hex(), inner_keep, inner_drop)) == repo.empty_tree:
-                    continue
-                oid = bytes.fromhex(pruned)
+                if (left := _prune(repo, oid.hex(), inner_keep, inner_drop)) == repo.empty_tree:
+                    return b""
+                oid = bytes.fromhex(left)
         elif not keep.matches(name) or drop.matches(name):
-            continue
-        rows.append(b"%s %s\0%s" % (mode, os.fsencode(name), oid))
-    return repo.hash_object("tree", b"".join(rows))
+            return b""
+        return b"%s %s\0%s" % (mode, raw, oid)
+
+    return pruned
 
 
 @lru_cache(maxsize=1 << 12)

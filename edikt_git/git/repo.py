@@ -218,6 +218,11 @@ class Repo:
             for mode, name, oid in self._entry.findall(data)
         }
 
+    def rows(self, tree: str) -> list[bytes]:
+        """A tree's entries as git stores them: `MODE NAME\\0ID`."""
+        row = rb"(?s)[^\0]++\0.{%d}" % (len(tree) // 2)
+        return re.findall(row, self.read(tree)) if tree != self.empty_tree else []
+
     def lookup(self, tree: str, path: str) -> str | None:
         """The id of the file or folder at `path`."""
         mode = TREE

@@ -69,7 +69,7 @@ def commit_message(repo: Repo, path: str) -> int:
 
 
 def post_commit(repo: Repo) -> int:
-    """Decide again on the real commit, which an amend or `--no-verify` can make differ from what was checked."""
+    """Decide again on the real commit, since an amend or `--no-verify` makes one that was not checked."""
     from edikt_git.gate import noting
     from edikt_git.history.review import Review
     from edikt_git.history.span import single

@@ -20,7 +20,7 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
     if name == "contract":
         from edikt_git.policy.contract import required as of_contract
 
-        return [replace(need, posture=posture) for need in of_contract(policy)]
+        return [replace(n, posture=min(n.posture, posture, key=POSTURES.index)) for n in of_contract(policy)]
     if (entry := policy.git.checks.get(name)) is None:
         return [
             Need(name, Check("approval") if name == "approval" else Check("witness", name), posture=posture)

@@ -1,0 +1,182 @@
+"""A change is judged by the policy before it as well as its own."""
+
+import pytest
+
+from conftest import CONFIG, CRITERIA
+
+SEARCH, FEES = "src/catalog/search.py", "src/loans/fees.py"
+INV = "docs/architecture/invariants/INV-001-whole-cents.edikt.yaml"
+TASKS = "openspec/changes/a/tasks.md"
+POLICY = """\
+git:
+  checks:
+    tests: {run: "! grep -r BUG src", inputs: ["src/**", "tests/**"]}
+  claims:
+    - {paths: ["openspec/**"], require: [tests], posture: block}
+  rules:
+    - {id: no-print, paths: ["src/**"], forbid: print, posture: block}
+"""
+
+
+def edit(file, old, new):
+    return lambda project: project.replace(file, old, new)
+
+
+def phase_2(project):
+    project.mark(2)
+
+
+def printing(project):
+    project.append(SEARCH, "print(1)\n")
+
+
+def floating(project):
+    project.append(FEES, "float(1)\n")
+
+
+def buggy_claim(project):
+    """Its evidence is from before the bug."""
+    project.edikt("verify", f"{TASKS}#1")
+    project.append(SEARCH, "# BUG\n")
+    project.replace(TASKS, "[ ] 1", "[x] 1")
+
+
+def break_and_repair(project):
+    project.append(CONFIG, "  - [broken\n")
+    project.save()
+    project.write(CONFIG, "git: {}\n")
+
+
+SUPPRESS = "suppressed_directives: [An amount of money is an integer of cents.]\ndirectives:"
+SOURCES = "git:\n  trackers: [{format: checklist, paths: ['src/**']}]\n"
+WEAKENINGS = {
+    "verify changed": (edit(CRITERIA, "test -f src/loans/reminders.py", "'true'"), phase_2),
+    "verify removed": (edit(CRITERIA, "        verify: test -f src/loans/reminders.py\n", ""), phase_2),
+    "criteria deleted": (lambda project: project.remove(CRITERIA), phase_2),
+    "informational": (
+        edit(CRITERIA, "2\n    classification: testable", "2\n    classification: informational"),
+        phase_2,
+    ),
+    "item's verify changed": (edit(TASKS, "`false`", "`true`"), edit(TASKS, "[ ] 2", "[x] 2")),
+    "check changed": (edit(CONFIG, "! grep -r BUG src", "exit 0"), buggy_claim),
+    "rule deleted": (edit(CONFIG, POLICY[POLICY.index("  rules") :], ""), printing),
+    "rule's paths narrowed": (edit(CONFIG, '["src/**"], forbid', '["lib/**"], forbid'), printing),
+    "directive suppressed": (edit(INV, "directives:", SUPPRESS), floating),
+    "directive retired": (edit(INV.replace(".edikt.yaml", ".md"), "Active", "Deprecated"), floating),
+    "rule's posture": (edit(CONFIG, "print, posture: block", "print, posture: warn"), printing),
+    "claim's posture": (edit(CONFIG, "], posture: block", "], posture: shadow"), buggy_claim),
+    "inputs narrowed": (edit(CONFIG, '"src/**", "tests/**"', '"tests/**"'), buggy_claim),
+    "sources as trackers": (edit(CONFIG, "git:\n", SOURCES), buggy_claim),
+    "config deleted": (lambda project: project.remove(CONFIG), printing),
+    "config repaired": (break_and_repair, printing),
+}
+
+
+@pytest.fixture
+def strict(library):
+    library.write(CONFIG, POLICY)
+    library.write(TASKS, "- [ ] 1. Search by author\n- [ ] 2. Sort the shelves verify: `false`\n")
+    library.save()
+    library.git("tag", "base")
+    return library
+
+
+@pytest.mark.parametrize("spread", [False, True], ids=["one commit", "two commits"])
+@pytest.mark.parametrize("way", WEAKENINGS)
+def test_weakening_is_refused(strict, way, spread):
+    weaken, exploit = WEAKENINGS[way]
+    weaken(strict)
+    if spread:
+        strict.save()
+    exploit(strict)
+    strict.git("add", "-A")
+    if spread:
+        strict.save()
+    arguments = ["base..HEAD"] * spread
+
+    assert strict.json("gate", *arguments)["verdict"] == "refuse"
+    strict.edikt("verify", *["--since", "base"] * spread, check=False)
+    refusal = strict.edikt("gate", *arguments, check=False)
+    assert refusal.returncode == 1
+    assert "old: " in refusal.stdout and "new: " in refusal.stdout
+
+
+def test_moving_the_plans_folder_hides_no_claim(strict):
+    strict.write(CONFIG, POLICY + "  trackers: [{format: checklist, paths: [ROADMAP.md]}]\n")
+    strict.write("ROADMAP.md", "- [ ] Open a branch library\n")
+    strict.save()
+    strict.write(CONFIG, POLICY)
+    strict.replace("ROADMAP.md", "[ ]", "[x]")
+
+    assert strict.commit("-a", check=False).returncode == 1
+
+
+def test_postponing_the_refusal_is_no_way_past_it(strict):
+    strict.append(CONFIG, "  on_commit: warn\n")
+    strict.mark(2)
+
+    assert strict.commit("-a", check=False).returncode == 1
+
+
+def test_an_edit_that_helps_nothing_passes_and_is_recorded(strict):
+    WEAKENINGS["rule deleted"][0](strict)
+
+    assert "policy edited: rules.no-print" in strict.commit("-a").stderr
+    assert [edit[0] for edit in strict.note()[-1]["edits"]] == ["rules.no-print"]
+
+
+def test_a_person_may_approve_exactly_that_edit(strict, tmp_path):
+    strict.publish(tmp_path / "remote.git")
+    strict.replace(CRITERIA, "test -f src/loans/reminders.py", "test -d src/loans")
+    strict.mark(2)
+    strict.edikt("verify", check=False)
+
+    shown = strict.edikt("approve", "policy", "--reason", "Reminders moved").stdout
+    assert "old: test -f src/loans/reminders.py" in shown and "new: test -d src/loans" in shown
+
+    strict.replace(CRITERIA, "test -d src/loans", "exit 0")
+    strict.edikt("verify", check=False)
+    assert strict.commit("-a", check=False).returncode == 1
+    strict.replace(CRITERIA, "exit 0", "test -d src/loans")
+    strict.commit("-a")
+    strict.git("push")
+
+
+def test_an_edit_in_a_range_can_be_approved_afterwards(strict):
+    WEAKENINGS["rule deleted"][0](strict)
+    strict.save()
+    printing(strict)
+    strict.save()
+
+    strict.edikt("approve", "policy", "--since", "base", "--reason", "We print now")
+
+    strict.edikt("gate", "base..HEAD")
+    assert [record["type"] for record in strict.note()] == ["approval"]
+
+
+@pytest.mark.parametrize("spread", [False, True], ids=["one commit", "two commits"])
+def test_a_signer_cannot_enrol_itself(strict, tmp_path, spread):
+    keys = {}
+    for name in ("lead", "dev"):
+        strict.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / name)
+        keys[name] = f"{name}@example.com {(tmp_path / f'{name}.pub').read_text()}"
+    strict.write(".edikt/allowed_signers", keys["lead"])
+    strict.append(CONFIG, "  signers: {approvals: [lead@example.com]}\n")
+    base = strict.save()
+    strict.git("config", "gpg.format", "ssh")
+    strict.git("config", "user.signingKey", tmp_path / "dev")
+
+    strict.append(".edikt/allowed_signers", keys["dev"])
+    strict.replace(CONFIG, "lead@example.com", "lead@example.com, dev@example.com")
+    if spread:
+        strict.save()
+    strict.mark(3)
+    approval = ("approve", "docs/plans/PLAN-late-fees.md#3", "--reason", "Trained")
+    assert strict.edikt(*approval, check=False).returncode == (0 if spread else 1)
+    strict.save()
+    assert strict.json("gate", f"{base}..HEAD")["verdict"] == "refuse"
+
+    strict.git("config", "user.email", "lead@example.com")
+    strict.git("config", "user.signingKey", tmp_path / "lead")
+    strict.edikt(*approval, "--since", base)
+    assert strict.json("gate", f"{base}..HEAD")["claims"][0]["assurance"] == "signed"
