@@ -2,19 +2,18 @@
 
 import os
 import re
+import shlex
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from edikt_git import files
 from edikt_git.cli.common import emit
 from edikt_git.evidence.store import Store
 from edikt_git.git import notes
 from edikt_git.git.disk import disk
 from edikt_git.git.repo import UNSHALLOW, Repo
-from edikt_git.hooks import install
+from edikt_git.hooks import routes
 from edikt_git.model import REFUSED
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.needs import NO_CHECK, claim_needs
@@ -23,12 +22,17 @@ from edikt_git.report.terminal import Json, count, some
 from edikt_git.trackers.read import read_tree
 
 MARKS = {"ok": "✓", "warning": "!", "problem": "✗"}
-HOOK_IDS = dict(zip(install.NAMES, ("edikt", "edikt-message", "edikt-record", "edikt-push"), strict=True))
-CONFIG_HOOKS_SINCE = [2, 54]
+INSTALLERS = {
+    "pre-commit": "pre-commit install -t {}",
+    "prek": "prek install -t {}",
+    "lefthook": "lefthook install",
+    "husky": "npx husky",
+}
+Level = Literal["ok", "warning", "problem"]
 
 
 class Finding(NamedTuple):
-    level: Literal["ok", "warning", "problem"]
+    level: Level
     message: str
     remedy: str = ""
 
@@ -47,54 +51,42 @@ def run(repo: Repo, options: Namespace) -> int:
     return REFUSED if any(finding.level == "problem" for finding in findings) else 0
 
 
-def _text(*path: str) -> str:
-    with suppress(OSError):
-        return re.sub(r"(?m)^\s*#.*", "", files.read(os.path.join(*path)).decode(errors="replace"))
-    return ""
-
-
 def _hooks(repo: Repo) -> Iterator[Finding]:
-    folder, frameworks = install.folder(repo), install.frameworks(repo)
-    configured = _config_hooks(repo)
-    version = [int(part) for part in re.findall(r"\d+", repo.text("version"))[:2]]
-    if configured and version < CONFIG_HOOKS_SINCE:
+    modern = routes.reads_config_hooks(repo)
+    if not modern and (configured := routes.config_hooks(repo)):
         message = f"this git ignores the hooks in its config ({some(configured)})"
         yield Finding("warning", message, "Upgrade to git 2.54, or run `edikt-git install`.")
-        configured = {}
-    for name, id in HOOK_IDS.items():
-        runnable = os.access(os.path.join(folder, name), os.X_OK)
-        script = _text(folder, name) * runnable + configured.get(name, "")
-        route = "its hook file" if install.active(repo, name) else ""
-        route = route or ("a hook that calls it" if f"edikt-git hook {name}" in script else "")
-        remedy = "Run `edikt-git install`."
-        for framework, file in frameworks.items():
-            listed = _text(repo.root, file) or _text(repo.root, file, name)
-            ours = re.search(rf"\bid *[:=] *[\"']?{id}(?![\w-])|edikt-git hook {name}", listed)
-            installed = runnable if framework == "husky" else re.search(r"hook-impl|prek|lefthook", script)
-            route = route or (framework if ours and installed else "")
-            again = {"pre-commit": f"pre-commit install -t {name}", "lefthook": "lefthook install"}
-            remedy = (
-                f"Run `{again.get(framework, 'npx husky')}`."
-                if ours
-                else f"Add it to {file}; `edikt-git init` prints how."
-            )
-        if route:
-            yield Finding("ok", f"{name} runs, through {route}")
+    for name in routes.NAMES:
+        own, others = routes.own_hook(repo, name), routes.others(repo, name)
+        level: Level = "problem" if name == "pre-commit" else "warning"
+        # pre-commit and prek leave the work to our own hook.
+        found = ["its hook file", *(r for r in others if r not in ("pre-commit", "prek"))] if own else others
+        if modern and not routes.enabled(repo, name):
+            yield Finding(level, f"{name} is switched off", f"Run `git config hook.{name}.enabled true`.")
+        elif not found:
+            yield Finding(level, f"{name} does not run edikt-git", _how_to_install(repo, name))
+        elif own and not _can_start(own):
+            yield Finding(level, f"{name} names a Python that is gone", "Run `edikt-git install`.")
+        elif found[1:]:
+            remedy = "Run `edikt-git uninstall`, then `edikt-git install`." if own else "Keep one of them."
+            yield Finding("warning", f"{name} runs edikt-git twice: through {' and '.join(found)}", remedy)
         else:
-            yield Finding(
-                "problem" if name == "pre-commit" else "warning", f"{name} does not run edikt-git", remedy
-            )
+            yield Finding("ok", f"{name} runs, through {found[0]}")
 
 
-def _config_hooks(repo: Repo) -> dict[str, str]:
-    """Event to commands, for the hooks that git's config defines and leaves enabled."""
-    rows = os.fsdecode(repo.run("config", "-z", "--get-regexp", r"^hook\..*\.event$").stdout).split("\0")[:-1]
-    found: dict[str, str] = {}
-    for key, _, event in (row.partition("\n") for row in rows):
-        hook = key.removesuffix(".event")
-        if repo.config(f"{hook}.enabled", "--type=bool") != "false":
-            found[event] = f"{found.get(event, '')}\n{repo.config(f'{hook}.command')}"
-    return found
+def _how_to_install(repo: Repo, name: str) -> str:
+    in_use = routes.frameworks(repo)
+    for framework, file in in_use.items():
+        if routes.lists(repo, file, name):
+            return f"Run `{INSTALLERS[framework].format(name)}`."
+    if in_use:
+        return f"Add it to {next(iter(in_use.values()))}; `edikt-git init` prints how."
+    return "Run `edikt-git install`."
+
+
+def _can_start(hook: str) -> bool:
+    named = re.search(r"^python=(.*)", routes.text(hook), re.M)
+    return not named or os.access(shlex.split(named[1])[0], os.X_OK)
 
 
 def _policy(policy: Policy) -> Iterator[Finding]:
@@ -103,6 +95,9 @@ def _policy(policy: Policy) -> Iterator[Finding]:
         yield Finding("warning", f"{CONFIG} has no git: key", "Run `edikt-git init`.")
     elif not policy_at(repo, repo.resolve("HEAD") or "").config.adopted and not policy.problems:
         yield Finding("warning", "git: is not committed, so it does not apply yet", f"Commit {CONFIG}.")
+    if routes.on_pre_commit_ci(repo) and not policy.git.receipts:
+        message = "receipts are off, so pre-commit.ci checks no claim"
+        yield Finding("warning", message, "Run `edikt-git init --receipts`, and commit the result.")
     for problem in (*policy.problems, *policy.governance.problems):
         yield Finding("problem", str(problem), "Mend that line.")
     if outdated := policy.governance.outdated:

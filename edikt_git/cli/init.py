@@ -3,29 +3,26 @@
 import json
 import os
 import re
+import shlex
 from argparse import Namespace
 from collections import Counter
-from contextlib import suppress
 
 from edikt_git import files
-from edikt_git.evidence import receipts
-from edikt_git.gate.demands import demands, receipt_demands
-from edikt_git.gate.sides import Sides
-from edikt_git.git import changes
+from edikt_git.gate.present import adopt_receipts
 from edikt_git.git.disk import disk
 from edikt_git.git.repo import Repo
-from edikt_git.hooks import install
+from edikt_git.hooks import install, routes
 from edikt_git.hooks.snippets import snippet
-from edikt_git.model import USAGE, Claim, EdiktError
+from edikt_git.model import USAGE, EdiktError
 from edikt_git.policy.config import CONFIG, RECEIPTS
 from edikt_git.policy.config_writer import Draft
-from edikt_git.policy.tree import policy_at
+from edikt_git.policy.tree import Policy
 from edikt_git.report.terminal import count, say
 from edikt_git.trackers.read import read_tree
 
 # A file, what it must hold, and the test command that this suggests.
 TEST_COMMANDS = (
-    ("Makefile", r"^test *:", "make test"),
+    ("Makefile", r"^test *:(?!=)", "make test"),
     ("package.json", r'"test" *: *"(?!echo \\"Error: no test)', "npm test"),
     ("Cargo.toml", "", "cargo test"),
     ("go.mod", "", "go test ./..."),
@@ -36,46 +33,55 @@ TEST_COMMANDS = (
 
 
 def run(repo: Repo, options: Namespace) -> int:
-    if repo.bare or (options.check is not None and not options.check.strip()):
-        raise EdiktError("init needs a work tree, and --check a command", USAGE)
-    path, frameworks = os.path.join(repo.root, CONFIG), install.frameworks(repo)
+    if repo.bare:
+        raise EdiktError("init needs a work tree, and this repository is bare", USAGE)
+    if options.check is not None and not options.check.strip():
+        raise EdiktError("--check needs a command", USAGE)
+    path = os.path.join(repo.root, CONFIG)
     draft = Draft(before := files.read(path) if os.path.exists(path) else b"")
     said, first = [], not draft.config.adopted
     if first:
         draft.add(["git"], "on_commit: refuse")
-    proposed = (command for file, mark, command in TEST_COMMANDS if first and _holds(repo, file, mark))
-    if check := options.check or next(proposed, ""):
-        _require(draft, check.strip())
+    if options.receipts or (first and routes.on_pre_commit_ci(repo)):
+        draft.turn_on("receipts")
+    if check := (options.check or (_test_command(repo) if first else "")).strip():
+        _require(draft, check)
         said.append(
             f"Every claim requires `{check}`." + ("" if options.check else " Edit git.checks to change it.")
         )
     elif not draft.config.git.claims:
-        said.append("No test command was found. Give claims a check with `edikt-git init --check COMMAND`.")
-    if options.receipts or (first and _holds(repo, frameworks.get("pre-commit", ""), "^ci *:")):
-        draft.turn_on("receipts")
+        said.append("Claims need only their own checks. To add one for all: `edikt-git init --check COMMAND`.")
     if draft.data != before:
         files.rewrite(path, draft.data)
-    say([f"{'Wrote' if draft.data != before else 'Kept'} {CONFIG}.", *said, *_survey(repo)])
-    for name, file in frameworks.items():
-        say(
-            [
-                f"{name} manages the hooks here, so none was installed. {snippet(name, file)[0]}",
-                "",
-                *snippet(name, file)[1:],
-                "",
-            ]
-        )
-    say([] if frameworks else install.install(repo))
-    say([f"Commit the config to start: git add {os.path.relpath(os.path.dirname(path))}"])
+    policy = Policy(repo, disk(repo).tree, repo.heads())
+    say([f"{'Wrote' if draft.data != before else 'Kept'} {CONFIG}.", *said, *_survey(policy)])
+    if not repo.lookup(policy.tree, CONFIG):
+        say([f"warning: git ignores {CONFIG}, and only a committed config applies. Stop ignoring it."])
+    recorded = adopt_receipts(policy) if policy.git.receipts else 0
+    if recorded or (policy.git.receipts and draft.data != before):
+        say([f"Receipts are on. Recorded {count(recorded, 'item')} as already done, in {RECEIPTS}."])
+    say(_hooks(repo))
+    if recorded or draft.data != before:
+        say([f"Commit the config to start: git add {shlex.quote(os.path.relpath(os.path.dirname(path)))}"])
     return 0
 
 
-def _holds(repo: Repo, file: str, pattern: str) -> bool:
-    with suppress(OSError):
-        return bool(
-            re.search(pattern, files.read(os.path.join(repo.root, file)).decode("utf-8-sig", "replace"), re.M)
-        )
-    return False
+def _hooks(repo: Repo) -> list[str]:
+    said = []
+    for name, file in routes.frameworks(repo).items():
+        if all(routes.lists(repo, file, hook) for hook in routes.NAMES):
+            said.append(f"{file} has our hooks already; `edikt-git doctor` says whether they run.")
+        else:
+            how, *lines = snippet(name, file)
+            said += [f"{name} manages the hooks here, so none was installed. {how}", "", *lines, ""]
+    return said or install.install(repo)
+
+
+def _test_command(repo: Repo) -> str:
+    for file, mark, command in TEST_COMMANDS:
+        if os.path.isfile(path := os.path.join(repo.root, file)) and re.search(mark, routes.text(path), re.M):
+            return command
+    return ""
 
 
 def _require(draft: Draft, command: str) -> None:
@@ -91,19 +97,9 @@ def _require(draft: Draft, command: str) -> None:
         draft.add(["git", "claims"], f"- require: [{name}]")
 
 
-def _survey(repo: Repo) -> list[str]:
-    """The trackers found and, when receipts are first turned on, one for all that is done already."""
-    sides = Sides(repo, changes.change(repo, disk(repo).tree, ()))
-    policy = sides.new
-    items, problems = read_tree(repo, policy.formats, policy.tree)
+def _survey(policy: Policy) -> list[str]:
+    items, problems = read_tree(policy.repo, policy.formats, policy.tree)
     formats = Counter(t.format for file in {item.file for item in items} if (t := policy.formats.of(file)))
-    said = [f"Found {count(number, f'{name} file')}." for name, number in sorted(formats.items())]
-    said = (said or ["No tracker was found; git.trackers can describe yours."]) + [
-        f"warning: {p}" for p in problems
-    ]
-    if policy.git.receipts and not policy_at(repo, repo.resolve("HEAD") or "").git.receipts:
-        asked = receipt_demands(demands(sides).demands)
-        if done := {d.subject.item: d.check.globs for d in asked if isinstance(d.subject, Claim)}:
-            receipts.write(repo, "adopted", done)
-        said.append(f"Receipts are on. Recorded {count(len(done), 'item')} as already done, in {RECEIPTS}.")
-    return said
+    found = [f"Found {count(number, f'{name} file')}." for name, number in sorted(formats.items())]
+    warnings = [f"warning: {problem}" for problem in problems]
+    return [*found, *warnings] or ["No tracker was found; git.trackers can describe yours."]

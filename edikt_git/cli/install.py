@@ -8,9 +8,14 @@ from edikt_git.report.terminal import say
 
 
 def run(repo: Repo, options: Namespace) -> int:
-    wanted = options.command == "install"
-    said = install.install(repo) if wanted else install.uninstall(repo)
-    if (not wanted or options.claude) and stop.register(repo, wanted):
-        said.append(f"{'Added the Stop hook to' if wanted else 'Removed the Stop hook from'} {stop.SETTINGS}.")
-    say(said or ["No hook of ours was installed."])
+    if options.command == "uninstall":
+        say(install.uninstall(repo) or ["No git hook of ours was installed."])
+        if stop.register(repo, False):
+            say([f"Removed the Stop hook from {stop.SETTINGS}."])
+        return 0
+    # First, so that a shared hooks folder does not stand in its way.
+    if options.claude and not repo.bare:
+        added = stop.register(repo, True)
+        say([f"{'Added the Stop hook to' if added else 'The Stop hook is already in'} {stop.SETTINGS}."])
+    say(install.install(repo))
     return 0

@@ -48,16 +48,30 @@ def write(repo: Repo, how: str, items: Mapping[Item, Sequence[str]]) -> str:
 
 def held(repo: Repo, tree: str, items: Sequence[Item]) -> dict[Item, set[str]]:
     """For each of a tree's items that has a receipt, the definitions of the checks that it names."""
+    entries = [
+        entry
+        for path, oid in repo.files(tree, globs((f"{RECEIPTS}/*.json",))).items()
+        for entry in _entries(repo.document(oid, path), path)
+    ]
+    # An item's receipts from before and after a move are one, but namesakes in two living files are not.
+    living = {item.file for item in items}
+    homes = {_name(e): e.file for e in sorted(entries, key=lambda e: e.file in living)}
     named: dict[Item, set[str]] = defaultdict(set)
-    homes: dict[tuple[str, ...], str] = {}  # An item's receipts from before and after a move are one.
-    for path, oid in repo.files(tree, globs((f"{RECEIPTS}/*.json",))).items():
-        try:
-            text = repo.document(oid, path)
-            known = msgspec.json.decode(text, type=Envelope).v == VERSION
-            for e in msgspec.json.decode(text, type=Receipt).items if known else ():
-                file = homes.setdefault((e.kind, e.scope, e.id, e.title, posixpath.basename(e.file)), e.file)
-                named[Item(file, e.id, e.title, 0, True, e.kind, e.scope)].update(e.checks)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise MalformedError(path, 1, f"not a receipt: {error}") from None
+    for e in entries:
+        file = e.file if e.file in living else homes[_name(e)]
+        named[Item(file, e.id, e.title, 0, True, e.kind, e.scope)].update(e.checks)
     pairs = match(list(named), [replace(item, text="") for item in items])
     return {item: named[old] for item, (old, _) in zip(items, pairs, strict=True) if old}
+
+
+def _entries(text: str, path: str) -> list[Entry]:
+    try:
+        known = msgspec.json.decode(text, type=Envelope).v == VERSION
+        return msgspec.json.decode(text, type=Receipt).items if known else []
+    except (msgspec.DecodeError, RecursionError) as error:
+        cause = f"not a receipt ({error}); restore it, or delete it and verify its items again"
+        raise MalformedError(path, 1, cause) from None
+
+
+def _name(entry: Entry) -> tuple[str, ...]:
+    return entry.kind, entry.scope, entry.id, entry.title, posixpath.basename(entry.file)

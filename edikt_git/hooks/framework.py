@@ -1,30 +1,55 @@
-"""Running under pre-commit or prek, which hand a hook less than git does."""
+"""Running under pre-commit, prek or lefthook, which hand a hook less than git does."""
 
 import os
+import shlex
+import shutil
+import sys
 from collections.abc import Sequence
 
 from edikt_git.gate.ladder import Ladder, Reach
-from edikt_git.gate.present import checked_out
+from edikt_git.gate.present import checked_out, receipts_command
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
 from edikt_git.history.review import Review
 from edikt_git.hooks import commit, push
-from edikt_git.hooks.install import active
+from edikt_git.hooks.routes import own_hook
 from edikt_git.report import text
 from edikt_git.report.data import describe
 from edikt_git.report.terminal import say, some
 
 MAX_OTHER_BRANCHES = 10
+# What pre-commit and prek leave in an environment that they built.
+BUILT_BY_FRAMEWORK = (".install_state_v1", ".install_state_v2", ".prek-hook.json")
 
 
 def run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
+    scripts = _leave_environment(repo)
+    code = _run(repo, name, arguments)
+    if code and scripts and not shutil.which("edikt-git"):
+        program = shlex.quote(os.path.join(scripts, "edikt-git"))
+        say([f"edikt-git is not on your PATH. Install it, or use this hook's copy: {program}"], error=True)
+    return code
+
+
+def _leave_environment(repo: Repo) -> str:
+    """A check's `python` must be the project's, not the one built for this hook. Returns that one's folder."""
+    if not any(os.path.exists(os.path.join(sys.prefix, mark)) for mark in BUILT_BY_FRAMEWORK):
+        return ""
+    scripts = os.path.dirname(sys.executable)
+    kept = (folder for folder in os.get_exec_path() if os.path.realpath(folder) != os.path.realpath(scripts))
+    repo.env["PATH"] = os.environ["PATH"] = os.pathsep.join(kept)
+    os.environ.pop("VIRTUAL_ENV", None)
+    return scripts
+
+
+def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
     given = {
         key.removeprefix("PRE_COMMIT_"): value
         for key, value in os.environ.items()
         if key.startswith("PRE_COMMIT_")
     }
     by_git = "REMOTE_NAME" in given if name == "pre-push" else "GIT_INDEX_FILE" in os.environ
-    if by_git and active(repo, name):  # Our own hook does this work, and sees more.
+    if by_git and own_hook(repo, name):  # Our own hook does this work, and sees more.
         return 0
     if name == "commit-msg":
         return commit.commit_message(repo, arguments[0])
@@ -33,16 +58,15 @@ def run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
     if name == "pre-push" and by_git:
         return _push(repo, given)
     if given.get("FROM_REF") and given.get("TO_REF"):
-        review = Review(
-            Ladder(repo, Reach(auto=True)), span.parse(repo, f"{given['FROM_REF']}..{given['TO_REF']}")
-        )
+        chosen = span.parse(repo, f"{given['FROM_REF']}..{given['TO_REF']}")
+        review = Review(Ladder(repo, Reach(auto=True)), chosen)
         return push.tell(review, review.verdict(), "")
     if name == "pre-push":
         return push.pre_push(repo, "", [("HEAD", "HEAD", "HEAD", "-")])
     if by_git or commit.next_commit(repo).entries:
         return commit.pre_commit(repo, stashed=True)
     verdict = checked_out(repo)
-    say(text.render(describe(verdict), verify=text.FOR_RECEIPTS), error=True)
+    say(text.render(describe(verdict), verify=receipts_command(verdict)), error=True)
     return verdict.exit_code
 
 

@@ -1,10 +1,10 @@
 """What the GitHub Action does: pick the range from the event, rerun it, and report."""
 
-import json
 import os
 from tempfile import TemporaryDirectory
 
 from edikt_git import files
+from edikt_git.documents import decode, load_json
 from edikt_git.gate.ladder import Ladder, Reach
 from edikt_git.git import notes
 from edikt_git.git.repo import Repo
@@ -72,18 +72,37 @@ def _span(repo: Repo) -> span.Span:
     if given := os.environ.get("EDIKT_RANGE"):
         return span.parse(repo, given)
     head, path = repo.commit("HEAD"), os.environ.get("GITHUB_EVENT_PATH")
-    match json.loads(files.read(path)) if path else None:
+    match load_json(decode(files.read(path), path), path) if path else None:
         case {"pull_request": {"base": {"sha": str(base)}, "head": {"sha": str(proposed)}}}:
+            _must_hold(repo, proposed)
             parents = repo.parents(head)  # The test merge may be on a newer base than the event names.
             base = parents[0] if parents[1:] == (proposed,) else base
-        case {"merge_group": {"base_sha": str(base)}}:
-            pass
-        case {"before": str(base)} if repo.resolve(base):
-            pass
-        case {"before": str(), "repository": {"default_branch": str(branch)}}:
-            # A new branch, or a forced push. On the default branch itself, nothing is known to be checked.
-            if repo.resolve(base := f"refs/remotes/{REMOTE}/{branch}") in (None, head):
-                return span.parse(repo, "HEAD")
+        case {"merge_group": {"base_sha": str(base), "head_sha": str(proposed)}}:
+            _must_hold(repo, proposed)
+        case {
+            "before": str(base),
+            "after": str(pushed),
+            "ref": str(ref),
+            "repository": {"default_branch": main},
+        }:
+            _must_hold(repo, pushed)
+            if not repo.resolve(base):  # A new branch or tag, or a forced push.
+                base = f"refs/remotes/{REMOTE}/{main}"
+                if ref == f"refs/heads/{main}" or not repo.resolve(base):  # Nothing is known to be checked.
+                    return span.parse(repo, "HEAD")
         case _:
             raise EdiktError("this event names no commits; give the action a `range`", USAGE)
     return span.parse(repo, f"{repo.commit(base)[:12]}..HEAD")
+
+
+def _must_hold(repo: Repo, proposed: str) -> None:
+    """With another commit checked out, as pull_request_target has it, an empty range would pass."""
+    if (
+        not (commit := repo.resolve(proposed))
+        or repo.run("merge-base", "--is-ancestor", commit, "HEAD").returncode
+    ):
+        raise EdiktError(
+            f"the checkout does not hold {proposed[:12]}, which this event is about. "
+            "Run on pull_request or push, and leave `ref` of actions/checkout unset.",
+            USAGE,
+        )

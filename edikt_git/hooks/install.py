@@ -7,13 +7,10 @@ from contextlib import suppress
 
 from edikt_git import files
 from edikt_git.git.repo import Repo
-from edikt_git.model import REFUSED, EdiktError
+from edikt_git.hooks import routes
+from edikt_git.hooks.routes import EARLIER, MARK, NAMES, SAVED_PATH, folder, ours
+from edikt_git.model import REFUSED, USAGE, EdiktError
 
-NAMES = ("pre-commit", "commit-msg", "post-commit", "pre-push")
-MARK = "# Written by `edikt-git install`, and removed by `edikt-git uninstall`."
-# An earlier hook keeps its name and depth, with links to its neighbours, since many find their parts by $0.
-EARLIER = ".before-edikt"
-SAVED_PATH = "edikt.hooksPath"
 SHIM = """\
 #!/bin/sh
 {mark}
@@ -23,7 +20,15 @@ earlier={earlier}
 {steps}
 python={python}
 [ -x "$python" ] && exec "$python" -P -m edikt_git hook {name} "$@"
-exec edikt-git hook {name} "$@"
+command -v edikt-git >/dev/null && exec edikt-git hook {name} "$@"
+echo "edikt-git: $python is gone, and edikt-git is not on PATH. Install it, then run 'edikt-git install'." >&2
+exit 1
+"""
+FORWARD = """\
+#!/bin/sh
+{mark}
+hook={hook}
+[ ! -x "$hook" ] || exec "$hook" "$@"
 """
 RUN_EARLIER = 'if [ -x "$earlier" ]; then "$earlier" "$@" || exit; fi'
 STEPS = {
@@ -37,124 +42,138 @@ exec <<END
 $refs
 END""",
 }
-FRAMEWORKS = {
-    "pre-commit": (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml"),
-    "lefthook": ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", "lefthook.toml"),
-    "husky": (".husky",),
-}
-
-
-def folder(repo: Repo) -> str:
-    return os.path.normpath(repo.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
-
-
-def ours(path: str) -> bool:
-    with suppress(OSError):
-        return MARK.encode() in files.read(path)
-    return False
-
-
-def active(repo: Repo, name: str) -> bool:
-    """Whether git reaches our hook, itself or as the one that pre-commit found and kept."""
-    path = os.path.join(folder(repo), name)
-    return any(ours(file) and os.access(file, os.X_OK) for file in (path, f"{path}.legacy"))
-
-
-def frameworks(repo: Repo) -> dict[str, str]:
-    """Each framework in use, with its config."""
-    return {
-        name: file
-        for name, names in FRAMEWORKS.items()
-        for file in names
-        if os.path.exists(os.path.join(repo.root, file))
-    }
-
-
-def _shared(repo: Repo, hooks: str) -> bool:
-    scope = repo.config("core.hooksPath", "--show-scope").partition("\t")[0]
-    homes = tuple(os.path.realpath(home) + os.sep for home in (repo.root, repo.common_dir))
-    return scope in ("global", "system") or not os.path.realpath(hooks).startswith(homes)
+# Forwarded even if they are absent today, since a pull may bring one.
+USUAL = ("prepare-commit-msg", "pre-merge-commit", "pre-rebase", "post-checkout", "post-merge", "post-rewrite")
 
 
 def install(repo: Repo) -> list[str]:
-    hooks = folder(repo)
+    if repo.bare:
+        raise EdiktError("a bare repository makes no commits; call `edikt-git hook pre-receive` there", USAGE)
+    _step_back(repo)
+    hooks, said = folder(repo), []
     if _shared(repo, hooks):
+        own = shlex.quote(os.path.join(repo.common_dir, "hooks"))
         raise EdiktError(
-            f"the hooks folder {hooks} may serve other repositories, so nothing was written to it. Call "
-            f'`edikt-git hook NAME "$@"` from its {", ".join(NAMES)}; or give this repository its own with '
-            "`git config core.hooksPath .git/hooks`, and install again.",
+            f"the hooks folder {hooks} may serve other repositories, so nothing was written to it.\n"
+            f'Call `edikt-git hook NAME "$@"` from its {", ".join(NAMES)}.\n'
+            f"Or stop using it here with `git config core.hooksPath {own}`, and run `edikt-git install`.",
             REFUSED,
         )
-    paths = [os.path.join(hooks, name) for name in NAMES]
-    if (
-        os.path.realpath(hooks).startswith(repo.root + os.sep)
-        and repo.git("ls-files", "--", *(os.path.realpath(hooks) + os.sep + name for name in NAMES))
-        and not all(map(ours, paths))
-    ):
-        hooks = _step_in_front(repo, hooks)
-    said, committed = [], repo.config(SAVED_PATH)
-    for name in NAMES:
+    # pre-commit and prek are not counted: they leave the work to our hook, which sees more.
+    served = {
+        name: route
+        for name in NAMES
+        for route in routes.others(repo, name)
+        if route not in ("pre-commit", "prek") and not routes.own_hook(repo, name)
+    }
+    names = [name for name in NAMES if name not in served]
+    theirs = _step_in_front(repo, hooks, names) if _must_stay(repo, hooks, names) else ""
+    if theirs:
+        said.append(f"The hooks in {theirs} are untouched and run first; core.hooksPath now names ours.")
+        hooks = folder(repo)
+    for name in names:
         path = os.path.join(hooks, name)
-        path = f"{path}.legacy" if ours(f"{path}.legacy") else path
+        path = routes.own_hook(repo, name) or path
         if os.path.lexists(path) and not ours(path):
-            aside = _set_aside(hooks, name)
-            said.append(f"Your {name} hook still runs first, from {os.path.relpath(aside, repo.root)}.")
-        earlier = shlex.quote(f"{committed}/{name}") if committed else f'"${{0%/*}}{EARLIER}/{name}"'
+            aside = os.path.relpath(target := _set_aside(hooks, name), repo.root)
+            runs = (
+                "still runs first, from" if os.access(target, os.X_OK) else "is not executable, and is kept at"
+            )
+            said.append(f"Your {name} hook {runs} {aside}.")
+        earlier = shlex.quote(f"{theirs}/{name}") if theirs else f'"${{0%/*}}{EARLIER}/{name}"'
         shim = SHIM.format(
             mark=MARK, earlier=earlier, steps=STEPS[name], python=shlex.quote(sys.executable), name=name
         )
         files.write(path, os.fsencode(shim), 0o777)
-    return [f"Installed {', '.join(NAMES)} in {os.path.relpath(hooks, repo.root)}.", *said]
+    said += [f"{name} already runs edikt-git, through {route}." for name, route in served.items()]
+    return [f"Installed {', '.join(names)} in {os.path.relpath(hooks, repo.root)}."] * bool(names) + said
 
 
-def _step_in_front(repo: Repo, committed: str) -> str:
-    """Committed hooks are the user's files. They stay as they are, and a folder of ours calls them."""
-    given, hooks = repo.config("core.hooksPath") or committed, os.path.join(repo.home, "hooks")
-    for name in set(os.listdir(committed)) - set(NAMES):
-        forward = (
-            f'#!/bin/sh\n{MARK}\nhook={shlex.quote(f"{given}/{name}")}\n[ ! -x "$hook" ] || exec "$hook" "$@"\n'
-        )
-        files.write(os.path.join(hooks, name), os.fsencode(forward), 0o777)
-    repo.git("config", SAVED_PATH, given)
-    repo.git("config", "core.hooksPath", hooks)
-    return hooks
+def uninstall(repo: Repo) -> list[str]:
+    said = ["Removed our hooks, and put core.hooksPath back."] if _step_back(repo) else []
+    if _shared(repo, hooks := folder(repo)):
+        return said
+    aside = hooks + EARLIER
+    for name in _listing(hooks):
+        if ours(path := os.path.join(hooks, name)):
+            os.unlink(path)
+            said.append(f"Removed {name}.")
+            # A framework may have renamed ours, as it would have renamed the user's.
+            if os.path.lexists(earlier := os.path.join(aside, hook := name.partition(".")[0])):
+                if hook != name and "hook-impl" in routes.text(earlier):  # pre-commit has written it anew.
+                    os.unlink(earlier)
+                else:
+                    os.rename(earlier, path)
+                    said.append(f"Put your {hook} hook back.")
+    for name in _listing(aside):
+        if name in NAMES:
+            kept = os.path.relpath(os.path.join(aside, name), repo.root)
+            said.append(f"Something else has replaced our {name} hook, so your earlier one stays at {kept}.")
+        elif os.path.islink(link := os.path.join(aside, name)):
+            os.unlink(link)
+    with suppress(OSError):
+        os.rmdir(aside)
+    return said
+
+
+def _listing(path: str) -> list[str]:
+    return sorted(os.listdir(path)) if os.path.isdir(path) else []
+
+
+def _inside(path: str, home: str) -> bool:
+    return (os.path.realpath(path) + os.sep).startswith(os.path.realpath(home) + os.sep)
+
+
+def _shared(repo: Repo, hooks: str) -> bool:
+    scope = repo.config("core.hooksPath", "--show-scope").partition("\t")[0]
+    return scope in ("global", "system") or not (_inside(hooks, repo.root) or _inside(hooks, repo.common_dir))
+
+
+def _must_stay(repo: Repo, hooks: str, names: list[str]) -> bool:
+    """Whether a hook in our way is a file of the work tree, or the script that other hooks link to."""
+    taken = [path for name in names if os.path.lexists(path := os.path.join(hooks, name)) and not ours(path)]
+    links = (path for name in _listing(hooks) if os.path.islink(path := os.path.join(hooks, name)))
+    targets = {os.path.normpath(os.path.join(hooks, os.readlink(link))) for link in links}
+    return bool(taken) and (not _inside(hooks, repo.common_dir) or not targets.isdisjoint(taken))
+
+
+def _step_in_front(repo: Repo, theirs: str, names: list[str]) -> str:
+    """Their hooks stay as they are, and a folder of ours calls them. Returns the path it calls them by."""
+    given = repo.config("core.hooksPath")
+    called = os.path.expanduser(given) or theirs
+    for name in {*_listing(theirs), *USUAL, *NAMES} - set(names):
+        if "." not in name:
+            forward = FORWARD.format(mark=MARK, hook=shlex.quote(f"{called}/{name}"))
+            files.write(os.path.join(repo.home, "hooks", name), os.fsencode(forward), 0o777)
+    repo.git("config", SAVED_PATH, given or theirs)
+    repo.git("config", "core.hooksPath", os.path.join(repo.home, "hooks"))
+    return called
+
+
+def _step_back(repo: Repo) -> bool:
+    """Undo `_step_in_front`, unless core.hooksPath has been given another value since."""
+    if not (saved := repo.config(SAVED_PATH)):
+        return False
+    if repo.config("core.hooksPath").endswith(os.path.join("edikt", "hooks")):
+        repo.git("config", "--unset", "core.hooksPath")
+        if folder(repo) != saved:
+            repo.git("config", "core.hooksPath", saved)
+    repo.git("config", "--unset", SAVED_PATH)
+    for name in _listing(hooks := os.path.join(repo.home, "hooks")):
+        if ours(path := os.path.join(hooks, name)):
+            os.unlink(path)
+    return True
 
 
 def _set_aside(hooks: str, name: str) -> str:
-    aside = hooks + EARLIER
-    target = os.path.join(aside, name)
-    if os.path.lexists(target):
-        if files.read(target) != files.read(os.path.join(hooks, name)):
-            raise EdiktError(
-                f"{os.path.join(hooks, name)} and {target} are both yours; keep one, and install again", REFUSED
-            )
+    aside, path = hooks + EARLIER, os.path.join(hooks, name)
+    if os.path.lexists(target := os.path.join(aside, name)):
+        if files.read(target) != files.read(path):
+            raise EdiktError(f"{path} and {target} are both yours; keep one, and install again", REFUSED)
         return target
     os.makedirs(aside, exist_ok=True)
     for other in set(os.listdir(hooks)) - set(os.listdir(aside)) - set(NAMES):
         if not other.endswith(".sample"):
             os.symlink(os.path.join("..", os.path.basename(hooks), other), os.path.join(aside, other))
-    os.rename(os.path.join(hooks, name), target)
+    os.rename(path, target)
     return target
-
-
-def uninstall(repo: Repo) -> list[str]:
-    hooks, said = folder(repo), []
-    if _shared(repo, hooks):
-        return []
-    aside = hooks + EARLIER
-    for name in os.listdir(hooks) if os.path.isdir(hooks) else ():
-        if ours(path := os.path.join(hooks, name)):
-            os.unlink(path)
-            said.append(f"Removed {name}.")
-            if os.path.lexists(earlier := os.path.join(aside, name.removesuffix(".legacy"))) and name in NAMES:
-                os.rename(earlier, path)
-                said.append(f"Put your {name} hook back.")
-    for name in os.listdir(aside) if os.path.isdir(aside) else ():
-        if name not in NAMES and os.path.islink(link := os.path.join(aside, name)):
-            os.unlink(link)
-    with suppress(OSError):
-        os.rmdir(aside)
-    if saved := repo.config(SAVED_PATH):
-        repo.git("config", "core.hooksPath", saved)
-        repo.git("config", "--unset", SAVED_PATH)
-    return said

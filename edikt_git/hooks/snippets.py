@@ -15,16 +15,30 @@ repos:
       - id: edikt-message
       - id: edikt-record
       - id: edikt-push"""
+PREK = """\
+Add this to {file}, then run `prek install`:
+default_install_hook_types = ["pre-commit", "commit-msg", "post-commit", "pre-push"]  # above any table
+
+[[repos]]
+repo = "{url}"
+rev = "{rev}"
+hooks = [{{id = "edikt"}}, {{id = "edikt-message"}}, {{id = "edikt-record"}}, {{id = "edikt-push"}}]"""
+# lefthook skips a pre-push command, but not a script, where the checked-out branch has nothing to push.
 LEFTHOOK = """\
-Add this to {file}, then run `lefthook install`:
+Add these jobs to {file}, and run the commands below them:
 pre-commit:
-  jobs: [{{run: edikt-git hook pre-commit}}]
+  jobs: [{{run: edikt-git hook pre-commit --framework}}]
 commit-msg:
-  jobs: [{{run: "edikt-git hook commit-msg {{1}}"}}]
+  jobs: [{{run: "edikt-git hook commit-msg --framework {{1}}"}}]
 post-commit:
-  jobs: [{{run: edikt-git hook post-commit}}]
+  jobs: [{{run: edikt-git hook post-commit --framework}}]
 pre-push:
-  jobs: [{{run: "edikt-git hook pre-push {{1}}", use_stdin: true}}]"""
+  jobs: [{{script: edikt, runner: sh, use_stdin: true}}]
+
+mkdir -p .lefthook/pre-push
+echo 'edikt-git hook pre-push "$@"' > .lefthook/pre-push/edikt
+chmod +x .lefthook/pre-push/edikt
+lefthook install"""
 HUSKY = """\
 Run this to add ours to {file}:
 for name in pre-commit commit-msg post-commit pre-push; do
@@ -38,5 +52,5 @@ def snippet(framework: str, file: str) -> list[str]:
     with suppress(PackageNotFoundError, KeyError, ValueError):
         origin = json.loads(distribution("edikt-git").read_text("direct_url.json") or "")
         url, rev = origin["url"], origin["vcs_info"]["commit_id"]
-    template = {"pre-commit": PRE_COMMIT, "lefthook": LEFTHOOK, "husky": HUSKY}[framework]
+    template = {"pre-commit": PRE_COMMIT, "prek": PREK, "lefthook": LEFTHOOK, "husky": HUSKY}[framework]
     return template.format(file=file, url=url, rev=rev).split("\n")

@@ -1,12 +1,16 @@
-"""Adding lines to the config, and leaving every other byte of it as it is."""
+"""Adding to the config, and leaving every other byte of it as it is."""
 
 import re
 from contextlib import suppress
+from typing import Any
 
 from edikt_git.documents import Map, decode, load_yaml
 from edikt_git.model import EdiktError, MalformedError
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.config_reader import parse
+
+NOTHING = re.compile(rb" +(?:\{ *\}|\[ *\]|~|null|Null|NULL)(?=\s|$)")
+OPENING = re.compile(rb"(?:\s|\xef\xbb\xbf)*[{\[]")
 
 
 class Draft:
@@ -14,41 +18,79 @@ class Draft:
         self.data, self.config = data, parse(decode(data, CONFIG), CONFIG)
 
     def add(self, keys: list[str], entry: str) -> None:
-        """Put `entry` first under these keys, adding any that is missing."""
-        lines, ending = self.data.splitlines(keepends=True), b"\r\n" if b"\r\n" in self.data else b"\n"
-        node, at, indent, missing = self._top(), len(lines), b"", list(keys)
-        while missing and isinstance(node, Map) and missing[0] in node.lines:
-            at, node = node.lines[missing[0]], node[missing.pop(0)]
-            lines[at - 1] = re.sub(rb": *(\{ *\}|\[ *\])", b":", lines[at - 1], count=1)
-            below = next((line for line in lines[at:] if line.strip()[:1] not in (b"", b"#")), b"")
-            indent = _indent(below) if node else _indent(lines[at - 1]) + b"  "
-        if at and not lines[at - 1].endswith((b"\n", b"\r")):
-            lines[at - 1] += ending
-        rows = [*(f"{key}:" for key in missing), entry]
-        lines[at:at] = [
-            indent + b"  " * n + row.encode(errors="replace") + ending for n, row in enumerate(rows)
-        ]
-        self._take(b"".join(lines), f"`{entry}` under {'.'.join(keys)}")
+        """Put `entry` (`key: value` or `- key: value`) first under these keys, adding any that is missing."""
+        node, at, missing = self._find(keys)
+        flow = f"[{{{entry[2:]}}}]" if entry.startswith("- ") else f"{{{entry}}}"
+        for key in reversed(missing):
+            flow = f"{{{key}: {flow}}}"
+        opening = OPENING.match(self.data, at)
+        if opening and (node or self._in_flow(keys[: len(keys) - len(missing)])):
+            at, added = opening.end(), _bytes(flow[1:-1] + (", " if node else ""))
+            data = self.data[:at] + (added.rstrip() if self.data[at : at + 1].isspace() else added)
+            data += self.data[at:]
+        else:
+            data = self._with_lines(at, bool(node), [*(f"{key}:" for key in missing), entry])
+        new = load_yaml(flow, CONFIG)
+        whole = [*new, *(node or ())] if isinstance(new, list) else new | (node or {})
+        self._take(data, keys[: len(keys) - len(missing)], whole, f"`{entry}` under {'.'.join(keys)}")
 
     def turn_on(self, key: str) -> None:
-        lines, section = self.data.splitlines(keepends=True), self._top().get("git") or Map()
-        if key not in section.lines:
+        _, at, missing = self._find(["git", key])
+        if missing:
             self.add(["git"], f"{key}: true")
         elif not getattr(self.config.git, key):
-            at = section.lines[key] - 1
-            lines[at] = re.sub(rb"(%s *:) *[\w\"']*" % key.encode(), rb"\1 true", lines[at], count=1)
-            self._take(b"".join(lines), f"`{key}: true` under git")
+            data = self.data[:at] + re.sub(rb"^(?: *[\w\"'~]+)?", b" true", self.data[at:])
+            self._take(data, ["git", key], "true", f"`{key}: true` under git")
 
-    def _top(self) -> Map:
-        return load_yaml(decode(self.data, CONFIG), CONFIG) or Map()
+    def _find(self, keys: list[str]) -> tuple[Any, int, list[str]]:
+        """The value of the deepest key that is there, the place after its colon, and the keys that are not."""
+        node, at, missing = _load(self.data), 0, list(keys)
+        while missing and isinstance(node, Map) and missing[0] in node.lines:
+            key = missing.pop(0)
+            start = sum(map(len, self.data.splitlines(keepends=True)[: node.lines[key] - 1]))
+            found = re.compile(rb"\b%s[\"']? *:" % key.encode()).search(self.data, max(at, start))
+            node, at = node[key], found.end() if found else start
+        return node, at, missing
 
-    def _take(self, data: bytes, what: str) -> None:
+    def _in_flow(self, keys: list[str]) -> bool:
+        return any(OPENING.match(self.data, self._find(keys[:n])[1]) for n in range(max(len(keys), 1)))
+
+    def _with_lines(self, at: int, filled: bool, rows: list[str]) -> bytes:
+        """Below the key that ends at `at`, indented as its entries are; with no key, at the end."""
+        data, ending = self.data, next((end for end in (b"\r\n", b"\r") if end in self.data), b"\n")
+        if nothing := NOTHING.match(data, at):
+            data = data[:at] + data[nothing.end() :]
+        lines = data.splitlines(keepends=True)
+        row, indent = len(data[:at].splitlines()) if at else len(lines), b""
+        if at:
+            below = next((line for line in lines[row:] if line.strip()[:1] not in (b"", b"#")), b"")
+            indent = _indent(below) if filled else _indent(lines[row - 1]) + b"  "
+        if row and not lines[row - 1].endswith((b"\n", b"\r")):
+            lines[row - 1] += ending
+        lines[row:row] = [indent + b"  " * n + _bytes(text) + ending for n, text in enumerate(rows)]
+        return b"".join(lines)
+
+    def _take(self, data: bytes, keys: list[str], value: Any, what: str) -> None:
+        """Only if it now means what it did, but for `value` at `keys`."""
         with suppress(MalformedError):
-            self.data, self.config = data, parse(decode(data, CONFIG), CONFIG)
-            return
+            if _load(data) == _with(_load(self.data), keys, value):
+                self.data, self.config = data, parse(decode(data, CONFIG), CONFIG)
+                return
         raise EdiktError(
             f"{CONFIG} was left as it is, since its layout has no safe place for {what}. Add it yourself."
         )
+
+
+def _load(data: bytes) -> Any:
+    return load_yaml(decode(data, CONFIG), CONFIG)
+
+
+def _with(node: Any, keys: list[str], value: Any) -> Any:
+    return node | {keys[0]: _with(node[keys[0]], keys[1:], value)} if keys else value
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 def _indent(line: bytes) -> bytes:

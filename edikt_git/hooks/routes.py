@@ -1,0 +1,126 @@
+"""The ways by which git can reach us: our hook files, a framework, a user's script, or git's config."""
+
+import os
+import re
+from contextlib import suppress
+
+from edikt_git import files
+from edikt_git.git.repo import Repo
+
+IDS = {
+    "pre-commit": "edikt",
+    "commit-msg": "edikt-message",
+    "post-commit": "edikt-record",
+    "pre-push": "edikt-push",
+}
+NAMES = tuple(IDS)
+MARK = "# Written by `edikt-git install`, and removed by `edikt-git uninstall`."
+# An earlier hook keeps its name and depth, with links to its neighbours, since many find their parts by $0.
+EARLIER = ".before-edikt"
+SAVED_PATH = "edikt.hooksPath"
+CONFIG_HOOKS_SINCE = [2, 54]
+FRAMEWORKS = {
+    "pre-commit": (".pre-commit-config.yaml", ".pre-commit-config.yml"),
+    "prek": ("prek.toml",),
+    "lefthook": tuple(
+        f"{place}lefthook.{ending}"
+        for place in ("", ".", ".config/")
+        for ending in ("yml", "yaml", "toml", "json")
+    ),
+    "husky": (".husky",),
+}
+# What each framework's hook file, or command in git's config, holds.
+STARTS = {"pre-commit": r"hook-impl", "prek": r"hook-impl", "lefthook": r"lefthook", "husky": r'husky|/h"'}
+
+
+def folder(repo: Repo) -> str:
+    return os.path.normpath(repo.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+
+
+def ours(path: str) -> bool:
+    """A link to our file is still the user's."""
+    with suppress(OSError):
+        return not os.path.islink(path) and MARK.encode() in files.read(path)
+    return False
+
+
+def own_hook(repo: Repo, name: str) -> str:
+    """Our hook file, where git reaches it: itself, or as the one that pre-commit found and kept."""
+    path = os.path.join(folder(repo), name)
+    kept = [f"{path}.legacy"] if "hook-impl" in _script(path) else []
+    return next((file for file in (path, *kept) if ours(file) and _calls(_script(file), name)), "")
+
+
+def frameworks(repo: Repo) -> dict[str, str]:
+    """Each framework in use, with its config."""
+    return {
+        name: file
+        for name, names in FRAMEWORKS.items()
+        for file in reversed(names)
+        if os.path.exists(os.path.join(repo.root, file))
+    }
+
+
+def on_pre_commit_ci(repo: Repo) -> bool:
+    config = text(os.path.join(repo.root, FRAMEWORKS["pre-commit"][0]))
+    return bool(re.search(r"""^["']?ci["']? *:""", config, re.M))
+
+
+def lists(repo: Repo, file: str, name: str) -> bool:
+    """Whether a framework's config has our hook."""
+    places = (file, f"{file}/{name}", f".lefthook/{name}/edikt" if "lefthook" in file else file)
+    listed = "".join(text(os.path.join(repo.root, place)) for place in places)
+    return _calls(listed, name) or bool(re.search(rf"\bid[\"']? *[:=] *[\"']?{IDS[name]}(?![\w-])", listed))
+
+
+def others(repo: Repo, name: str) -> list[str]:
+    """What runs us at this hook, apart from our own file."""
+    hooks = folder(repo)
+    path = os.path.join(hooks, name)
+    earlier = os.path.join(repo.root, repo.config(SAVED_PATH, "--type=path") or hooks + EARLIER, name)
+    script = _script(earlier if ours(path) and os.access(path, os.X_OK) else path)
+    configured = config_hooks(repo).get(name, "") if reads_config_hooks(repo) else ""
+    callers = {"a hook that calls it": script, "git's config": configured}
+    return [route for route, code in callers.items() if _calls(code, name)] + [
+        framework
+        for framework, file in frameworks(repo).items()
+        if re.search(STARTS[framework], script + configured) and lists(repo, file, name)
+    ]
+
+
+def reads_config_hooks(repo: Repo) -> bool:
+    return [int(part) for part in re.findall(r"\d+", repo.text("version"))[:2]] >= CONFIG_HOOKS_SINCE
+
+
+def config_hooks(repo: Repo) -> dict[str, str]:
+    """Event to commands, for the hooks that git's config defines and leaves enabled."""
+    rows = os.fsdecode(repo.run("config", "-z", "--get-regexp", r"^hook\..*\.event$").stdout).split("\0")[:-1]
+    events: dict[str, list[str]] = {}
+    for key, _, event in (row.partition("\n") for row in rows):
+        hook = key.removeprefix("hook.").removesuffix(".event")
+        events[hook] = [*events.get(hook, ()), event] if event else []  # An empty value clears the list.
+    found: dict[str, str] = {}
+    for hook, names in events.items():
+        for event in names if enabled(repo, hook) else ():
+            found[event] = f"{found.get(event, '')}\n{repo.config(f'hook.{hook}.command')}"
+    return found
+
+
+def enabled(repo: Repo, name: str) -> bool:
+    """For a hook in git's config, or for a whole event."""
+    return repo.config(f"hook.{name}.enabled", "--type=bool") != "false"
+
+
+def text(path: str) -> str:
+    """Without its comment lines, and empty if there is no such file."""
+    with suppress(OSError):
+        return re.sub(r"(?m)^[ \t]*#.*", "", files.read(path).decode("utf-8-sig", "replace"))
+    return ""
+
+
+def _script(path: str) -> str:
+    return text(path) if os.access(path, os.X_OK) else ""
+
+
+def _calls(code: str, name: str) -> bool:
+    return bool(re.search(rf"(edikt[-_]git|git[- ]edikt)[\"']? +hook +{name}\b", code))
