@@ -1,0 +1,243 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from conftest import Library
+
+NAMES = ["commit-msg", "post-commit", "pre-commit", "pre-push"]
+SETTINGS = ".claude/settings.json"
+
+
+@pytest.fixture
+def project(tmp_path, env):
+    """The library with no hooks. Its own hooks write to ../log."""
+    project = Library.create(tmp_path / "it's a $prójet", env, "library")
+    project.write("../log", "")
+    return project
+
+
+def script(project, path, body='echo "${0##*/}" >>../log'):
+    project.write(path, f"#!/bin/sh\n{body}\n")
+    (project.path / path).chmod(0o755)
+
+
+def refuses(project):
+    project.mark("2")
+    refusal = project.commit("-a", check=False)
+    project.git("restore", ".")
+    return refusal.returncode == 1 and refusal.output.count("commit refused") == 1
+
+
+def hook_files(project):
+    return {
+        str(file): (file.is_symlink(), file.is_file() and file.read_bytes())
+        for file in project.path.glob(".git/hooks*/*")
+    }
+
+
+def test_existing_hooks_run_first_and_come_back_as_they_were(project, tmp_path):
+    project.publish(tmp_path / "remote.git")
+    script(project, ".git/hooks/helper")
+    script(project, ".git/hooks/pre-commit", '. "$(dirname "$0")/helper"')
+    script(project, ".git/hooks/pre-push", 'echo "$1 $(cut -d" " -f1)" >>../log')
+    before = hook_files(project)
+
+    assert "Your pre-commit hook still runs first" in project.edikt("install").stdout
+    project.edikt("install")
+    assert refuses(project)
+    project.mark("2")
+    project.save()
+    assert "push refused" in project.git("push", check=False).stderr
+    assert project.read("../log") == "pre-commit\norigin refs/heads/main\n"
+
+    project.edikt("uninstall")
+    assert hook_files(project) == before
+    assert project.edikt("uninstall").stdout == "No git hook of ours was installed.\n"
+
+
+def test_an_existing_hook_can_still_refuse(project):
+    script(project, ".git/hooks/commit-msg", "echo too short; exit 1")
+    project.edikt("install")
+
+    refusal = project.commit("--allow-empty", check=False)
+
+    assert (refusal.returncode, refusal.stderr) == (1, "too short\n")
+
+
+def test_a_hook_that_was_switched_off_stays_off(project):
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n")
+
+    assert "is not executable" in project.edikt("install").stdout
+    project.commit("--allow-empty")
+
+
+def test_hooks_that_link_to_one_script_keep_their_names(project):
+    script(project, ".git/hooks/pre-commit")
+    for name in ("post-commit", "post-checkout"):
+        (project.path / ".git/hooks" / name).symlink_to("pre-commit")
+    before = hook_files(project), project.read(".git/config")
+
+    project.edikt("install")
+    project.commit("--allow-empty")
+    project.git("switch", "-c", "other")
+    assert project.read("../log").split() == ["pre-commit", "post-commit", "post-checkout"]
+    assert refuses(project)
+
+    project.edikt("uninstall")
+    assert (hook_files(project), project.read(".git/config")) == before
+
+
+def test_a_local_hooks_path_is_honoured_from_a_subfolder(project):
+    project.git("config", "core.hooksPath", ".githooks")
+
+    project.edikt("install", cwd="src")
+
+    assert sorted(file.name for file in (project.path / ".githooks").iterdir()) == NAMES
+    assert refuses(project)
+
+
+def test_committed_hooks_stay_untouched_also_after_a_move(project, tmp_path):
+    script(project, ".githooks/pre-commit")
+    project.git("config", "core.hooksPath", ".githooks")
+    project.save()
+
+    project.edikt("install")
+    assert project.git("status", "--porcelain").stdout == ""
+    script(project, ".githooks/post-checkout")
+    project.git("switch", "-c", "other")
+    project.commit("--allow-empty")
+    assert project.read("../log").split() == ["post-checkout", "pre-commit"]
+
+    project.path = project.path.rename(tmp_path / "moved")
+    project.edikt("install")
+    assert refuses(project)
+
+    project.edikt("uninstall")
+    assert project.git("config", "core.hooksPath").stdout == ".githooks\n"
+
+
+def test_a_hooks_folder_that_links_into_the_work_tree(project):
+    script(project, "tools/pre-commit")
+    project.save()
+    project.remove(".git/hooks")
+    (project.path / ".git/hooks").symlink_to("../tools")
+    config = project.read(".git/config")
+
+    project.edikt("install")
+    assert project.git("status", "--porcelain").stdout == ""
+    assert refuses(project)
+
+    project.edikt("uninstall")
+    assert project.read(".git/config") == config
+
+
+@pytest.mark.parametrize("scope", ["--global", "--local"])
+def test_a_shared_hooks_folder_is_never_written_to(project, tmp_path, scope):
+    (shared := tmp_path / "shared hooks").mkdir()
+    project.git("config", scope, "core.hooksPath", shared)
+
+    refusal = project.edikt("install", check=False)
+
+    assert refusal.returncode == 1
+    assert list(shared.iterdir()) == []
+    project.run("sh", "-c", refusal.stderr.split("`")[3] + " && edikt-git install")
+    assert refuses(project)
+
+
+def test_a_hook_that_calls_us_already_is_left_to_it(project):
+    script(project, ".git/hooks/pre-commit", "edikt-git hook pre-commit")
+
+    assert "pre-commit already runs edikt-git" in project.edikt("install").stdout
+    project.mark("1")
+    project.edikt("verify")
+    assert project.commit("-a").output.count("commit allowed") == 1
+
+
+def test_an_install_from_a_linked_worktree_serves_both(project, tmp_path):
+    project.git("worktree", "add", tmp_path / "linked")
+    linked = Library(tmp_path / "linked", project.env)
+
+    linked.edikt("install")
+
+    assert refuses(linked)
+    assert refuses(project)
+
+
+def test_a_hook_whose_python_is_gone_falls_back_and_then_refuses(project, tmp_path):
+    project.edikt("install")
+    project.replace(".git/hooks/pre-commit", sys.executable, "/gone/python")
+    assert refuses(project)
+
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "git").symlink_to(shutil.which("git"))
+    refusal = project.commit("--allow-empty", check=False, env={"PATH": str(tools)})
+    assert refusal.returncode == 1
+    assert "/gone/python is gone" in refusal.stderr
+
+
+def test_two_different_earlier_hooks_are_both_kept(project):
+    script(project, ".git/hooks/pre-commit", "echo one")
+    project.edikt("install")
+    script(project, ".git/hooks/pre-commit", "echo two")
+    before = hook_files(project)
+
+    assert "keep one, and install again" in project.edikt("install", check=False).stderr
+    assert hook_files(project) == before
+    assert "your earlier one stays at .git/hooks.before-edikt/pre-commit" in project.edikt("uninstall").stdout
+
+
+def test_a_users_hook_returns_to_where_pre_commit_looks_for_it(project):
+    script(project, ".git/hooks/pre-commit")
+    project.write(".pre-commit-config.yaml", "repos: []\n")
+    project.save()
+    project.edikt("install")
+    project.run("pre-commit", "install")
+
+    project.edikt("uninstall")
+
+    project.commit("--allow-empty")
+    assert project.read("../log") == "pre-commit.legacy\n"
+
+
+def test_a_bare_repository_is_sent_to_pre_receive(project, tmp_path):
+    refusal = project.publish(tmp_path / "remote.git").edikt("install", "--claude", check=False)
+
+    assert refusal.returncode == 3
+    assert "hook pre-receive" in refusal.stderr
+
+
+@pytest.mark.parametrize(("indent", "ending"), [(2, "\n"), ("\t", "\r\n")])
+def test_claude_settings_gain_one_hook_and_lose_it_again(project, indent, ending):
+    theirs = {"hooks": [{"type": "command", "command": "say fertig ✓"}]}
+    settings = {"permissions": {"allow": ["Bash(make:*)"]}, "hooks": {"Stop": [theirs]}}
+    saved = (json.dumps(settings, indent=indent, ensure_ascii=False) + "\n").replace("\n", ending)
+    project.write(SETTINGS, saved)
+
+    project.edikt("install", "--claude")
+    assert "already in" in project.edikt("install", "--claude").stdout
+    settings["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": "edikt-git hook stop"}]})
+    assert json.loads(project.read(SETTINGS)) == settings
+
+    project.edikt("uninstall")
+    assert (project.path / SETTINGS).read_bytes() == saved.encode()
+
+
+def test_claude_settings_are_made_only_when_asked_for(project):
+    project.edikt("install")
+    assert not (project.path / SETTINGS).exists()
+
+    project.edikt("install", "--claude")
+    assert list(json.loads(project.read(SETTINGS))["hooks"]) == ["Stop"]
+
+
+@pytest.mark.parametrize("broken", ['{\n"hooks": }', "[]", '{"hooks": {"Stop": "no"}}'])
+def test_broken_claude_settings_are_named_and_left_alone(project, broken):
+    project.write(SETTINGS, broken)
+
+    refusal = project.edikt("install", "--claude", check=False)
+
+    assert refusal.returncode == 2
+    assert SETTINGS in refusal.stderr
+    assert project.read(SETTINGS) == broken
