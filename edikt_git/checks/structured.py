@@ -3,6 +3,7 @@
 import json
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import file_digest
@@ -14,6 +15,7 @@ from edikt_git.checks.site import Site
 from edikt_git.model import ARTIFACT, Check, Expects, Outcome, Result
 
 OUTCOMES: dict[str, Outcome] = {"passed": "pass", "failed": "fail", "pending-human-review": "review"}
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 class UnmetError(Exception):
@@ -22,8 +24,9 @@ class UnmetError(Exception):
 
 def json_lines(stdout: str) -> Iterator[dict[str, Any]]:
     """Last first: a runner may print its own summary after the check's line."""
-    for line in reversed(stdout.splitlines()):
-        if (line := line.strip()).startswith("{"):
+    # Not splitlines(), which also splits at characters that a JSON string may hold.
+    for line in reversed(re.split("[\r\n]", COLOUR.sub("", stdout))):
+        if (line := line.strip().removeprefix("\ufeff")).startswith("{"):
             with suppress(ValueError, RecursionError):
                 yield json.loads(line)
 
@@ -46,6 +49,8 @@ def interpret(check: Check, result: Result, stdout: str, site: Site) -> Result:
         return replace(result, outcome="fail", detail="it exited 0, but its result says failed")
     if check.expects and report and not outcome:
         return replace(result, outcome="fail", detail=f"its status is none of {', '.join(OUTCOMES)}")
+    if check.expects and check.expects.baseline and outcome == "review":
+        return replace(result, outcome="fail", detail="a measurement must say passed; a person cannot stand in")
     try:
         facts = _require(check.expects, report, site.repo.root, check.cwd) if check.expects else {}
     except UnmetError as unmet:
@@ -65,6 +70,8 @@ def _require(expects: Expects, report: dict[str, Any], root: str, cwd: str) -> d
         status = statuses.get(id, None if expects.structured or expects.ui else "passed")
         if (status.get("status") if isinstance(status, dict) else status) not in good:
             raise UnmetError(f"it gives no passing result for the outcome {id}")
+    if not expects.structured and not expects.ui:  # Then a list of plain names is some tool's own.
+        artifacts = [artifact for artifact in artifacts if isinstance(artifact, dict) and "sha256" in artifact]
     facts: dict[str, str | float] = dict(_artifact(artifact, root, cwd) for artifact in artifacts)
     if expects.ui:
         if report.get("capability") != "real-browser":
@@ -105,10 +112,14 @@ def _artifact(artifact: object, root: str, cwd: str) -> tuple[str, str]:
     if not isinstance(artifact, dict) or not isinstance(path := artifact.get("path"), str):
         raise UnmetError("an artifact has no path")
     if not (actual := file_hash(os.path.join(root, cwd), path)):
-        raise UnmetError("an artifact is missing, or is outside the project")
-    if actual != str(artifact.get("sha256")).lower():
+        raise UnmetError("an artifact is missing, or its path is not a relative one inside the project")
+    if actual != _digest(artifact.get("sha256")):
         raise UnmetError("an artifact does not match its sha256")
     return ARTIFACT + posixpath.normpath(posixpath.join(cwd, path)), actual
+
+
+def _digest(given: object) -> str:
+    return str(given).lower().removeprefix("sha256:")
 
 
 def _measurement(report: dict[str, Any], baseline: str) -> dict[str, str | float]:
@@ -117,6 +128,6 @@ def _measurement(report: dict[str, Any], baseline: str) -> dict[str, str | float
         raise UnmetError("its metrics must be an object of numbers")
     if report.get("regressions") != []:
         raise UnmetError("its regressions must be an empty list")
-    if str(report.get("baselineHash")).lower().removeprefix("sha256:") != baseline:
+    if _digest(report.get("baselineHash")) != baseline:
         raise UnmetError("its baselineHash is not the SHA-256 of the committed baseline")
     return {f"metric:{name}": float(value) for name, value in metrics.items()}

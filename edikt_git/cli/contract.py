@@ -4,8 +4,6 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Iterator
-from functools import partial
-from hashlib import sha256
 
 import msgspec
 
@@ -13,40 +11,40 @@ from edikt_git import files
 from edikt_git.cli.common import emit, from_root, read_file
 from edikt_git.contract import delegation, run_file
 from edikt_git.contract.clean import clean
-from edikt_git.contract.state import AWAITING, Run
+from edikt_git.contract.state import AWAITING, Run, verb_of
 from edikt_git.documents import load_json
-from edikt_git.gate.ladder import Reach
 from edikt_git.git.repo import Repo
-from edikt_git.model import REFUSED, USAGE, EdiktError, Outcome, fingerprint
+from edikt_git.model import ARTIFACT, REFUSED, USAGE, EdiktError, Outcome
 from edikt_git.policy.config import CONTRACT
-from edikt_git.policy.contract import Contract, baseline_need
+from edikt_git.policy.contract import Contract
 from edikt_git.report.progress import watcher
-from edikt_git.report.terminal import Json, as_json
+from edikt_git.report.terminal import Json, as_json, some
 
 DECISIONS: dict[str, Outcome] = {
     "approved": "pass", "approve": "pass", "yes": "pass", "ok": "pass",
     "rejected": "fail", "reject": "fail", "no": "fail",
 }  # fmt: skip
 MACHINE = re.compile(
-    r"(?i)(bot|agent|ai|assistant|ci|llm|model|automation|codex|copilot)([-_ ]?\d+)?|.*[-_\[]bot\]?"
+    r"(?i)(ai|assistant|ci|llm|model|automation|codex|copilot|claude[-_ ]code|(.*[-_ ])?(bot|agent))"
+    r"([-_ ]?\d+)?|.*\[bot\].*"
 )
 NEXT = {
-    "CLARIFYING": "Ask a person to settle that.",
+    "CLARIFYING": "Ask a person to settle that in the contract.",
     "PLANNED": "Do the work, then run `edikt-git contract verify`.",
-    "VERIFYING": "Run `edikt-git contract verify` on the whole contract.",
+    "VERIFYING": "When the work is done, run `edikt-git contract verify` on the whole contract.",
     "AWAITING_HUMAN_APPROVAL": "A person reviews it, then runs `edikt-git contract approve approved`.",
     "AWAITING_AUTHORIZATION": "A person runs `edikt-git contract authorize approved`.",
     "BLOCKED": "Fix that, then run `edikt-git contract verify`.",
     "STALE": "The content or the contract has changed. Run `edikt-git contract verify`.",
     "COMPLETE": "That holds for this contract and this content alone.",
 }
-APPROVE_PLAN = "A person approves the plan with `edikt-git contract plan approved`."
 
 
 def run(repo: Repo, options: Namespace) -> int:
     verb = "verify" if options.verb == "run" else options.verb
+    decision, word = _words(verb, options)
     path = from_root(repo, options.config) if options.config else CONTRACT
-    if not os.path.isfile(os.path.join(repo.root, path)):
+    if not os.path.isfile(file := os.path.join(repo.root, path)):
         question = f"there is no {path}; a person must write or authorize the contract"
         emit(
             options.format,
@@ -54,11 +52,9 @@ def run(repo: Repo, options: Namespace) -> int:
             lambda: [f"CLARIFYING: {question}"],
         )
         return REFUSED
-    contract = Contract(read_file(os.path.join(repo.root, path), path), path)
-    decision, rest = _words(verb, options)
+    contract, packet = Contract(read_file(file, path), path), None
     if verb == "clean":
         return _clean(repo, contract, options)
-    packet = delegation.whole(contract)
     if options.packet:
         packet = delegation.accept(
             contract, load_json(read_file(options.packet), options.packet), options.packet
@@ -67,78 +63,88 @@ def run(repo: Repo, options: Namespace) -> int:
         print(as_json(msgspec.to_builtins(delegation.delegate(contract, packet, options.delegate))))
         return 0
 
-    run_file.prepare(repo, contract)
-    derive = partial(Run, repo, contract, narrow=partial(delegation.narrow, packet) if options.packet else None)
-    current = ran = derive()
-    if contract.questions:
-        pass
-    elif verb == "plan":
-        if current.sides.change.entries and not options.allow_dirty:
-            raise EdiktError("there are uncommitted changes; commit them, or pass --allow-dirty", REFUSED)
-        current.decide(verb, decision, options.by, options.reason) if decision else None
-    elif verb == "verify" and not current.waiting("plan"):
-        jobs = contract.file.verification.max_concurrency
-        ran = derive(Reach(everything=True, thorough=True, jobs=jobs, watch=watcher(repo.cleanup)))
-    elif verb in AWAITING and decision:
-        if current.state != AWAITING[verb] or rest not in ([], [current.id]):
-            stands = f"run {current.id} is {current.state}"
-            raise EdiktError(
-                f"{rest[0] if rest else 'it'} does not wait for that: {stands}. {NEXT[current.state]}", REFUSED
-            )
-        current.decide(verb, decision, options.by, options.reason)
-    elif verb == "baseline":
-        _baseline(current, rest[0], options)
-
-    current = current if verb in ("status", "start") else derive().with_output_of(ran)
-    state = current.state
-    if state in ("STALE", "PLANNED", "VERIFYING") and not current.waiting("plan"):
-        state = {"plan": "PLANNED", "start": "VERIFYING"}.get(verb, state)
-    report = run_file.describe(current, state)
-    if verb != "status" and not contract.questions and state != "CLARIFYING":
-        run_file.save(repo, contract, report)
-    emit(options.format, report, lambda: _lines(report, current))
-    stuck = state != "COMPLETE" if verb == "status" else state in ("BLOCKED", "CLARIFYING", "STALE")
-    return REFUSED if stuck and not (verb == "baseline" and state != "CLARIFYING") else 0
+    acting = verb != "status" and not contract.questions
+    if acting:
+        run_file.prepare(repo, contract)
+    current = Run(repo, contract, packet)
+    current = _act(current, verb, decision, word, options) if acting else current
+    state, report = current.state, run_file.describe(current)
+    shared = run_file.anonymous(report) if contract.file.report.privacy == "anonymized" else report
+    if acting and state != "CLARIFYING":
+        run_file.save(repo, contract, shared)
+    emit(options.format, shared, lambda: _lines(report, current))
+    if verb == "status":
+        return 0 if state == "COMPLETE" else REFUSED
+    return REFUSED if state in ("BLOCKED", "CLARIFYING", "STALE") and not (acting and verb == "baseline") else 0
 
 
-def _words(verb: str, options: Namespace) -> tuple[Outcome | None, list[str]]:
-    """The decision and the other words, in either order."""
+def _words(verb: str, options: Namespace) -> tuple[Outcome | None, str]:
+    """The decision, and the run's id or the baseline's file, in either order."""
     decisions = {DECISIONS[word.lower()] for word in options.words if word.lower() in DECISIONS}
     rest = [word for word in options.words if word.lower() not in (*DECISIONS, "replace")]
-    decision = next(iter(decisions), None)
+    decision, baseline = next(iter(decisions), None), verb == "baseline"
     for wrong, cause in (
+        (decisions and verb not in (*AWAITING, "plan", "baseline"), f"contract {verb} takes no decision"),
         (
             len(decisions) > 1 or (verb in AWAITING and not decision),
             f"contract {verb} takes approved or rejected",
         ),
-        (len(rest) > (verb in (*AWAITING, "baseline")), f"contract {verb} does not take {' '.join(rest)}"),
-        (decision and verb not in (*AWAITING, "plan", "baseline"), f"contract {verb} takes no decision"),
-        (
-            verb == "baseline" and not (rest and options.reason.strip()),
-            "contract baseline takes a FILE and --reason",
-        ),
-        (verb == "baseline" and decision == "fail", "a rejected baseline replaces nothing"),
+        (len(rest) > (baseline or verb in AWAITING), f"contract {verb} does not take {' '.join(rest)}"),
+        (baseline and not (rest and options.reason.strip()), "contract baseline takes a FILE and --reason"),
+        (baseline and decision == "fail", "a rejected baseline replaces nothing"),
         (options.delegate is not None and verb != "plan", "--delegate goes with contract plan"),
-        (options.packet and (decision or verb == "baseline"), "a packet cannot approve anything"),
+        (options.delegate is not None and decision, "decide on the plan first, then --delegate"),
+        (options.packet and (decision or baseline), "a packet cannot approve anything"),
     ):
         if wrong:
             raise EdiktError(cause, USAGE)
-    if MACHINE.fullmatch(options.by.strip()):
-        raise EdiktError(f"--by {options.by}: this decision must be a person's", REFUSED)
-    return decision, rest
+    return "pass" if baseline else decision, "".join(rest)
 
 
-def _baseline(run: Run, source: str, options: Namespace) -> None:
-    contract, data = run.contract, files.read(source)
+def _act(run: Run, verb: str, decision: Outcome | None, word: str, options: Namespace) -> Run:
+    if verb == "plan" and decision != "fail" and run.uncommitted and not options.allow_dirty:
+        cause = f"there are uncommitted changes ({some(run.uncommitted)}); commit them, or pass --allow-dirty"
+        raise EdiktError(cause, REFUSED)
+    if decision:
+        run = _decide(run, verb, decision, word, options)
+    if verb == "verify" and not run.waiting("plan"):
+        return run.verified(watcher(run.repo.cleanup))
+    run.stage = {"plan": "PLANNED", "start": "VERIFYING"}.get(verb, run.stage)
+    return run
+
+
+def _decide(run: Run, verb: str, decision: Outcome, word: str, options: Namespace) -> Run:
+    by = options.by.strip() or run.ladder.ledger.user
+    if MACHINE.fullmatch(by):
+        raise EdiktError(f"this decision must be a person's, and {by} names a program", REFUSED)
+    if verb == "baseline":
+        return _replace_baseline(run, word, by, options.reason)
+    if verb in AWAITING and word not in ("", run.id):
+        raise EdiktError(f"{word} is not the current run, which is {run.id} and {run.state}", REFUSED)
+    if verb in AWAITING and not run.open_to(verb):
+        raise EdiktError(
+            f"run {run.id} is {run.state}, so there is nothing to {verb} yet. {_next(run)}", REFUSED
+        )
+    if decision == "fail" and verb not in map(verb_of, run.evidence):
+        raise EdiktError(f"this contract does not wait for `contract {verb}`, so nothing was rejected", REFUSED)
+    return run.decided(verb, decision, by, options.reason)
+
+
+def _replace_baseline(run: Run, source: str, by: str, reason: str) -> Run:
+    contract = run.contract
     if not contract.baseline:
         raise EdiktError(f"{contract.path} requires no measurement, so it has no baseline", REFUSED)
-    digest = sha256(data).hexdigest()
-    need, trust = baseline_need(digest), run.sides.terms(run.sides.new).trust
-    binding = fingerprint(need.check.definition, [])
-    run.ladder.people.give(
-        "approval", binding, trust, need.id, options.reason, by=options.by, facts={"sha256": digest}
-    )
-    files.write(os.path.join(run.repo.root, contract.baseline), data)
+    target = run_file.located(run.repo, contract, contract.baseline)
+    earlier = files.read(target) if os.path.exists(target) else None
+    files.rewrite(target, files.read(source))
+    try:
+        # What is approved is the file as git will store it, line ends and all.
+        if not run.repo.lookup((run := run.again()).sides.change.tree, contract.baseline):
+            raise EdiktError(f"git ignores {contract.baseline}, and a baseline must be committed", REFUSED)
+        return run.decided("baseline", "pass", by, reason)
+    except BaseException:
+        os.unlink(target) if earlier is None else files.rewrite(target, earlier)
+        raise
 
 
 def _clean(repo: Repo, contract: Contract, options: Namespace) -> int:
@@ -151,16 +157,44 @@ def _clean(repo: Repo, contract: Contract, options: Namespace) -> int:
 def _lines(report: Json, run: Run) -> Iterator[str]:
     yield f"{report['state']}  run {report['runId']}" + " (provisional)" * report["provisional"]
     yield from (f"  ? {question}" for question in report["questions"])
-    for check in report["checks"] if not report["questions"] else ():
-        mark = {"passed": "✓", "failed": "✗"}.get(check["status"], "-")
-        notes = [check.get("detail") or check["status"], *["flaky"] * check.get("flaky", False)]
-        yield f"  {mark} {check['id']}   {'; '.join(notes + ['not blocking'] * (not check['blocking']))}"
-        output = f"{check.get('stdout') or ''}{check.get('stderr') or ''}" if mark == "✗" else ""
-        yield from (f"      | {line}" for line in output.splitlines()[-15:])
-    yield from (f"  outcome {outcome['id']}: {outcome['status']}" for outcome in report["outcomes"])
-    yield from (f"  exemption: {exemption}" for exemption in report["exemptions"])
-    if report["state"] == "BLOCKED":
-        yield from (f"  ✗ {cause}" for cause in report["blockers"] if cause.startswith("contract/"))
+    if not report["questions"]:
+        yield from (line for check in report["checks"] for line in _check_lines(check))
+        yield from (f"  outcome {outcome['id']}: {outcome['status']}" for outcome in report["outcomes"])
+        yield from (f"  exemption: {exemption}" for exemption in report["exemptions"])
+    for piece in run.evidence:
+        if piece.demand.check.kind != "command" and piece.status in ("proven", "failed"):
+            name = piece.demand.need.id.partition("/")[2]
+            yield f"  {'✓' if piece.status == 'proven' else '✗'} {name}   {piece.detail}"
+    for record in (r for e in run.checks for r in e.records) if run.state == AWAITING["approve"] else ():
+        where = " (in the private checkout, where the check ran)" * ("private" in record.facts)
+        names = (name.removeprefix(ARTIFACT) for name in record.facts if name.startswith(ARTIFACT))
+        yield from (f"  to review: {name}{where}" for name in names)
+    yield _next(run)
+
+
+def _check_lines(check: Json) -> Iterator[str]:
+    mark = {"passed": "✓", "failed": "✗"}.get(check["status"], "-")
+    optional = not check["blocking"] and check["status"] != "not applicable"
+    notes = [
+        check.get("detail") or check["status"],
+        check.get("flaky") and "flaky",
+        optional and "not blocking",
+    ]
+    yield f"  {mark} {check['id']}   {'; '.join(str(note) for note in notes if note)}"
+    if mark == "✗" and check.get("tail"):
+        yield from (f"      | {line}" for line in str(check["tail"]).splitlines())
+
+
+def _next(run: Run) -> str:
+    if run.waiting("plan"):
+        return "A person approves the plan with `edikt-git contract plan approved`."
     if run.waiting("baseline"):
-        yield "Only a person replaces the baseline, with `edikt-git contract baseline FILE --reason R`."
-    yield APPROVE_PLAN if run.waiting("plan") else NEXT[report["state"]]
+        return (
+            f"{run.contract.baseline} is missing, or is not the baseline that was agreed. "
+            "A person replaces it with `edikt-git contract baseline FILE --reason R`."
+        )
+    if run.written and run.state == "STALE":
+        return (
+            f"The checks wrote {some(run.written)}. Have git ignore that, then run `edikt-git contract verify`."
+        )
+    return NEXT[run.state]

@@ -4,7 +4,7 @@ import os
 import shutil
 
 from edikt_git import files
-from edikt_git.contract.run_file import folder
+from edikt_git.contract.run_file import located
 from edikt_git.documents import decode, load_json
 from edikt_git.git.repo import Repo
 from edikt_git.model import MalformedError
@@ -21,15 +21,18 @@ def clean(repo: Repo, contract: Contract) -> tuple[list[str], dict[str, str]]:
     # Not resolved: a root that is a link, or lies behind one, then holds no real path.
     roots = [
         os.path.join(top, root, "")
-        for root in (contract.inside(contract.root, r, "roots") for r in given)
+        for root in (contract.inside(contract.root, r, "cleanup", "roots") for r in given)
         if root not in (".", contract.root)
     ]
     removed, kept = [], {}
     for path in _owned(repo, contract):
+        if not path.isprintable():
+            kept[path] = "not a plain path"
+            continue
         parent, name = os.path.split(os.path.normpath(os.path.join(top, contract.root, path)))
         target = os.path.join(os.path.realpath(parent), name)
         if not any(target.startswith(root) for root in roots):
-            kept[path] = "outside the cleanup roots"
+            kept[path] = "not inside a cleanup root"
         elif repo.git("ls-files", "--", target):
             kept[path] = "tracked by git"
         elif os.path.lexists(target):
@@ -40,7 +43,7 @@ def clean(repo: Repo, contract: Contract) -> tuple[list[str], dict[str, str]]:
 
 def _owned(repo: Repo, contract: Contract) -> list[str]:
     name = f"{contract.state_dir}/{MANIFEST}"
-    if not os.path.isfile(file := os.path.join(folder(repo, contract), MANIFEST)):
+    if not os.path.isfile(file := located(repo, contract, name)):
         return []
     match load_json(decode(files.read(file), name), name):
         case list(entries) | {"artifacts": list(entries)}:
@@ -49,5 +52,5 @@ def _owned(repo: Repo, contract: Contract) -> list[str]:
                 for entry in entries
                 if isinstance(entry, dict) and entry.get("taskOwned") is True
             ]
-            return [path for path in owned if isinstance(path, str) and "\0" not in path]
+            return [path for path in owned if isinstance(path, str)]
     raise MalformedError(name, 1, 'expected a list of {"path": ..., "taskOwned": true}')

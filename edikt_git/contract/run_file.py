@@ -11,7 +11,7 @@ from edikt_git import files
 from edikt_git.checks.redact import redact
 from edikt_git.git.repo import Repo
 from edikt_git.model import ARTIFACT, PASSING, EdiktError, Evidence, Record
-from edikt_git.policy.contract import ORIGIN, SURFACES, Contract
+from edikt_git.policy.contract import ORIGIN, PROFILES, SURFACES, Contract
 
 if TYPE_CHECKING:
     from edikt_git.contract.state import Run
@@ -28,54 +28,67 @@ PUBLIC = {
     "type", "runId", "state", "from", "to", "at", "status", "decision", "assurance", "sha256", "record", "key",
     "contractHash", "inputHash", "outputHash", "sourceHash", "sourceRevision", "autonomy",
 }  # fmt: skip
+OUTPUT = ("stdout", "stderr", "tail", "detail")
+OURS = ("/.gitignore", "/latest.json", "/runs/", "/owned-artifacts.json", "/tmp/")
 
 
-def folder(repo: Repo, contract: Contract) -> str:
-    path = os.path.join(repo.root, contract.state_dir)
-    if not os.path.realpath(path).startswith(os.path.realpath(repo.root) + os.sep):
-        raise EdiktError(f"{contract.path}: stateDir leads out of the repository")
-    return path
+def located(repo: Repo, contract: Contract, *path: str) -> str:
+    """Where it is on disk, once no link is known to lead elsewhere."""
+    file = os.path.join(repo.root, *path)
+    if not os.path.realpath(file).startswith(os.path.realpath(repo.root) + os.sep):
+        raise EdiktError(f"{contract.path}: {'/'.join(path)} leads out of the repository through a link")
+    return file
 
 
 def prepare(repo: Repo, contract: Contract) -> None:
-    """The state folder ignores itself, so that a run does not change the content that it is about."""
-    if not os.path.exists(ignore := os.path.join(folder(repo, contract), ".gitignore")):
-        files.write(ignore, b"*\n!*baseline*\n")
+    """git ignores the ledger, so that a run does not change the content that it is about."""
+    if not os.path.exists(ignore := located(repo, contract, contract.state_dir, ".gitignore")):
+        files.write(ignore, "".join(f"{name}\n" for name in OURS).encode())
+
+
+def _read(repo: Repo, contract: Contract, name: str) -> Json:
+    with suppress(OSError, ValueError, RecursionError):
+        if isinstance(found := json.loads(files.read(located(repo, contract, contract.state_dir, name))), dict):
+            return found
+    return {}
+
+
+def _saved(repo: Repo, contract: Contract, id: object) -> Json:
+    """Nothing for a run that is missing, damaged or another tool's."""
+    found = _read(repo, contract, f"runs/{id}/run.json") if re.fullmatch("[0-9a-f]{16}", str(id)) else {}
+    lists = (found.get("checks"), found.get("transitions"))
+    return found if all(isinstance(rows, list) and all(type(r) is dict for r in rows) for rows in lists) else {}
 
 
 def latest(repo: Repo, contract: Contract) -> Json:
-    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        id = json.loads(files.read(os.path.join(folder(repo, contract), "latest.json")))["runId"]
-        found = re.fullmatch(r"\w+", id) and json.loads(
-            files.read(os.path.join(folder(repo, contract), "runs", id, "run.json"))
-        )
-        if isinstance(found, dict) and all(
-            isinstance(e, dict) for key in ("checks", "transitions") for e in found[key]
-        ):
-            return found
-    return {}
+    return _saved(repo, contract, _read(repo, contract, "latest.json").get("runId"))
 
 
 def save(repo: Repo, contract: Contract, report: Json) -> None:
     path = f"runs/{report['runId']}/run.json"
     for name, value in ((path, report), ("latest.json", {"runId": report["runId"], "path": path})):
-        files.write(os.path.join(folder(repo, contract), name), json.dumps(value, indent=2).encode() + b"\n")
+        files.write(
+            located(repo, contract, contract.state_dir, name), json.dumps(value, indent=2).encode() + b"\n"
+        )
 
 
 def _stamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-def describe(run: "Run", state: str) -> Json:
-    contract, file, earlier = run.contract, run.contract.file, run.earlier
-    same = earlier.get("runId") == run.id
-    transitions = (
-        list(earlier["transitions"]) if same or earlier.get("state") in ("PLANNED", "VERIFYING") else []
-    )
-    ran = any(e.result for e in run.checks)
-    for step in ("VERIFYING", state) if ran else (state,):
-        if (last := transitions[-1].get("to") if transitions else None) != step:
-            transitions.append({"from": last, "to": step, "at": _stamp(time.time())})
+def _transitions(run: "Run", earlier: Json) -> list[Json]:
+    """A plan's steps carry over to the run on the content that the work led to."""
+    planned = run.latest if run.latest.get("state") in ("PLANNED", "VERIFYING") else {}
+    steps = list((earlier or planned).get("transitions", ()))
+    for state in ["VERIFYING"] * any(e.result for e in run.checks) + [run.state]:
+        if (last := steps[-1].get("to") if steps else None) != state:
+            steps.append({"from": last, "to": state, "at": _stamp(time.time())})
+    return steps
+
+
+def describe(run: "Run") -> Json:
+    contract, file = run.contract, run.contract.file
+    earlier = _saved(run.repo, contract, run.id)
     evidence = {e.demand.need.id.removeprefix(f"{ORIGIN}:"): e for e in run.checks}
     captured = {str(check.get("record")): check for check in earlier.get("checks", ())}
     checks = [
@@ -102,8 +115,8 @@ def describe(run: "Run", state: str) -> Json:
         "schemaVersion": 1,
         "runId": run.id,
         "project": file.project,
-        "state": state,
-        "provisional": run.provisional,
+        "state": run.state,
+        "provisional": bool(run.packet),
         "questions": contract.questions,
         "profile": contract.profile,
         "profilePolicy": {
@@ -137,8 +150,8 @@ def describe(run: "Run", state: str) -> Json:
             if name.startswith(ARTIFACT)
         ],
         "metrics": {name.removeprefix("metric:"): fact for name, fact in facts if name.startswith("metric:")},
-        "transitions": transitions,
-        "sourceRevision": earlier.get("sourceRevision") if same else next(iter(run.sides.change.parents), None),
+        "transitions": _transitions(run, earlier),
+        "sourceRevision": earlier.get("sourceRevision") or next(iter(run.sides.change.parents), None),
         "sourceHash": run.source,
         "contractHash": contract.hash,
         "inputHash": run.input_hash,
@@ -152,7 +165,7 @@ def describe(run: "Run", state: str) -> Json:
     for e in run.evidence:
         if e.rung == "person" and e.records:
             report[SIGN_OFFS.get(e.demand.check.run, "humanApproval")] = _decision(e.records[-1], e)
-    return report if file.report.privacy != "anonymized" else anonymous(report)
+    return report
 
 
 def _check(evidence: Evidence, captured: dict[str, Json]) -> Json:
@@ -162,14 +175,18 @@ def _check(evidence: Evidence, captured: dict[str, Json]) -> Json:
         if evidence.status == "proven"
         else {"verify": "not run", "ask": "pending-human-review"}.get(evidence.remedy or "", "failed")
     )
-    output = {
-        key: captured.get(record.id if record else "", {}).get(key) for key in ("exitCode", "stdout", "stderr")
-    }
+    # A record holds no output, and not why it failed: those come from the ledger of the run that made it.
+    earlier = captured.get(record.id, {}) if record else {}
+    output = {key: earlier.get(key) for key in ("exitCode", "stdout", "stderr", "tail")}
+    detail = evidence.detail
     if result:
-        output = {"exitCode": result.exit_code, "stdout": result.stdout, "stderr": result.stderr}
+        tail = result.tail if status == "failed" else ""
+        output = {"exitCode": result.exit_code, "stdout": result.stdout, "stderr": result.stderr, "tail": tail}
+    elif record and record.outcome == "fail" and evidence.remedy == "fix":
+        detail = earlier.get("detail") or detail
     return {
         "status": status,
-        "detail": evidence.detail,
+        "detail": detail,
         "flaky": evidence.flaky,
         "record": record and record.id,
         "durationMs": record and record.ms,
@@ -200,20 +217,18 @@ def _decision(record: Record, evidence: Evidence) -> Json:
 
 
 def anonymous(report: Json) -> Json:
-    """Each other text becomes a number, the same one wherever it recurs."""
+    """Output is left out, and each other text becomes a number, the same one wherever it recurs."""
     names: dict[str, str] = {}
 
     def hide(value: Any, key: str) -> Any:
+        if isinstance(value, dict) and key == "metrics":
+            return {hide(name, ""): number for name, number in value.items()}
         if isinstance(value, dict):
-            return {
-                hide(name, "") if key == "metrics" else name: hide(inner, name) for name, inner in value.items()
-            }
-        if isinstance(value, list):
+            return {name: hide(inner, name) for name, inner in value.items() if name not in OUTPUT}
+        if isinstance(value, list | tuple):
             return [hide(inner, key) for inner in value]
-        return (
-            names.setdefault(value, f"text-{len(names) + 1}")
-            if value and isinstance(value, str) and key not in PUBLIC
-            else value
-        )
+        if not isinstance(value, str) or key in PUBLIC or value in ("", *PROFILES, *SURFACES):
+            return value
+        return names.setdefault(value, f"text-{len(names) + 1}")
 
     return dict(hide(report, ""))

@@ -1,13 +1,13 @@
 """A contract's state, derived each time from the evidence for what is on disk."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from hashlib import sha256
-from typing import Any
 
 from msgspec.structs import replace
 
+from edikt_git.contract.delegation import Packet, narrow
 from edikt_git.contract.run_file import latest
-from edikt_git.evidence.digest import digest
+from edikt_git.evidence.digest import counts, digest
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.ladder import Ladder, Reach
 from edikt_git.gate.people import edit_binding, outputs
@@ -16,7 +16,8 @@ from edikt_git.gate.sides import Sides
 from edikt_git.git import changes
 from edikt_git.git.disk import disk
 from edikt_git.git.repo import Repo
-from edikt_git.model import Evidence, Need, Outcome, Record, Rule, json_line
+from edikt_git.model import Entry, Evidence, Outcome, Rule, Watch, json_line
+from edikt_git.policy.config import CONTRACT
 from edikt_git.policy.contract import ORIGIN, Contract
 
 EARLY = ("PLANNED", "VERIFYING")
@@ -27,93 +28,114 @@ def _hash(*parts: object) -> str:
     return sha256(json_line(parts)).hexdigest()
 
 
-def _verb(evidence: Evidence) -> str:
+def verb_of(evidence: Evidence) -> str:
     """The one that settles it, if a person does. A check that asks for review waits for `approve`."""
-    check = evidence.demand.check
-    return (
-        check.run
-        if check.kind == "approval"
-        else "approve"
-        if evidence.asks and evidence.remedy != "wait"
-        else ""
-    )
+    if evidence.demand.check.kind == "approval":
+        return evidence.demand.check.run
+    return "approve" if evidence.asks and evidence.remedy != "wait" else ""
+
+
+def _as_run(stored: Evidence, ran: Evidence) -> Evidence:
+    """A record holds neither the output nor why the check failed, and a void run leaves no record."""
+    if not ran.result:
+        return stored
+    return replace(stored, result=ran.result) if ran.result.outcome in ("pass", "review") else ran
 
 
 class Run:
-    """One contract on one content. `narrow` picks the needs of a delegated part."""
+    """One contract, or the part of it in `packet`, on one content."""
 
     def __init__(
-        self,
-        repo: Repo,
-        contract: Contract,
-        reach: Reach = Reach(),
-        narrow: Callable[[list[Need]], list[Need]] | None = None,
+        self, repo: Repo, contract: Contract, packet: Packet | None = None, reach: Reach = Reach()
     ) -> None:
-        self.repo, self.contract, self.provisional = repo, contract, bool(narrow)
+        self.repo, self.contract, self.packet = repo, contract, packet
         self.ladder = Ladder(repo, reach)
         self.sides = Sides(repo, changes.change(repo, disk(repo).tree, repo.heads()))
         needs = contract.needs(self.sides.new)
-        found = demands_of(self.sides, self.sides.new, Rule(ORIGIN), narrow(needs) if narrow else needs, ())
+        found = demands_of(self.sides, self.sides.new, Rule(ORIGIN), narrow(packet, needs), ())
         self.evidence = self.ladder.settle([replace(demand, binding="") for demand in found])
-        self.earlier: dict[str, Any] = latest(repo, contract)
         self.source = digest(repo, self.sides.change.tree, (), self.sides.new.left_out)
-        self.input_hash = _hash(
-            contract.hash, self.source, self.provisional and [e.demand.need.id for e in self.checks]
-        )
+        self.input_hash = _hash(contract.hash, self.source, packet and packet.checks)
         self.output_hash = _hash(outputs(self.evidence))
         self.id = self.input_hash[:16]
+        self.latest = latest(repo, contract)
+        under_way = self.latest.get("contractHash") == contract.hash and self.latest.get("state") in EARLY
+        # Before the first run, an edit is the work itself and makes nothing stale.
+        self.stage: str = self.latest["state"] if under_way else ""
+        self.written: list[str] = []
 
     @property
     def checks(self) -> list[Evidence]:
         return [e for e in self.evidence if e.demand.check.kind == "command"]
 
-    def with_output_of(self, ran: "Run") -> "Run":
-        """What the checks printed, and why any gave no evidence, which the stored records do not hold."""
-        if ran.id == self.id or any(e.status == "unknown" for e in ran.checks):
-            return ran if any(e.result for e in ran.checks) else self
-        results = {e.demand.need.id: e for e in ran.checks}
-        for n, piece in enumerate(self.evidence):  # The run wrote files, such as screenshots.
-            if (same := results.get(piece.demand.need.id)) and (piece.records or same.status == "failed"):
-                self.evidence[n] = replace(piece, result=same.result) if piece.records else same
-        return self
+    @property
+    def uncommitted(self) -> list[str]:
+        return self._counted(self.sides.change.entries.values())
+
+    def _counted(self, entries: Iterable[Entry]) -> list[str]:
+        return [entry.path for entry in entries if counts(entry.path, (), self.sides.new.left_out)]
 
     def waiting(self, verb: str) -> list[Evidence]:
-        return [e for e in self.evidence if e.remedy == "ask" and _verb(e) == verb]
+        return [e for e in self.evidence if e.remedy == "ask" and verb_of(e) == verb and blocks(e)]
+
+    def open_to(self, verb: str) -> bool:
+        """Whether all is settled that comes before this decision, whatever was decided so far."""
+        later = ("authorize", verb)
+        unsettled = (blocks(e) or e.remedy == "verify" for e in self.evidence if verb_of(e) not in later)
+        return not any(unsettled)
 
     @property
     def state(self) -> str:
         if self.contract.questions:
             return "CLARIFYING"
         if plan := self.waiting("plan"):
-            return "BLOCKED" if plan[0].status == "failed" else "STALE" if self.earlier else "CLARIFYING"
+            return "BLOCKED" if plan[0].status == "failed" else "STALE" if self.latest else "CLARIFYING"
         if self.waiting("baseline") or any(
             blocks(e) and e.status in ("failed", "unknown") for e in self.evidence
         ):
             return "BLOCKED"
-        if missing := [e for e in self.checks if e.remedy == "verify"]:
-            if self.earlier.get("contractHash") == self.contract.hash and self.earlier.get("state") in EARLY:
-                return str(self.earlier["state"])
-            return "STALE" if self.earlier or any(e.status == "stale" for e in missing) else "PLANNED"
-        if self.provisional:
+        if missing := [e for e in self.checks if e.remedy == "verify" or e.status == "unknown"]:
+            stale = self.latest or any(e.status != "unproven" for e in missing)
+            return self.stage or ("STALE" if stale else "PLANNED")
+        if self.packet:
             return "VERIFYING"
         for verb, state in AWAITING.items():
-            if any(map(blocks, self.waiting(verb))):
+            if self.waiting(verb):
                 return state
         return "BLOCKED" if any(map(blocks, self.evidence)) else "COMPLETE"
 
-    def decide(self, verb: str, outcome: Outcome, by: str, reason: str = "") -> list[Record]:
+    def again(self, reach: Reach = Reach()) -> "Run":
+        return Run(self.repo, self.contract, self.packet, reach)
+
+    def verified(self, watch: Watch) -> "Run":
+        """Run the checks, then look again: they may have written files, such as screenshots."""
+        slow = any(e.demand.check.kind == "budget" and blocks(e) for e in self.evidence)
+        jobs = self.contract.file.verification.max_concurrency
+        ran = self.again(Reach(everything=True, thorough=True, force=slow, jobs=jobs, watch=watch))
+        now, by_id = self.again(), {e.demand.need.id: e for e in ran.evidence}
+        now.evidence = [_as_run(e, by_id.get(e.demand.need.id, e)) for e in now.evidence]
+        now.stage = ""
+        if now.source != ran.source:
+            now.written = self._counted(changes.diff(self.repo, ran.sides.change.tree, now.sides.change.tree))
+        return now
+
+    def decided(self, verb: str, outcome: Outcome, by: str, reason: str) -> "Run":
         """Record a person's decision on all that the verb covers, bound to this run."""
         hashes = {"contractHash": self.contract.hash}
         if verb in AWAITING:
             hashes |= {"inputHash": self.input_hash, "sourceHash": self.source, "outputHash": self.output_hash}
-        asked = [e.asks for e in self.evidence if _verb(e) == verb and (e.remedy or outcome != "pass")]
-        if verb == "plan" and outcome == "pass":  # Approving the plan is approving the contract's edit.
-            asked += [
-                edit_binding(e) for old in self.sides.olds for e in self.sides.edits(old) if e.name == ORIGIN
-            ]
+        asked = {
+            e.asks: hashes | ({"sha256": e.demand.check.text} if verb == "baseline" else {})
+            for e in self.evidence
+            if verb_of(e) == verb and (e.remedy or outcome != "pass")
+        }
+        if verb == "plan" and outcome == "pass" and self.contract.path == CONTRACT:
+            # To approve the plan is to approve the edit of the contract that the commit will carry.
+            edits = [edit for old in self.sides.olds for edit in self.sides.edits(old) if edit.name == ORIGIN]
+            asked |= dict.fromkeys(map(edit_binding, edits), hashes)
         trust = self.sides.terms(self.sides.new).trust
-        give = self.ladder.people.give
-        return [
-            give("approval", asks, trust, f"{ORIGIN}/{verb}", reason, by=by, outcome=outcome, facts=hashes)
-            for asks in asked
-        ]
+        for binding, facts in asked.items():
+            self.ladder.people.give(
+                "approval", binding, trust, f"{ORIGIN}/{verb}", reason, by=by, outcome=outcome, facts=facts
+            )
+        return self.again() if asked else self

@@ -37,12 +37,13 @@ class Contract:
             self.file.measurement if self.file.measurement and self.file.measurement.required else None
         )
         given = self.measurement.baseline if self.measurement else ""
-        self.baseline = given and self.inside(self.root, given, "baseline")
+        self.baseline = given and self.inside(self.root, given, "measurement", "baseline")
 
-    def inside(self, folder: str, path: str, key: str) -> str:
+    def inside(self, folder: str, path: str, *key: str) -> str:
         joined = posixpath.normpath(posixpath.join(folder, path))
         if posixpath.isabs(joined) or "\0" in joined or joined.split("/")[0] in ("..", ".git"):
-            raise MalformedError(self.path, line_of(self._text, key), f"{key} must stay inside the repository")
+            cause = f"{'.'.join(key)} must stay inside the repository"
+            raise MalformedError(self.path, line_of(self._text, *key), cause)
         return joined
 
     def surface(self, name: str) -> Switch:
@@ -55,8 +56,13 @@ class Contract:
     def skipped(self, check: Command) -> bool:
         return not check.required and self.file.planned
 
+    def measured(self, check: Command) -> bool:
+        return bool(self.measurement and self.measurement.check_id == check.id)
+
     def blocking(self, check: Command) -> bool:
-        return check.required and (check.blocking is True or self.file.mode != "discovery")
+        return check.required and (
+            self.file.mode != "discovery" or bool(check.blocking) or self.measured(check)
+        )
 
     @cached_property
     def questions(self) -> list[str]:
@@ -78,10 +84,14 @@ class Contract:
             )
             if not outcome.checks:
                 yield f"the outcome {outcome.id} maps to no check"
-        if promise.outcomes and not any(
-            checks[id].required for o in promise.outcomes for id in o.checks if id in checks
-        ):
-            yield "no outcome maps to a required check"
+        optional = [
+            outcome
+            for outcome in promise.outcomes
+            if outcome.checks and all(id in checks and not checks[id].required for id in outcome.checks)
+        ]
+        # The newer dialect may set some outcomes aside, since each of their checks then gives a reason.
+        if not self.file.planned or len(optional) == len(promise.outcomes):
+            yield from (f"the outcome {outcome.id} maps to no required check" for outcome in optional)
         for what, named in (("outcomes", promise.outcomes), ("checks", self.file.checks)):
             yield from (
                 f"two {what} have the id {id}" for id, n in Counter(e.id for e in named).items() if n > 1
@@ -112,7 +122,7 @@ class Contract:
         for name in SURFACES:
             surface, given = self.surface(name), self.file.surfaces.get(name)
             if surface.required and not any(c.required and c.category == name for c in self.file.checks):
-                yield f"the surface {name} is required, and has no required check of that category"
+                yield f'the surface {name} is required, and has no required check with "category": "{name}"'
             if given is None and self.profile == "enterprise":
                 yield f"the enterprise profile needs the surface {name} declared"
             elif (
@@ -154,40 +164,20 @@ class Contract:
         if self.questions:
             return [_unclear(self.questions[0])]
         file, stages = self.file, self._stages()
-        needs = [self.sign_off("plan")] if file.planned else []
+        by_plan = self.tracked and bool(file.tracking and file.tracking.authorization == "goal")
+        needs = [self.sign_off("plan")] if file.planned or by_plan else []
         baseline = ""
         if self.measurement:
             oid = policy.repo.lookup(policy.tree, self.baseline)
             baseline = sha256(policy.repo.read(oid, self.baseline)).hexdigest() if oid else "none"
-            if not oid or oid != _first_version(policy.repo, policy.history, self.baseline):
-                needs.append(baseline_need(baseline))
-        for entry in file.checks:
-            measured = self.measurement and self.measurement.check_id == entry.id
-            expects = Expects(
-                entry.evidence == "structured",
-                self.outcomes_of(entry),
-                entry.category == "ui",
-                baseline if measured else "",
-            )
-            check = Check(
-                "command",
-                entry.command,
-                self.root,
-                text=self.hash,
-                expects=expects,
-                timeout=entry.timeout_ms / 1000,
-                stage=stages[entry.id],
-            )
-            if not self.skipped(entry):
+            # The baseline as first committed needs no approval. Any other does, however it got there.
+            if not oid or _versions(policy.repo, policy.history, self.baseline) != {oid}:
                 needs.append(
-                    Need(
-                        f"{ORIGIN}:{entry.id}",
-                        check,
-                        entry.command,
-                        ORIGIN,
-                        "block" if self.blocking(entry) or measured else "warn",
-                    )
+                    Need(f"{ORIGIN}/baseline", Check("approval", "baseline", text=baseline), origin=ORIGIN)
                 )
+        needs += [
+            self._need(check, stages[check.id], baseline) for check in file.checks if not self.skipped(check)
+        ]
         if file.budget.max_duration_ms:
             needs.append(
                 Need(f"{ORIGIN}/budget", Check("budget", str(file.budget.max_duration_ms)), origin=ORIGIN)
@@ -195,21 +185,26 @@ class Contract:
         looked_at = self.surface("ui").required or any(c.required and c.category == "ui" for c in file.checks)
         if looked_at or (file.planned and file.autonomy != "yolo"):
             needs.append(self.sign_off("approve"))
-        return needs + ([self.sign_off("authorize")] if self.tracked else [])
+        return needs + ([self.sign_off("authorize")] if self.tracked and not by_plan else [])
+
+    def _need(self, entry: Command, stage: int, baseline: str) -> Need:
+        structured, ui = entry.evidence == "structured", entry.category == "ui"
+        expects = Expects(structured, self.outcomes_of(entry), ui, baseline if self.measured(entry) else "")
+        timeout = entry.timeout_ms / 1000
+        check = Check(
+            "command", entry.command, self.root, text=self.hash, expects=expects, timeout=timeout, stage=stage
+        )
+        return Need(
+            f"{ORIGIN}:{entry.id}", check, entry.command, ORIGIN, "block" if self.blocking(entry) else "warn"
+        )
 
     def sign_off(self, verb: str) -> Need:
         return Need(f"{ORIGIN}/{verb}", Check("approval", verb, text=self.hash), origin=ORIGIN)
 
 
-def baseline_need(digest: str) -> Need:
-    return Need(f"{ORIGIN}/baseline", Check("approval", "baseline", text=digest), origin=ORIGIN)
-
-
 @lru_cache(maxsize=64)
-def _first_version(repo: Repo, history: tuple[str, ...], path: str) -> str | None:
-    """The baseline as first committed needs no approval. Any other does, however it got there."""
-    versions = commits(repo, history, [path]) if history else []
-    return repo.lookup(versions[0].tree, path) if versions else None
+def _versions(repo: Repo, history: tuple[str, ...], path: str) -> set[str | None]:
+    return {repo.lookup(commit.tree, path) for commit in commits(repo, history, [path])} if history else set()
 
 
 def _unclear(question: str) -> Need:
@@ -224,4 +219,4 @@ def _load(repo: Repo, path: str, oid: str) -> Contract:
 def required(policy: Policy) -> list[Need]:
     """What `require: [contract]` stands for."""
     contract = policy.readable(CONTRACT, _load)
-    return contract.needs(policy) if contract else [_unclear(f"there is no {CONTRACT}")]
+    return contract.needs(policy) if contract else [_unclear(f"the commit has no {CONTRACT}")]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from difflib import get_close_matches
 from hashlib import sha256
 from typing import Annotated, Any, Literal
 
@@ -58,6 +59,7 @@ class Switch(Part, frozen=True):
     required: bool = True
     reason: str = ""
     target: str = ""
+    authorization: str = ""
     check_id: str = ""
     baseline: str = ""
 
@@ -104,20 +106,55 @@ def parse(text: str, path: str) -> tuple[File, str]:
         raise MalformedError(path, 1, "not a verification contract: one has schemaVersion, contract and checks")
     if top["schemaVersion"] != 1 or top["schemaVersion"] is True:
         raise MalformedError(path, line_of(text, "schemaVersion"), "only schemaVersion 1 is known")
-    digest = sha256(json.dumps(top, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
     try:
+        canonical = json.dumps(top, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
         file = msgspec.convert(top, File)
+        _misspelt(top, file)
         for name in _lineage(file.profiles, file.profile or "strict", ()):
             file = msgspec.convert(top := _overlaid(top, file.profiles[name]), File)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        key = re.findall(r"\.(\w+)", str(error).partition("`$")[2])
+    except UnicodeError:
+        raise MalformedError(path, 1, "a \\u escape stands for half a character") from None
+    except msgspec.ValidationError as error:
+        steps = re.findall(r"[\w-]+", str(error).partition("`$")[2])
         cause = re.sub(r"matching regex '.*'", "that is not empty", str(error))
-        raise MalformedError(path, line_of(text, key[-1]) if key else 1, cause) from None
-    return file, digest
+        raise MalformedError(path, line_of(text, *steps), cause) from None
+    return file, sha256(canonical).hexdigest()
 
 
-def line_of(text: str, word: str) -> int:
-    return text.count("\n", 0, max(text.find(f'"{word}"'), 0)) + 1
+def _misspelt(given: Any, read: Any, where: str = "$") -> None:
+    """Other tools add keys of their own, so only one that is nearly ours is an error."""
+    if isinstance(read, tuple):
+        for n, pair in enumerate(zip(given, read, strict=True)):
+            _misspelt(*pair, f"{where}[{n}]")
+    elif isinstance(read, Part):
+        known = dict(zip(read.__struct_encode_fields__, msgspec.structs.astuple(read), strict=True))
+        absent = {name.lower(): name for name in known if name not in given}
+        for key, value in given.items():
+            if key in known:
+                _misspelt(value, known[key], f"{where}.{key}")
+            elif near := get_close_matches(key.lower(), absent, 1, 0.85):
+                raise msgspec.ValidationError(
+                    f"unknown key; did you mean {absent[near[0]]}? - at `{where}.{key}`"
+                )
+
+
+def line_of(text: str, *path: str) -> int:
+    """The line of the value that these keys and indices lead to, or of the nearest that holds it."""
+    at: list[str | int | None] = []  # None: an object's next string is a key.
+    found, depth = 0, 0
+    for token in re.finditer(r'"(?:\\.|[^"\\])*"|[^\s:]', text):
+        if token[0] in "}]":
+            at.pop()
+        elif token[0] == ",":
+            at[-1] = at[-1] + 1 if isinstance(at[-1], int) else None
+        elif at and at[-1] is None:
+            at[-1] = token[0][1:-1]
+        else:
+            if len(at) > depth and tuple(map(str, at)) == path[: len(at)]:
+                found, depth = token.start(), len(at)
+            if token[0] in "{[":
+                at.append(None if token[0] == "{" else 0)
+    return text.count("\n", 0, found) + 1
 
 
 def _lineage(profiles: dict[str, dict[str, Any]], name: str, below: tuple[str, ...]) -> list[str]:
@@ -127,6 +164,10 @@ def _lineage(profiles: dict[str, dict[str, Any]], name: str, below: tuple[str, .
             f"the profile {name} extends itself, or too many others - at `$.profiles`"
         )
     if name not in profiles:
+        if below and name not in ("default", "strict"):
+            raise msgspec.ValidationError(
+                f"the profile {below[-1]} extends the unknown {name} - at `$.profiles`"
+            )
         return []
     parents = msgspec.convert(profiles[name].get("extends", []), str | Annotated[list[str], Meta(max_length=4)])
     parents = [parents] if isinstance(parents, str) else parents
