@@ -1,5 +1,18 @@
+"""The program's entry point."""
+
+import gc
 import sys
 
-from edikt_git.cli import main
 
-sys.exit(main())
+def run() -> None:
+    # Looking for garbage among the imports, and again on the way out, is a tenth of a hook's time.
+    gc.set_threshold(100_000)
+    from edikt_git.cli import main
+
+    code = main()
+    gc.freeze()
+    sys.exit(code)
+
+
+if __name__ == "__main__":
+    run()

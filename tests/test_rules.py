@@ -97,7 +97,7 @@ def test_every_list_of_a_sidecar(library):
     library.append(
         f"{ADR}.edikt.yaml",
         "prohibitions: [{text: Never cache.}]\nmanual_directives: [Ask first.]\n"
-        "suppressed_directives: [Prefer matching whole words.]\nverification: [{text: Seen., verify: 'true'}]\n",
+        "suppressed_directives: [Prefer matching whole words.]\nverification: [{text: A, verify: 'true'}]\n",
     )
     library.save()
     library.append(SEARCH, "\n")
@@ -119,7 +119,7 @@ def test_every_list_of_a_sidecar(library):
     ],
 )
 def test_a_hand_written_topic_file_works_without_edikt(empty, paths, file):
-    empty.write(f"{TOPICS}/data.md", f"\ufeff---\r\npaths: {paths}\r\n---\r\n# Data\r\n\r\n- Be brief.\r\n")
+    empty.write(f"{TOPICS}/data.md", f"\ufeff---\r\npaths: {paths}\r\n---\r\n\r\n- Be brief.\r\n")
     empty.write(file, "some content\n")
     empty.save()
     empty.git("mv", file, "elsewhere")

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from edikt_git.cli.common import emit, reach
 from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.present import checked_out, staged
+from edikt_git.gate.present import checked_out, receipts_command, staged
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
 from edikt_git.history.review import Review
@@ -19,7 +19,7 @@ def run(repo: Repo, options: Namespace) -> int:
     if options.tree and (options.range or options.rerun or options.signed or options.judge):
         raise EdiktError("--tree reads files alone: it takes no range, --rerun, --signed or --judge", USAGE)
     if options.tree:
-        verdict, verify = checked_out(repo), text.FOR_RECEIPTS
+        verify = receipts_command(verdict := checked_out(repo))
     elif options.range is not None:
         chosen = span.parse(repo, options.range)
         how = reach(repo, options, policy_at(repo, chosen.tip), auto=True, everything=options.rerun)

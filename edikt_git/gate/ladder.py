@@ -247,6 +247,13 @@ class Ladder:
                 evidence = replace(
                     evidence, status="failed", detail=f"its checks took {spent} ms of {check.run}", remedy="fix"
                 )
+        if self.reach.rerun and check.kind == "approval" and check.text:
+            # What a person reviewed is the contract's recorded run, not this one.
+            recorded = [
+                self.ledger.stored(e.demand, e.demand.change) or e for e in siblings if e.demand.check.expects
+            ]
+            if (reviewed := self.people.settle(evidence, recorded)).status in PASSING:
+                return reviewed
         undecidable = evidence.demand.check.kind == "review" and evidence.demand.need.posture != "block"
         return evidence if evidence.status in PASSING or undecidable else self.people.settle(evidence, siblings)
 

@@ -58,9 +58,16 @@ class Runner:
         if result.outcome == "unknown":
             return evidence
         if (key := self.ledger.key(demand, at.tree, demand.terms.left_out)) not in self._records:
-            self._records[key] = self.ledger.record(demand, at, result)
+            self._records[key] = self.ledger.record(demand, at, self._as_reviewed(demand, at, result))
         detail = result.detail or ("waits for a person" if result.outcome == "review" else "")
         return replace(evidence, records=(self._records[key],), detail=detail)
+
+    def _as_reviewed(self, demand: Demand, at: Change, result: Result) -> Result:
+        """Screenshots differ from run to run, so a rerun that agrees goes on naming the reviewed ones."""
+        wrote = self.reach.rerun and any(name.startswith(ARTIFACT) for name in result.facts)
+        stored = self.ledger.stored(demand, at) if wrote else None
+        agrees = stored and stored.records and stored.records[0].outcome == result.outcome
+        return replace(result, facts=stored.records[0].facts) if stored and agrees else result
 
     def _parallel(self, tasks: Sequence[tuple[str, Callable[[], T]]], jobs: int) -> list[T]:
         with ThreadPoolExecutor(jobs) as pool:

@@ -69,7 +69,11 @@ class Sides:
         return found
 
     def _covers(self, new: Demand, old: Demand) -> bool:
-        if new.check != old.check and new.check.definition != old.check.definition:
+        was, now = old.check, new.check
+        if was.expects and was.expects.baseline and now.expects and now.expects.baseline:
+            # A new baseline is a demand of its own, which only a person settles.
+            was = replace(was, expects=replace(was.expects, baseline=now.expects.baseline))
+        if now != was and now.definition != was.definition:
             return False
         if POSTURES.index(new.need.posture) < POSTURES.index(old.need.posture):
             return False

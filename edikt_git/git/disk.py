@@ -24,8 +24,8 @@ class Disk(NamedTuple):
 
 
 @contextmanager
-def private_index(repo: Repo, copy: bool = True) -> Iterator[dict[str, str]]:
-    """The environment in which git uses a throwaway index."""
+def private_index(repo: Repo, copy: bool = True, dated: bool = False) -> Iterator[dict[str, str]]:
+    """The environment in which git uses a throwaway index. `dated` is for comparing it with the disk."""
     if copy and repo.bare:
         raise EdiktError("this needs a work tree, and the repository is bare", USAGE)
     source = repo.env.get("GIT_INDEX_FILE") or os.path.join(repo.git_dir, "index")
@@ -36,8 +36,8 @@ def private_index(repo: Repo, copy: bool = True) -> Iterator[dict[str, str]]:
             stat = os.stat(source)
             with open(index, "wb") as file:
                 file.write(files.read(source))
-            # git trusts a file's timestamps only if they are older than the index's own.
-            os.utime(index, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+            if dated:  # git trusts a file's timestamps only if they are older than the index's own.
+                os.utime(index, ns=(stat.st_atime_ns, stat.st_mtime_ns))
         yield {"GIT_INDEX_FILE": index}
     finally:
         with suppress(FileNotFoundError):
@@ -79,7 +79,7 @@ def staged_tree(repo: Repo) -> str:
 
 def disk(repo: Repo, with_untracked: bool = True) -> Disk:
     """Tracked files as they are on disk, plus the untracked ones that are not ignored."""
-    with private_index(repo) as env:
+    with private_index(repo, dated=True) as env:
         env |= writing_scratch(repo)
 
         def git(*args: str, paths: Iterable[bytes] = ()) -> bytes:

@@ -83,14 +83,17 @@ class Repo:
         self, *args: str, input: bytes = b"", env: Mapping[str, str] = {}, detached: bool = False
     ) -> subprocess.CompletedProcess[bytes]:
         """`detached` keeps a signal to our process group from killing git while it holds a ref lock."""
-        return subprocess.run(
-            ["git", *args],
-            input=input,
-            capture_output=True,
-            cwd=self.root,
-            env={**self.env, **env},
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            ["git", *args], stdin=pipe, stdout=pipe, stderr=pipe, cwd=self.root, env={**self.env, **env},
             start_new_session=detached,
-        )
+        ) as process:  # fmt: skip
+            try:
+                stdout, stderr = process.communicate(input)
+            except BaseException:
+                process.terminate()  # Unlike the kill that subprocess.run sends, this lets git unlock.
+                raise
+        return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
     def git(self, *args: str, input: bytes = b"", env: Mapping[str, str] = {}) -> bytes:
         done = self.run(*args, input=input, env=env)

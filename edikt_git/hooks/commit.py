@@ -97,5 +97,6 @@ def post_commit(repo: Repo) -> int:
 def verify_command(repo: Repo, tip: str, base: Sequence[str]) -> str:
     """For commits: plain `--since` where the disk holds exactly the tip."""
     since = f"--since {base[0][:12]}" if base else "--since root"
-    in_place = not repo.bare and tip == repo.resolve("HEAD") and disk(repo).tree == repo.tree(tip)
+    in_sight = not repo.bare and "PRE_COMMIT" not in os.environ  # A framework hides unstaged edits from us.
+    in_place = in_sight and tip == repo.resolve("HEAD") and disk(repo).tree == repo.tree(tip)
     return f"edikt-git verify {since}" + ("" if in_place else f" --at {tip[:12]}")

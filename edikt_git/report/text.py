@@ -7,7 +7,6 @@ from edikt_git.model import PASSING
 from edikt_git.report.terminal import Json, count, plain, some
 
 SHOWN = 5  # Claims of one group, and lines of one rule.
-FOR_RECEIPTS = "edikt-git verify FILE#ID && git add .edikt/receipts"
 MARKS = {"proven": "✓", "exempt": "-", "withdrawn": "-", "overridden": "!", "unknown": "?"}
 VERBS = {"superseded": "superseded", "document": "shipped", "requirement": "shipped"}
 
@@ -26,7 +25,8 @@ def render(
         ]
     if action and not lines and not report["totals"]:
         return []
-    return [f"edikt-git: {action} allowed, {totals(report)}".replace("  ", " "), *filter(None, lines)]
+    claims = f", {totals(report)}" if report["claims"] else ""
+    return [f"edikt-git: {action} allowed{claims}".replace("  ", " "), *filter(None, lines)]
 
 
 def body(report: Json, everything: bool) -> list[str]:
@@ -49,6 +49,8 @@ def _remarkable(claim: Json) -> bool:
 def _causes(report: Json) -> str:
     claims = [claim for claim in report["claims"] if claim["blocks"]]
     failing = sum(claim["status"] in ("failed", "regressed") for claim in claims)
+    unmet = {check["type"] for claim in claims for check in claim["checks"] if check["kind"]}
+    lacking = "a receipt" if unmet == {"receipt"} else "fresh evidence"
     rules = len(
         {
             finding["rule"]
@@ -60,7 +62,7 @@ def _causes(report: Json) -> str:
     causes = [
         files and f"{count(files, 'file')} cannot be read",
         failing and f"{count(failing, 'claim')} with a failed check",
-        len(claims) - failing and f"{count(len(claims) - failing, 'claim')} without fresh evidence",
+        len(claims) - failing and f"{count(len(claims) - failing, 'claim')} without {lacking}",
         rules and f"{count(rules, 'rule')} not met",
         report["fetch"] and "history is missing",
     ]

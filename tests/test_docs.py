@@ -1,0 +1,88 @@
+"""The manual's examples are true."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import jsonschema
+import yaml
+
+from edikt_git.cli.parser import build
+from edikt_git.policy.config_reader import parse
+
+from conftest import CONFIG, ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def test_getting_started_runs_as_written(empty):
+    session = "".join(blocks(ROOT / "docs/getting-started.md", "console"))
+
+    for step in re.split(r"^\$ ", session, flags=re.M)[1:]:
+        command, *expected = step.splitlines()
+        done = empty.run("sh", "-c", command, check=not expected)
+        assert set(expected) <= set(done.output.splitlines()), done.output
+    assert empty.note()[-1]["verdict"] == "allow"
+
+
+def test_the_readmes_refusal_is_real(library):
+    command, refusal = blocks(ROOT / "README.md", "text")[0].split("\n", 1)
+    library.mark(1)
+
+    assert library.run(*shlex.split(command)[1:], check=False).stderr == refusal
+
+
+def test_every_command_line_parses():
+    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
+    commands = [re.split(r" [>|&]", line)[0] for line in lines if line.startswith("edikt-git ")]
+
+    parsed = {build().parse_args(shlex.split(command, comments=True)[1:]).command for command in commands}
+
+    assert parsed >= {"init", "gate", "verify", "audit", "approve", "evaluate", "stats"}
+
+
+def test_every_config_parses_and_fits_the_shipped_schema(empty):
+    schema = json.loads((ROOT / "docs/config.schema.json").read_text())
+    configs = [block for page in PAGES for block in blocks(page, "yaml") if re.search("^git:", block, re.M)]
+
+    assert schema == json.loads(empty.edikt("schema").stdout), (
+        "run `edikt-git schema > docs/config.schema.json`"
+    )
+    for text in [*configs, (ROOT / CONFIG).read_text()]:
+        assert parse(text, "example").adopted
+        jsonschema.validate(yaml.safe_load(text), schema)
+    assert not jsonschema.Draft202012Validator(schema).is_valid({"git": {"chekcs": {}}})
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.*)", (page.parent / file if file else page).read_text(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors, f"{page.name}: {file}#{anchor}"
+
+
+def test_each_commands_help_has_an_example_that_parses(capsys):
+    from edikt_git.cli import main
+
+    assert main(["--help"]) == 0
+    names = re.findall(r"^    ([a-z-]+)\b", capsys.readouterr().out, re.M)
+
+    assert len(names) == 19
+    for name in names:
+        assert main([name, "--help"]) == 0
+        example = capsys.readouterr().out.split("example:\n")[1].partition(">")[0]
+        assert build().parse_args(shlex.split(example)[1:]).command == name
+
+
+def test_bash_completes_a_flag(empty):
+    script = empty.edikt("completion", "bash").stdout
+    complete = re.search(r"complete .*-F (\S+)", script)[1]
+    script += f'\nCOMP_WORDS=(edikt-git gate --re); COMP_CWORD=2; {complete}; echo "${{COMPREPLY[@]}}"'
+
+    assert subprocess.run(["bash"], input=script, capture_output=True, text=True).stdout == "--rerun\n"
