@@ -45,6 +45,8 @@ def match(before: Sequence[Item], after: Sequence[Item]) -> list[tuple[Item | No
     """Each item of `after`, with what it was."""
     if not before or not after:
         return [(None, item) for item in after]
+    if (titles := _titles(before)) == _titles(after) and len(set(titles)) == len(titles):  # Only ticks, mostly.
+        return list(zip(before, after, strict=True))
     old, new = list(map(Node, before)), list(map(Node, after))
     _same_titles(old, new, lambda n: (n.item.file, n.scope))
     if _free(old) and _free(new):
@@ -53,6 +55,10 @@ def match(before: Sequence[Item], after: Sequence[Item]) -> list[tuple[Item | No
     if _free(old) and _free(new):
         _other_features(old, new)
     return [(node.other.item if node.other else None, node.item) for node in new]
+
+
+def _titles(items: Sequence[Item]) -> list[Hashable]:
+    return [(item.file, item.scope, item.kind, plain(item.title) or (item.id,)) for item in items]
 
 
 def _free(nodes: Iterable[Node]) -> list[Node]:

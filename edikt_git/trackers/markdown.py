@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -32,6 +33,7 @@ DONE_MARK = re.compile(r"[✅✓✔☑]\ufe0f?|[(\[](?:done|completed?)(?: [-\d]
 WORK_NOTE = re.compile(
     r"[*_(]*+(?:[✅✓✔]|(?:notes?|done|completed|result|status|evidence|verified)[*_]*+:)", re.I
 )
+OUTERMOST = re.compile(r"\n(?=[-*+\d])")  # An unindented list item: nothing above it bears on what follows.
 RULE = re.compile(r"[\s|:]*+-[-\s|:]*+")
 
 
@@ -130,8 +132,18 @@ def box_item(path: str, scope: str, line: int, done: bool, wording: Wording) -> 
 
 
 def read_checklist(text: str, path: str, tracker: Tracker) -> list[Item]:
-    ticks, scope = tuple(mark.lower() for mark in tracker.done) or TICKS, feature(path)
-    return [box_item(path, scope, *box) for box in boxes(visible(text), ticks)]
+    ticks, items, above = tuple(mark.lower() for mark in tracker.done) or TICKS, list[Item](), 0
+    for block in OUTERMOST.split("\n".join(visible(text))):
+        items += _block(block, above, path, ticks)
+        above += block.count("\n") + 1
+    return items
+
+
+@lru_cache(maxsize=2048)
+def _block(text: str, above: int, path: str, ticks: tuple[str, ...]) -> list[Item]:
+    """Remembered, since one version of a list differs from the next in a box or two."""
+    found = boxes(text.split("\n"), ticks)
+    return [box_item(path, feature(path), above + line, done, wording) for line, done, wording in found]
 
 
 def cells(line: str) -> list[str]:

@@ -77,6 +77,8 @@ def parse(text: str, path: str, tracker: Tracker) -> tuple[Item, ...]:
 
 def _named(items: list[Item]) -> tuple[Item, ...]:
     """With an id for each. edikt's ids select commands, so a repeated one stays as it is."""
+    if len({item.id for item in items} - {""}) == len(items):
+        return tuple(items)
     taken: Counter[tuple[str, str]] = Counter()
     named = []
     for item in items:

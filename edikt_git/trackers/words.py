@@ -35,6 +35,7 @@ def is_done(value: str, done: tuple[str, ...]) -> bool:
     return False
 
 
+@lru_cache(maxsize=4096)
 def plain(title: str) -> str:
     """A title apart from its case, quotes, markup and spacing."""
     return " ".join(WORD.findall(folded(title))) or title
