@@ -52,7 +52,7 @@ def in_scope(sides: Sides, policy: Policy, judge: bool) -> dict[str, list[Demand
             needs = rule_needs(policy, rule)
             decided.setdefault(rule.directive, set()).update(paths)
         elif paths and (paths := tuple(path for path in paths if path not in decided.get(rule.id, ()))):
-            needs = [Need("review", UNDECIDABLE, posture="warn")]
+            needs = [Need("review", UNDECIDABLE, origin=f"rules.{rule.id}", posture="warn")]
             if judge and policy.judge:
                 check = judge_check(policy, rule.text, rule.intent)
                 needs = [Need("judge", check, origin=f"rules.{rule.id}", posture=rule.posture)]

@@ -7,6 +7,7 @@ from edikt_git.model import PASSING
 from edikt_git.report.terminal import Json, count, plain, some
 
 SHOWN = 5  # Claims of one group, and lines of one rule.
+PASSED = "passed: "
 MARKS = {"proven": "✓", "exempt": "-", "withdrawn": "-", "overridden": "!", "unknown": "?"}
 VERBS = {"superseded": "superseded", "document": "shipped", "requirement": "shipped"}
 
@@ -131,12 +132,12 @@ def _findings(findings: list[Json], everything: bool) -> Iterator[str]:
                 if finding["blocks"]
                 else "waived: "
                 if finding["waived"]
-                else "passed: "
+                else PASSED
                 if finding["status"] == "PASS"
                 else "warning: "
             )
             names = ", ".join(filter(None, [finding["rule"], finding["directive"]]))
-            place = f"{finding['file']}:{finding['line']}: " if finding["file"] else ""
+            place = f"{finding['file']}:{finding['line']}: " if finding["file"] and label != PASSED else ""
             reason = f": {finding['waived']}" if finding["waived"] and not check["detail"] else ""
             yield f"  {label}{place}{plain(finding['message'], 200)} ({names}){reason}"
         if more := group[SHOWN * 4 :]:
