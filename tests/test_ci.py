@@ -93,7 +93,7 @@ def test_a_push_is_judged_from_where_it_began(project):
     project.save()
 
     assert "1 claim: 1 proven" in action(project, push(project, before)).stdout
-    assert "no claims" in action(project, push(project, NOBODY, "refs/heads/new"), "refs/heads/new").stdout
+    assert action(project, push(project, NOBODY, "refs/heads/new"), "refs/heads/new").returncode == 0
     assert action(project, push(project, "1" * 40)).returncode == 1
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from hook_repository import build, config
 
-import hook_repository
 from conftest import PLAN, Library
 
 FEES = "src/loans/fees.py"
@@ -19,7 +19,7 @@ def source(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "hook-repository"
     with FileLock(f"{folder}.lock"):
-        return hook_repository.build(folder)
+        return build(folder)
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def project(tmp_path, env, source):
     """The library, with all four hooks listed for pre-commit and none installed."""
     cache = {name: value for name, value in source.env.items() if name.startswith(("PRE_COMMIT", "PIP_"))}
     project = Library.create(tmp_path / "my líbrary", env | cache, "library")
-    project.write(".pre-commit-config.yaml", hook_repository.config(source))
+    project.write(".pre-commit-config.yaml", config(source))
     project.save()
     return project
 
@@ -140,10 +140,10 @@ def test_from_ref_and_to_ref_judge_the_range(project):
     assert "1 claim: 1 proven" in project.run(*command).output
 
 
-@pytest.mark.parametrize("first", ["pre-commit", "edikt-git"])
-def test_with_both_routes_the_work_is_done_once(project, first):
-    project.run(first, "install")
-    project.run({"pre-commit": "edikt-git", "edikt-git": "pre-commit"}[first], "install")
+@pytest.mark.parametrize("order", ["pre-commit edikt-git", "pre-commit edikt-git pre-commit"])
+def test_with_both_routes_the_work_is_done_once(project, order):
+    for program in order.split():
+        project.run(program, "install")
     project.mark("1")
 
     assert project.commit("-a", check=False).output.count("commit refused") == 1
@@ -177,7 +177,7 @@ def test_all_files_in_a_clone_like_that_of_pre_commit_ci(project, source, tmp_pa
         assert not clone.git("for-each-ref", "refs/notes").stdout
         return clone.run("pre-commit", "run", "--all-files", check=False)
 
-    project.write(".pre-commit-config.yaml", hook_repository.config(source, ["edikt"]))
+    project.write(".pre-commit-config.yaml", config(source, ["edikt"]))
     project.edikt("init", "--receipts")
     project.save()
     install(project, "pre-commit")

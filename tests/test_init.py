@@ -4,8 +4,9 @@ import tomllib
 import pytest
 import yaml
 
-from conftest import CONFIG
 from edikt_git.policy.config_writer import Draft
+
+from conftest import CONFIG
 
 TASKS = "openspec/changes/holds/tasks.md"
 LAYOUTS = [

@@ -85,7 +85,7 @@ def _span(repo: Repo) -> span.Span:
             "ref": str(ref),
             "repository": {"default_branch": main},
         }:
-            _must_hold(repo, pushed)
+            _must_hold(repo, os.environ.get("GITHUB_SHA") or pushed)  # `after` may be a tag that is not here.
             if not repo.resolve(base):  # A new branch or tag, or a forced push.
                 base = f"refs/remotes/{REMOTE}/{main}"
                 if ref == f"refs/heads/{main}" or not repo.resolve(base):  # Nothing is known to be checked.

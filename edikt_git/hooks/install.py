@@ -15,8 +15,8 @@ SHIM = """\
 #!/bin/sh
 {mark}
 earlier={earlier}
-# pre-commit refuses to start itself, as it would if it has since been installed over this file.
-[ -n "$PRE_COMMIT_RUNNING_LEGACY" ] && grep -qs hook-impl "$earlier" && earlier=
+# pre-commit or prek, installed again over this file, is the caller, and refuses to start itself.
+case $0 in *.legacy) grep -qs hook-impl "$earlier" && earlier= ;; esac
 {steps}
 python={python}
 [ -x "$python" ] && exec "$python" -P -m edikt_git hook {name} "$@"
