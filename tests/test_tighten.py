@@ -180,3 +180,11 @@ def test_a_signer_cannot_enrol_itself(strict, tmp_path, spread):
     strict.git("config", "user.signingKey", tmp_path / "lead")
     strict.edikt(*approval, "--since", base)
     assert strict.json("gate", f"{base}..HEAD")["claims"][0]["assurance"] == "signed"
+
+
+def test_a_first_config_edits_only_what_it_says(empty):
+    empty.save()
+    empty.write(CONFIG, "git: {jobs: 2}\nevaluator: {mode: headless}\n")
+    empty.git("add", "-A")
+
+    assert empty.json("gate")["policy_edits"] == [{"name": "jobs", "old": "", "new": "2"}]

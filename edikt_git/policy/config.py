@@ -102,7 +102,7 @@ class Git(Section, frozen=True):
     judge: Literal["claude"] | Judge | None = None
 
 
-class Evaluator(Section, frozen=True):
+class Evaluator(Struct, frozen=True):
     preflight: bool = True
     phase_end: bool = True
     mode: str = "headless"
