@@ -17,6 +17,7 @@ from edikt_git.policy.tree import Policy
 ORIGIN = "contract"
 SURFACES = ("logic", "cli", "mcp", "ui", "docs", "endpoint", "database")
 REAL = ("cli", "mcp", "ui", "endpoint", "database")
+CATEGORIES = (*SURFACES, "build", "test", "lint", "custom")
 PROFILES = ("default", "strict", "poc", "custom", "enterprise")
 UI_CAPABILITIES = ("real-browser", "screenshot")
 
@@ -105,6 +106,10 @@ class Contract:
                 yield f"{name} serves no outcome"
             if self.skipped(check) and not check.reason.strip():
                 yield f"{name} is not required, and gives no reason"
+            if check.category not in CATEGORIES:
+                yield f"{name} has the category {check.category}, which is none of {', '.join(CATEGORIES)}"
+            if check.evidence not in ("", "structured"):
+                yield f'{name} must have "evidence": "structured", or no such key'
             if check.category in REAL and check.execution != "real":
                 yield f'{name} must have "execution": "real"'
             if check.category == "ui" and not set(UI_CAPABILITIES) <= set(check.capabilities):
@@ -140,6 +145,8 @@ class Contract:
             yield f"the {self.profile} profile needs its exemptions listed"
         if self.profile == "enterprise" and not (self.tracked and self.measurement):
             yield "the enterprise profile needs both measurement and tracking"
+        if file.mode != "discovery" and file.mode.strip().lower() == "discovery":
+            yield 'mode must be written "discovery"'
         if file.overrides:
             yield "overrides must be empty; list exemptions instead"
         if tracking and not (tracking.target if tracking.required else tracking.reason).strip():
