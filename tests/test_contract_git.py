@@ -1,0 +1,176 @@
+"""`require: [contract]` through real commits, pushes and audits, and the documented example."""
+
+import re
+import shutil
+
+import pytest
+from contracts import CONTRACT, HUMAN, MEASURED, TRACKED, changing_page, check, dialects, digest, page, prints
+from contracts import shop as shop
+
+from conftest import ROOT
+from scratch import Scratch
+
+TODO = [{"format": "checklist", "paths": ["TODO.md"]}]
+
+
+def gated(shop, *checks, **more):
+    shop.configure(claims=[{"require": ["contract"]}], trackers=TODO)
+    shop.write("TODO.md", "- [ ] Ship\n")
+    shop.begin(*checks, **more)
+    shop.edikt("install")
+    shop.write("TODO.md", "- [x] Ship\n")
+
+
+def refused(shop):
+    done = shop.commit("-a", check=False)
+    assert done.returncode == 1, done.output
+    return done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+def test_the_documented_example_with_a_real_screenshot(tmp_path, env):
+    section = (ROOT / "docs/contract.md").read_text().partition("## Example")[2].partition("\n## ")[0]
+    set_up, work, review, commit = re.findall(r"```sh\n(.*?)```", section, re.S)
+    shutil.copytree(ROOT / "fixtures/repos/timetable", tmp_path / "timetable")
+    project = Scratch(tmp_path / "timetable", env)
+    shot = project.path / "shots/departures.png"
+
+    assert "PLANNED" in project.run("bash", "-ec", set_up).stdout
+    assert project.run("bash", "-ec", work).stdout.startswith(HUMAN)
+    assert shot.read_bytes().startswith(b"\x89PNG")
+    assert "needs a person's approval" in refused(project)
+    assert project.run("bash", "-ec", review).stdout.startswith("COMPLETE")
+
+    taken = shot.read_bytes()
+    shot.write_bytes(taken + b"retouched")
+    assert project.json("contract", "status")["state"] == "BLOCKED"
+    assert "shots/departures.png is not what the check wrote" in refused(project)
+    shot.write_bytes(taken)
+
+    assert "contract:page" in project.run("bash", "-ec", commit).stdout
+    note = project.note()
+    assert [line["verdict"] for line in note if line["type"] == "verdict"] == ["allow"]
+    assert {line["name"] for line in note if line["type"] == "approval"} == {
+        "contract/plan",
+        "contract/approve",
+    }
+    assert any("artifact:shots/departures.png" in line.get("facts", {}) for line in note)
+    assert project.json("contract", "status")["state"] == "COMPLETE"
+
+
+@dialects
+def test_a_claim_needs_complete_and_another_clone_can_audit_it(shop, tmp_path, dialect):
+    gated(shop, check(), page(), dialect=dialect, tracking=TRACKED)
+    remote = shop.publish(tmp_path / "remote.git")
+    shop.append("app.txt", "work\n")
+    for verb in ("verify", "approve approved --by Kim", "authorize approved"):
+        assert "The contract is not COMPLETE" in refused(shop)
+        shop.contract(verb)
+
+    shop.commit("-a")
+    shop.git("push", "-q")
+
+    clone = remote.clone(tmp_path / "clone")
+    clone.edikt("sync")
+    (claim,) = clone.json("audit", "HEAD")["claims"]
+    assert claim["status"] == "proven"
+    assert {"contract:page", "contract/approve", "contract/authorize"} <= {c["id"] for c in claim["checks"]}
+    assert "approved by Kim" in clone.edikt("audit", "HEAD").stdout
+
+
+def test_a_rerun_keeps_the_approval_although_its_screenshot_differs(shop):
+    gated(shop, check(), changing_page())
+    shop.contract("verify")
+    assert shop.json("gate", f"{shop.save()}~1..HEAD", "--rerun")["verdict"] == "refuse"
+    shop.contract("approve approved")
+
+    assert shop.json("audit", "HEAD", "--rerun")["claims"][0]["status"] == "proven"
+    assert shop.json("audit", "HEAD")["claims"][0]["status"] == "proven"
+    shop.append("app.txt", "later work\n")
+    assert shop.json("gate", f"{shop.save()}~2..HEAD", "--rerun")["verdict"] == "allow"
+    shop.write("app.txt", "bad\n")
+    assert shop.json("gate", f"{shop.save()}~3..HEAD", "--rerun")["verdict"] == "refuse"
+
+
+def test_a_commit_past_the_hook_is_pushed_only_once_complete(shop, tmp_path):
+    gated(shop, dialect="newer", autonomy="controlled")
+    shop.publish(tmp_path / "remote.git")
+    shop.commit("-a", "--no-verify")
+    assert shop.json("audit", "HEAD")["claims"][0]["status"] == "unproven"
+
+    for verb in ("verify", "approve approved"):
+        assert "The contract is not COMPLETE" in shop.git("push", check=False).stderr
+        shop.contract(verb)
+
+    shop.git("push", "-q")
+
+
+def test_a_rule_needs_complete_and_the_audit_says_so(shop):
+    shop.configure(rules=[{"id": "app", "paths": ["app.txt"], "require": ["contract"]}])
+    shop.begin()
+    shop.edikt("install")
+    shop.append("app.txt", "work\n")
+    assert "Run `edikt-git verify`" in refused(shop)
+
+    shop.edikt("verify")
+    shop.commit("-a")
+
+    assert shop.state() == "COMPLETE"
+    assert "the contract was COMPLETE" in shop.edikt("audit", "HEAD").stdout
+
+
+def test_a_missing_or_unclear_contract_refuses_the_claim(shop):
+    gated(shop, contract={"ambiguities": ["Which currency?"]})
+    assert "CLARIFYING: unresolved ambiguity: Which currency?" in refused(shop)
+
+    shop.remove(CONTRACT)
+    assert f"CLARIFYING: the commit has no {CONTRACT}" in refused(shop)
+
+
+@dialects
+def test_a_commit_cannot_loosen_its_contract_unless_a_person_approves_the_plan(shop, dialect):
+    gated(shop, dialect=dialect)
+    shop.write("app.txt", "bad\n")
+    shop.replace(CONTRACT, "grep -q good app.txt", "true")
+    shop.contract("verify")
+    assert "this change edits contract" in refused(shop)
+
+    shop.contract("plan approved --allow-dirty")
+    assert shop.state("verify") == "COMPLETE"
+    shop.commit("-a")
+
+
+def test_approving_another_contract_approves_no_edit_of_this_one(shop):
+    gated(shop)
+    shop.replace(CONTRACT, "grep -q good app.txt", "true")
+    shop.write(".codex/other.log", shop.read(CONTRACT))
+
+    shop.contract("plan approved --allow-dirty --config .codex/other.log")
+
+    assert shop.state("verify") == "COMPLETE"
+    assert "this change edits contract" in refused(shop)
+
+
+def test_a_discovery_failure_does_not_refuse_the_commit(shop):
+    gated(shop, check(blocking=True), check("lint", "false"), mode="discovery")
+
+    assert shop.state("verify") == "COMPLETE"
+    shop.commit("-a")
+
+
+def test_a_replaced_baseline_is_committed_with_the_claim(shop):
+    def result(baseline):
+        return prints(status="passed", metrics={"ms": 4}, baselineHash=digest(baseline), regressions=[])
+
+    shop.write("baseline.json", "10")
+    bench = f"if grep -q 10 baseline.json; then {result('10')}; else {result('5')}; fi"
+    gated(shop, check(command=bench), measurement=MEASURED)
+    shop.write("baseline.json", "5")
+    shop.contract("verify")
+    assert "contract/baseline" in refused(shop)
+
+    shop.contract("baseline baseline.json --reason Faster")
+
+    assert shop.state("verify") == "COMPLETE"
+    shop.commit("-a")
+    assert [line["reason"] for line in shop.note() if line["type"] == "approval"] == ["Faster"]
