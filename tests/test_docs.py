@@ -8,7 +8,7 @@ import subprocess
 import jsonschema
 import yaml
 
-from edikt_git.cli.parser import build
+from edikt_git.cli import main, parser
 from edikt_git.policy.config_reader import parse
 
 from conftest import CONFIG, ROOT
@@ -41,7 +41,7 @@ def test_every_command_line_parses():
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
     commands = [re.split(r" [>|&]", line)[0] for line in lines if line.startswith("edikt-git ")]
 
-    parsed = {build().parse_args(shlex.split(command, comments=True)[1:]).command for command in commands}
+    parsed = {parser.parse(shlex.split(command, comments=True)[1:]).command for command in commands}
 
     assert parsed >= {"init", "gate", "verify", "audit", "approve", "evaluate", "stats"}
 
@@ -68,8 +68,6 @@ def test_every_link_leads_somewhere():
 
 
 def test_each_commands_help_has_an_example_that_parses(capsys):
-    from edikt_git.cli import main
-
     assert main(["--help"]) == 0
     names = re.findall(r"^    ([a-z-]+)\b", capsys.readouterr().out, re.M)
 
@@ -77,7 +75,7 @@ def test_each_commands_help_has_an_example_that_parses(capsys):
     for name in names:
         assert main([name, "--help"]) == 0
         example = capsys.readouterr().out.split("example:\n")[1].partition(">")[0]
-        assert build().parse_args(shlex.split(example)[1:]).command == name
+        assert parser.parse(shlex.split(example)[1:]).command == name
 
 
 def test_bash_completes_a_flag(empty):

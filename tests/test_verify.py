@@ -64,7 +64,7 @@ def test_reports_agree_with_edikts_own(shared, tmp_path, env):
     ("arguments", "ids"),
     [
         ("gov INV-001", ["directive[0]"]),
-        ("prd PRD-001", ["FR-001", "AC-001-1"]),
+        ("prd --force PRD-001", ["FR-001", "AC-001-1"]),
         ("spec SPEC-001", ["SR-001", "SR-002"]),
         ("all --gov-only", ["ADR-001.directive[0]", "ADR-001.directive[1]", "INV-001.directive[0]"]),
         ("PLAN-late-fees --phase 1 --trust", ["AC-1.1", "AC-1.2"]),

@@ -41,10 +41,10 @@ def _dispatch(words: list[str]) -> int:
         return call(words[1], words[2:])
     from importlib import import_module
 
-    from edikt_git.cli.parser import build
+    from edikt_git.cli.parser import parse
 
     try:
-        options = build().parse_args(words)
+        options = parse(words)
     except SystemExit:  # After --help or --version.
         return 0
     module = import_module(f"edikt_git.cli.{options.module}")

@@ -14,7 +14,7 @@ def run(options: Namespace) -> int:
     if options.command == "completion":
         import shtab
 
-        print(shtab.complete(build(), options.shell))
+        print(shtab.complete(build()[0], options.shell))
         return 0
     (section,), definitions = msgspec.json.schema_components([Git])
     schema = {

@@ -1,7 +1,7 @@
 """Every command's arguments and help."""
 
 import re
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from typing import Any, NoReturn
 
 from edikt_git import __version__
@@ -53,7 +53,14 @@ def _shard(text: str) -> tuple[int, int]:
     return int(index), int(count)
 
 
-def build() -> Parser:
+def parse(words: list[str]) -> Namespace:
+    top, commands = build()
+    if words and words[0] in commands:  # Only a command's own parser can take words that follow its flags.
+        return commands[words[0]].parse_intermixed_args(words[1:])
+    return top.parse_args(words)
+
+
+def build() -> tuple[Parser, dict[str, Parser]]:
     summary = 'Refuse a "done" that no fresh verify run backs, and keep each verdict as a git note.'
     top = Parser(prog="edikt-git", description=summary, epilog=EXITS)
     top.add_argument("--version", action="version", version=f"edikt-git {__version__}")
@@ -64,12 +71,12 @@ def build() -> Parser:
         parser = commands.add_parser(
             name, help=help, description=f"{help[0].upper()}{help[1:]}.", epilog=epilog
         )
-        parser.set_defaults(module=module or name.replace("-", "_"))
+        parser.set_defaults(command=name, module=module or name.replace("-", "_"))
         return parser
 
     for group in (_setting_up, _committing, _history, _people, _plumbing):
         group(command)
-    return top
+    return top, commands.choices
 
 
 def _setting_up(command: Any) -> None:
