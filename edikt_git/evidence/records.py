@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from edikt_git.model import Record, json_line
+from edikt_git.globs import globs
+from edikt_git.model import EdiktError, Record, json_line
 
 VERSION = 1
 MAX_LINE = 1 << 20
@@ -63,7 +64,9 @@ def decode(line: bytes) -> Record | NotedVerdict | None:
         envelope: Any = _envelope.decode(line)
         known: Any = _record if envelope.type in RECORDS else _verdict if envelope.type == "verdict" else None
         found: Record | NotedVerdict | None = known.decode(line) if known and envelope.v == VERSION else None
-    except (msgspec.DecodeError, RecursionError) as error:
+        if isinstance(found, Record):
+            globs(found.left_out)  # Every lookup tries each record's list, so a bad one must not get in.
+    except (msgspec.DecodeError, RecursionError, EdiktError) as error:
         raise ValueError(str(error)) from None
     return found
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from time import time_ns
 from typing import Any
 
 import msgspec
@@ -61,8 +62,6 @@ class Store:
         return [os.path.join(folder, name) for name in sorted(names) if not name.startswith(".")]
 
     def add(self, record: Record, seen: Seen) -> None:
-        from time import time_ns
-
         waiting = self._waiting(record.check)
         path = os.path.join(self.folder, record.check, f"{time_ns():020}-{record.id}")
         files.write(path, json_line(record) + b"\n" + json_line(seen) + b"\n")
@@ -76,7 +75,7 @@ class Store:
         found += [record for record, _ in self._waiting(check) if record.key == key and record not in found]
         return [record for record in found if record.key == key and record.check == check]
 
-    def is_noted(self, record: Record, elsewhere_than: str) -> bool:
+    def is_noted(self, record: Record, elsewhere_than: str = "") -> bool:
         rows = self._noted(
             "select text from line where key = ? and note != ?", f":{record.key}", elsewhere_than
         )
@@ -103,11 +102,11 @@ class Store:
 
     def verdicts(self) -> Iterator[NotedVerdict]:
         """The last on each commit. One that was copied to another commit does not speak of it."""
-        last = {}
+        last: dict[str, NotedVerdict] = {}
         for commit, text in self._noted("select note, text from line where key = 'verdict' order by at"):
             with suppress(ValueError):
                 if isinstance(verdict := decode(text), NotedVerdict) and verdict.commit == commit:
-                    last[commit] = verdict
+                    last[commit] = max(verdict, last.get(commit, verdict), key=lambda v: v.at)
         return iter(last.values())
 
     def damage(self) -> list[Problem]:

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
+
+from msgspec import Struct
 
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Entry
@@ -11,7 +13,7 @@ DIFF = ("diff-tree", "-r", "--raw", "-z", "--no-abbrev", "--ignore-submodules=no
 TRAILER = "Edikt-Witness"
 
 
-class Commit(NamedTuple):
+class Commit(Struct, frozen=True, gc=False):
     id: str
     tree: str
     parents: tuple[str, ...]
@@ -41,13 +43,13 @@ def committed(repo: Repo, commit: str) -> Change:
 
 def commits(repo: Repo, revs: Sequence[str], paths: Sequence[str] = ()) -> list[Commit]:
     """Parents first. `revs` are as for rev-list; with `paths`, only the commits that touch them."""
-    form = f"--format=%H%x01%T%x01%P%x01%at%x01%an%x01%(trailers:key={TRAILER},valueonly,unfold)%x00"
+    form = f"--format=%H%n%T%n%P%n%at%n%an%n%(trailers:key={TRAILER},valueonly,unfold)%x00"
     found = []
     for row in repo.stream(
         "rev-list", "--topo-order", "--reverse", "--no-commit-header", "--encoding=UTF-8", form,
         *revs, "--", *paths,
     ):  # fmt: skip
-        oid, tree, parents, time, author, trailers = row.decode(errors="replace").lstrip().split("\x01", 5)
+        oid, tree, parents, time, author, trailers = row.decode(errors="replace").lstrip().split("\n", 5)
         repo.trees[oid] = tree
         found.append(Commit(oid, tree, tuple(parents.split()), author, int(time or 0), trailers.strip()))
     return found
@@ -78,17 +80,25 @@ def merge_bases(repo: Repo, *heads: str) -> list[str]:
     return repo.run("merge-base", "--octopus", *heads).stdout.decode().split()
 
 
-def prefetch(repo: Repo, oids: Iterable[str]) -> None:
-    """In a partial clone, fetch these blobs in one request, where git would ask for each on its own."""
-    promisors = repo.run("config", "--get-regexp", r"^remote\..*\.promisor$", "true").stdout.decode().split()
-    if not promisors:
-        return
-    here = set(
-        repo.text("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)").split()
+@cache
+def _promisor(repo: Repo) -> str:
+    key = (
+        repo.run("config", "--get-regexp", r"^remote\..*\.promisor$", "true").stdout.decode().partition(" ")[0]
     )
-    if missing := set(oids) - here - {""}:
+    return key.removeprefix("remote.").removesuffix(".promisor")
+
+
+def prefetch(repo: Repo, oids: Iterable[str]) -> None:
+    """In a partial clone, fetch these blobs or trees in one request, where git would ask for each alone."""
+    if not (remote := _promisor(repo)) or not (wanted := set(oids) - {""}):
+        return
+    here = repo.text(
+        "rev-list", "--objects", "--no-object-names", "--filter=tree:0", "--missing=allow-any",
+        "--ignore-missing", "--stdin", input="\n".join(wanted).encode() + b"\n",
+    )  # fmt: skip
+    if missing := wanted.difference(here.split()):
         repo.git(
-            "-c", "fetch.negotiationAlgorithm=noop", "fetch", promisors[0][len("remote.") : -len(".promisor")],
-            "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin",
+            "-c", "fetch.negotiationAlgorithm=noop", "fetch", remote, "--no-tags", "--no-write-fetch-head",
+            "--recurse-submodules=no", "--no-auto-maintenance", "--filter=blob:none", "--stdin",
             input="\n".join(missing).encode() + b"\n",
         )  # fmt: skip

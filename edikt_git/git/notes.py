@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from edikt_git.git.changes import diff
 from edikt_git.git.disk import writing_store
-from edikt_git.git.repo import TREE, Repo, failure
-from edikt_git.model import EdiktError
+from edikt_git.git.repo import GITLINK, TREE, Repo, failure
+from edikt_git.model import REFUSED, EdiktError
 
 REF = "refs/notes/edikt"
 ATTEMPTS = 40
@@ -49,7 +49,8 @@ def changed(repo: Repo, old: str, new: str) -> Iterator[tuple[str, list[bytes]]]
     blobs: dict[str, str] = {}
     for entry in diff(repo, old, new or repo.empty_tree):
         commit = entry.path.replace("/", "")
-        if len(commit) == len(repo.empty_tree) and not commit.strip("0123456789abcdef"):
+        named = len(commit) == len(repo.empty_tree) and not commit.strip("0123456789abcdef")
+        if named and entry.mode.encode() != GITLINK:
             blobs[commit] = entry.new or blobs.get(commit, "")
     for commit, blob in blobs.items():
         yield commit, _lines(repo, blob)
@@ -95,18 +96,28 @@ def _contains(repo: Repo, commit: str, ancestor: str) -> bool:
     return not repo.run("merge-base", "--is-ancestor", ancestor, commit).returncode
 
 
+def _remotely(repo: Repo, *args: str) -> str:
+    """An error quotes git and not the command, whose URL may hold a token."""
+    done = repo.run(*args, env=writing_store())
+    if done.returncode:
+        raise EdiktError(f"cannot fetch {REF}: {_one_line(done.stderr)}", REFUSED)
+    return os.fsdecode(done.stdout)
+
+
+def _one_line(stderr: bytes) -> str:
+    return " ".join(stderr.decode(errors="replace").split())
+
+
 def fetch(repo: Repo, remote: str) -> str:
     """Merge the remote's notes into ours by union. Returns the remote's tip."""
-    listed = repo.text("ls-remote", "--", remote, REF).split()
-    if not listed:
-        return ""
-    theirs = listed[0]
-    if theirs == tip(repo):
+    listed = (line.split() for line in _remotely(repo, "ls-remote", "--", remote, REF).split("\n"))
+    theirs = next((row[0] for row in listed if row[1:] == [REF]), "")  # Names that end alike are listed too.
+    if theirs in ("", tip(repo)):
         return theirs
     # By name and into no ref: nothing to force, and no lock shared with another sync.
-    repo.git(
-        "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
-        "--no-auto-maintenance", "--no-filter", "--", remote, REF, env=writing_store(),
+    _remotely(
+        repo, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
+        "--no-auto-maintenance", "--no-filter", "--", remote, REF,
     )  # fmt: skip
     ours = tip(repo)
     if ours and _contains(repo, ours, theirs):
@@ -131,18 +142,13 @@ def sync(repo: Repo, remote: str, push: bool = True) -> str:
         if refused[-3:] == [theirs] * 3:
             break
         done = repo.run(
-            "push",
-            "--quiet",
-            "--no-verify",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            "--",
-            remote,
+            "push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", remote,
             f"{ours}:{REF}",
-        )
+        )  # fmt: skip
         if not done.returncode:
             return " and ".join(filter(None, [received, "sent notes"]))
         refused.append(theirs)
         error = done.stderr
         _pause(attempt)
-    raise EdiktError(f"the remote did not take {REF}: {' '.join(error.decode(errors='replace').split())}", 1)
+    kept = "its notes are fetched, but " if tip(repo) != started else ""
+    raise EdiktError(f"{kept}the remote did not take {REF}: {_one_line(error)}", REFUSED)
