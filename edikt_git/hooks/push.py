@@ -23,22 +23,31 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
     """`lines` are git's: local ref, local id, remote ref, remote id."""
     updates = [line[1:] for line in lines]
     known = [commit for _, _, old in updates if (commit := repo.resolve(old))]
-    tips = {
-        tip: None for new, ref, _ in updates if not ref.startswith("refs/notes/") and (tip := repo.resolve(new))
-    }
+    tips = _outermost(repo, [new for new, ref, _ in updates if not ref.startswith("refs/notes/")])
     exchange = bool(remote) and all(policy_at(repo, tip).git.push_notes for tip in tips)
-    code = 0
-    for tip in tips:
-        review, verdict = _review(repo, unpushed(repo, tip, known))
-        # What a colleague or CI has recorded may settle it.
-        if not verdict.allowed and exchange and _exchange(repo, remote, push=False):
-            review, verdict = _review(repo, unpushed(repo, tip, known))
-        code = code or tell(review, verdict, "push")
+    decided = [_review(repo, unpushed(repo, tip, known)) for tip in tips]
+    # What a colleague or CI has recorded may settle it.
+    if not all(verdict.allowed for _, verdict in decided) and exchange and _exchange(repo, remote, push=False):
+        decided = [_review(repo, unpushed(repo, tip, known)) for tip in tips]
+    for review, verdict in decided:
         record(review, verdict)
+    code = _tell_all(decided)
     # Moving the remote's notes now would fail a push that names them itself.
     if not code and tips and exchange and notes.tip(repo) and all(ref != notes.REF for _, ref, _ in updates):
         _exchange(repo, remote, push=True)
     return code
+
+
+def _outermost(repo: Repo, pushed: Sequence[str]) -> list[str]:
+    """The pushed commits that no other one contains: a tag on a pushed branch is judged with that branch."""
+    tips = list(dict.fromkeys(filter(None, map(repo.resolve, pushed))))
+    return repo.text("merge-base", "--independent", *tips).split() if tips[1:] else tips
+
+
+def _tell_all(decided: Sequence[tuple[Review, Verdict]]) -> int:
+    """One refusal stops every ref, so then none is called allowed."""
+    refused = [(review, verdict) for review, verdict in decided if not verdict.allowed]
+    return min([tell(review, verdict, "push") for review, verdict in refused or decided], default=0)
 
 
 def _review(repo: Repo, span: Span) -> tuple[Review, Verdict]:
@@ -86,10 +95,7 @@ def record(review: Review, verdict: Verdict) -> None:
 
 def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int:
     """`lines` are git's: old id, new id, ref. Nothing from the push is run."""
-    updates = {ref: repo.resolve(new) for _, new, ref in lines}
-    repo.incoming_notes = updates.get(notes.REF)
-    code = 0
-    for tip in {tip: None for ref, tip in updates.items() if tip and not ref.startswith("refs/notes/")}:
-        review = Review(Ladder(repo, Reach(signed=signed)), Span(tip, ("--branches", "--tags")))
-        code = tell(review, review.verdict(), "push") or code
-    return code
+    repo.incoming_notes = next((repo.resolve(new) for _, new, ref in lines if ref == notes.REF), None)
+    tips = _outermost(repo, [new for _, new, ref in lines if not ref.startswith("refs/notes/")])
+    reviews = [Review(Ladder(repo, Reach(signed=signed)), Span(tip, ("--branches", "--tags"))) for tip in tips]
+    return _tell_all([(review, review.verdict()) for review in reviews])

@@ -1,0 +1,207 @@
+import re
+import shlex
+
+import pytest
+import team
+from team import NOTES, POLICY, TASKS, TESTS, Member, script
+
+dev = team.dev
+
+
+def refs(member):
+    return member.remote.git("for-each-ref", "--format=%(refname:short)").stdout.split()
+
+
+def follow_advice(member, refusal):
+    member.run(*shlex.split(re.search(r"Run `(edikt-git verify[^`]*)`", refusal.stderr)[1]))
+
+
+def test_a_claim_that_skipped_the_hook_stops_the_push_until_one_run(dev):
+    dev.tick("T1")
+    dev.commit("-a", "--no-verify")
+
+    refusal = dev.git("push", check=False)
+    assert refusal.returncode == 1
+    assert "push refused, 1 claim without fresh evidence" in refusal.stderr
+    assert dev.remote.rev("main") == dev.rev("v1") and refs(dev) == ["main", "v1"]
+
+    follow_advice(dev, refusal)
+    dev.git("push")
+    assert dev.remote.statuses("main") == {"T1": "proven"}
+    assert dev.remote.json("show", "main")["note"]["verdict"] == "allow"
+
+
+def test_every_pushed_ref_is_judged_and_each_refusal_is_shown(dev):
+    for branch, task in (("a", "T1"), ("b", "T2"), ("c", "T3")):
+        dev.git("switch", "-qc", branch, "v1")
+        dev.write(f"src/{branch}.py", "")
+        dev.claim(task) if branch == "a" else dev.sneak(task)
+    dev.git("switch", "-q", "main")
+
+    refusal = dev.git("push", "origin", "a", "b", "c", check=False)
+
+    assert refusal.returncode == 1 and refs(dev) == ["main", "v1"]
+    assert "T2" in refusal.stderr and "T3" in refusal.stderr and "allowed" not in refusal.stderr
+    for command in re.findall(r"Run `([^`]*)`", refusal.stderr):
+        dev.run(*shlex.split(command))
+    dev.git("push", "origin", "a", "b", "c")
+
+
+@pytest.mark.parametrize("kind", [[], ["-am", "Release"]])
+def test_a_tag_cannot_carry_an_unproven_claim(dev, kind):
+    dev.sneak("T1")
+    dev.git("tag", *kind, "v2")
+    dev.git("reset", "-q", "--hard", "v1")
+
+    assert dev.git("push", "origin", "v2", check=False).returncode == 1
+    assert "v2" not in refs(dev)
+
+
+def test_what_brings_no_new_commit_passes_in_silence(dev):
+    dev.sneak("T1")
+    dev.git("push", "-q", "--no-verify", "origin", "main", "main:old")
+    dev.git("tag", "v2")
+    dev.git("tag", "key", "HEAD:src/fees.py")
+
+    for arguments in (["v2"], ["key"], ["main:copy"], [":old"], [":v1"], ["main"]):
+        assert dev.git("push", "-q", "origin", *arguments).stderr == ""
+    assert refs(dev) == ["copy", "main", "key", "v2"]
+
+
+def test_a_forced_push_is_judged_on_the_rewritten_commits(dev):
+    dev.claim("T1")
+    dev.git("push")
+    dev.write("src/more.py", "")
+    dev.git("add", "-A")
+    dev.commit("--amend")
+
+    refusal = dev.git("push", "--force", check=False)
+
+    assert refusal.returncode == 1 and "stale: src/more.py changed" in refusal.stderr
+    follow_advice(dev, refusal)
+    dev.git("push", "--force")
+    assert dev.remote.statuses("main") == {"T1": "proven"}
+
+
+def test_a_forced_push_over_commits_that_we_never_fetched(dev):
+    other = dev.join("other")
+    other.edit("README.md", "Theirs\n")
+    other.git("push")
+    dev.claim("T1")
+
+    dev.git("push", "--force")
+
+    assert dev.remote.rev("main") == dev.rev()
+
+
+def test_a_first_push_with_a_release_from_before_adoption(tmp_path, env):
+    project = Member.create(tmp_path / "late", env)
+    project.write("src/fees.py", "CAP = 900\nprint(CAP)\n")
+    project.edit(TASKS, "- [x] T1 Cap the fee\n- [ ] T2 Remind borrowers\n")
+    project.git("tag", "v1")
+    project.configure(**POLICY, rules=[{"id": "no-print", "paths": ["src/**"], "forbid": "print"}])
+    project.save()
+    project.edikt("install")
+    project.sneak("T2")
+    project.git("init", "-q", "--bare", "../new.git")
+
+    refusal = project.git("push", "../new.git", "main", "v1", check=False)
+    assert "T2" in refusal.stderr and "T1" not in refusal.stderr and "no-print" not in refusal.stderr
+    follow_advice(project, refusal)
+    project.git("push", "../new.git", "main", "v1")
+
+    assert project.json("audit", "main", cwd="../new.git")["totals"] == {"exempt": 1, "proven": 1}
+
+
+def test_a_first_push_of_a_root_commit_that_makes_a_claim(tmp_path, env):
+    project = Member.create(tmp_path / "new", env)
+    project.configure(**POLICY)
+    project.write("src/fees.py", "CAP = 900\n")
+    project.edit(TASKS, "- [x] T1 Cap the fee\n")
+    project.edikt("install")
+    project.git("init", "-q", "--bare", "../new.git")
+
+    follow_advice(project, project.git("push", "../new.git", "main", check=False))
+
+    assert "1 proven" in project.git("push", "../new.git", "main").stderr
+
+
+def test_merging_what_others_pushed_does_not_make_it_ours(dev):
+    other = dev.join("other")
+    other.sneak("T3")
+    other.git("push")
+    dev.claim("T1")
+
+    dev.git("pull", "-q", "--no-rebase", "--no-edit")
+
+    assert "1 claim: 1 proven" in dev.git("push").stderr
+
+
+def test_a_rule_is_held_on_the_net_diff(dev):
+    dev.configure(**POLICY, rules=[{"id": "no-print", "paths": ["src/**"], "forbid": "print"}])
+    dev.edit("src/a.py", "print(1)\n")
+    assert "src/a.py:1" in dev.git("push", check=False).stderr
+
+    dev.edit("src/a.py", "log(1)\n")
+    dev.git("push")
+
+
+def test_an_auto_check_runs_at_the_push(dev):
+    dev.configure(**POLICY | {"checks": {"tests": TESTS | {"auto": True}}})
+    dev.save()
+    dev.sneak("T1")
+    dev.write("src/fees.py", "Not committed, so not tested.\n")
+
+    dev.git("push")
+
+    assert dev.remote.statuses("main") == {"T1": "proven"}
+
+
+def test_evidence_that_a_colleague_recorded_settles_a_push(dev):
+    other = dev.join("other")
+    other.sneak("T2")
+    other.edikt("audit", "--rerun")
+    other.edikt("sync")
+    dev.sneak("T1")
+
+    assert "1 proven" in dev.git("push").stderr
+
+
+def test_a_remote_that_refuses_notes_only_warns(dev):
+    script(dev.remote.path / "hooks/update", 'case $1 in refs/notes/*) echo "no notes here"; exit 1; esac')
+    dev.claim("T1")
+
+    pushed = dev.git("push")
+
+    assert "warning" in pushed.stderr and "no notes here" in pushed.stderr
+    assert dev.remote.rev("main") == dev.rev() and dev.note()
+
+
+def test_push_notes_can_be_turned_off(dev):
+    dev.configure(**POLICY, push_notes=False)
+    dev.claim("T1")
+
+    dev.git("push")
+
+    assert refs(dev) == ["main", "v1"]
+
+
+@pytest.mark.parametrize("arguments", [["main", NOTES], ["--mirror"], ["refs/*:refs/*"]])
+def test_a_push_may_name_the_notes_itself(dev, arguments):
+    dev.claim("T1")
+
+    dev.git("push", "origin", *arguments)
+
+    assert dev.remote.statuses("main") == {"T1": "proven"}
+
+
+def test_a_push_from_a_shallow_clone_and_a_linked_worktree(dev):
+    dev.sneak("T3")
+    dev.git("push", "--no-verify")
+    shallow = dev.join("shallow", "--depth", "1")
+    shallow.edikt("install")
+    shallow.git("worktree", "add", "-q", "../linked")
+    linked = Member(dev.path.parent / "linked", dev.env)
+    linked.claim("T1")
+
+    assert "1 claim: 1 proven" in linked.git("push", "origin", "HEAD").stderr
