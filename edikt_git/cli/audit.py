@@ -1,19 +1,23 @@
 """`audit`: the claims in history."""
 
+import gc
 from argparse import Namespace
 
 from edikt_git.cli.common import emit, reach, read_file
 from edikt_git.gate.ladder import SKIPS, Ladder
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
-from edikt_git.history.audit import NO_NOTES, audit
+from edikt_git.history.audit import NEW_SIGNERS, NO_COMMITS, NO_NOTES, audit
 from edikt_git.policy.tree import policy_at
 from edikt_git.report import table
 from edikt_git.report.anonymize import anonymize
 from edikt_git.report.data import describe
 
+OWN_WORDS = (NO_NOTES, NO_COMMITS, NEW_SIGNERS, "no evidence", "it has no check", *SKIPS.values())
+
 
 def run(repo: Repo, options: Namespace) -> int:
+    gc.set_threshold(100_000)  # Nearly all that an audit makes lives to its end.
     chosen = span.since_last_tag(repo) if options.range is None else span.parse(repo, options.range)
     config = None
     if options.config:
@@ -26,6 +30,6 @@ def run(repo: Repo, options: Namespace) -> int:
     verdict = audit(ladder, chosen, config, each=options.each, bisect=options.bisect, shard=options.shard)
     report = describe(verdict, chosen.name)
     if options.anonymize:
-        report = anonymize(report, (NO_NOTES, "no evidence", "it has no check", *SKIPS.values()))
+        report = anonymize(report, OWN_WORDS)
     emit(options.format, report, lambda: table.terminal(report))
     return verdict.exit_code

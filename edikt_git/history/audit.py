@@ -10,10 +10,12 @@ from edikt_git.gate.decide import STATUSES
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.noting import attach
 from edikt_git.git import notes
+from edikt_git.history.bisection import Bisection
 from edikt_git.history.review import Review
 from edikt_git.history.span import Span
 from edikt_git.model import (
     COSTLY,
+    Case,
     Check,
     Claim,
     Demand,
@@ -27,8 +29,13 @@ from edikt_git.model import (
     Verdict,
 )
 from edikt_git.policy.config import Config
+from edikt_git.policy.tree import policy_at
 
 NO_NOTES = "This clone has no notes, so it holds no recorded evidence. Run `edikt-git sync` to fetch them."
+NO_COMMITS = "This range holds no commits. A..B means what B has and A lacks, so the older end comes first."
+NEW_SIGNERS = (
+    "The signers changed in this range. Those at its start count; audit what follows the change apart."
+)
 
 
 def audit(
@@ -43,28 +50,42 @@ def audit(
     store, review = ladder.ledger.store, Review(ladder, span, rules=False, config=config)
     case = review.case(each)
     case = replace(case, demands=_share(case.demands, each, *shard))
+    if ladder.reach.signed and span.base:
+        case = _under_first_signers(review, case)
     evidence = review.settle(case.demands, each)
     if bisect:
-        evidence = [_bisected(review, piece) for piece in evidence]
+        evidence = list(map(Bisection(review).trace, evidence))
     verdict = review.flag_altered(review.decide(case, evidence))
     rulings, notices = list(verdict.rulings), [] if store.tip else [NO_NOTES]
+    if not review.survey.commits:
+        notices.append(NO_COMMITS)
     for noted in store.verdicts():
         if noted.commit in review.survey.commits:
             rulings += [ruling for rule in noted.rules for ruling in _as_noted(review, noted.commit, rule)]
             if noted.edits:
                 notices.append(f"{noted.commit[:10]} edited the policy: {', '.join(e[0] for e in noted.edits)}")
     problems = (*verdict.problems, *store.damage())
-    keep_results(ladder, evidence, span.tip)
+    if ladder.reach.rerun:
+        keep_results(ladder, evidence, span.tip)
     return replace(verdict, rulings=tuple(rulings), problems=problems, notices=(*verdict.notices, *notices))
 
 
 def keep_results(ladder: Ladder, evidence: Iterable[Evidence], tip: str) -> None:
-    """Hang what was just run on the commits that it ran on, so that `sync` shares it."""
-    added, by_commit = {record.id for record in ladder.ledger.added}, dict[str, list[Record]]()
+    """Hang the results that no note has yet on the commits that they prove, so that `sync` shares them."""
+    by_commit: dict[str, dict[str, Record]] = {}
     for piece in evidence:
         commit = piece.commit if piece.commit and piece.status != "regressed" else tip
-        by_commit.setdefault(commit, []).extend(record for record in piece.records if record.id in added)
-    attach(ladder.repo, by_commit)
+        by_commit.setdefault(commit, {}).update((record.id, record) for record in piece.records)
+    noted = ladder.ledger.store.is_noted
+    attach(ladder.repo, {c: [r for r in found.values() if not noted(r)] for c, found in by_commit.items()})
+
+
+def _under_first_signers(review: Review, case: Case) -> Case:
+    """Else one commit of the range could enrol the key that signs for the next."""
+    survey = review.survey
+    trust = policy_at(review.repo, survey.span.base, survey.config).trust
+    demands = tuple(replace(demand, terms=replace(demand.terms, trust=trust)) for demand in case.demands)
+    return replace(case, demands=demands, notices=(NEW_SIGNERS,) if trust != survey.final.trust else ())
 
 
 def _share(demands: tuple[Demand, ...], each: bool, index: int, count: int) -> tuple[Demand, ...]:
@@ -78,36 +99,6 @@ def _share(demands: tuple[Demand, ...], each: bool, index: int, count: int) -> t
     work = {subject: tuple(sorted(found)) for subject, found in runs.items()}
     mine = set(list(dict.fromkeys(work.values()))[index - 1 :: count])
     return tuple(demand for demand in demands if work[demand.subject] in mine)
-
-
-def _bisected(review: Review, evidence: Evidence) -> Evidence:
-    """Find the first commit at which a claim's check fails, among those that lead from its proof to the tip."""
-    repo, demand, bad = review.repo, evidence.demand, review.survey.span.tip
-    if evidence.status not in ("regressed", "failed") or not isinstance(demand.subject, Claim):
-        return evidence
-
-    def passes(commit: str) -> bool:
-        at, ladder = review.survey.content(commit), review.ladder
-        if demand.check.kind not in COSTLY:
-            return ladder.look(demand, at).status == "proven"
-        return ladder.runner.run([demand], at)[demand].status == "proven"
-
-    start = evidence.commit if evidence.status == "regressed" else demand.subject.commit
-    if not start or start == bad or not passes(start):
-        return evidence
-    path = repo.text("rev-list", "--ancestry-path", "--topo-order", f"{start}..{bad}").split()
-    good = [start]
-    while True:
-        suspects = set(repo.text("rev-list", bad, "--not", *good).split()) - {bad}
-        if not (path := [commit for commit in path if commit in suspects]):
-            break
-        if passes(middle := path[len(path) // 2]):
-            good.append(middle)
-        else:
-            bad = middle
-    subject = repo.text("rev-list", "-1", "--no-commit-header", "--format=%s", bad)
-    detail = f'held at {start[:10]}, broke at {bad[:10]} "{subject}"'
-    return replace(evidence, status="regressed", detail=detail, commit=start, broke=bad)
 
 
 def _as_noted(review: Review, commit: str, rule: NotedRuling) -> Iterator[Ruling]:

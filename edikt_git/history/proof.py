@@ -52,7 +52,7 @@ class Proofs:
         return evidence
 
     def _last(self, demand: Demand) -> Evidence | None:
-        if (key := _question(demand)) not in self._at_tip:
+        if (key := question(demand)) not in self._at_tip:
             self._at_tip[key] = self.ladder.ledger.stored(demand, self.tip)
         return self._at_tip[key]
 
@@ -73,7 +73,7 @@ class Proofs:
         ledger, start = self.ladder.ledger, self.start(demand)
         if not start or not ledger.store.latest(demand.check.definition):
             return None
-        known = self._onward.setdefault(_question(demand), {})
+        known = self._onward.setdefault(question(demand), {})
         path = [start]
         while path:
             if (commit := path[-1]) not in known:
@@ -112,7 +112,8 @@ def _holds(evidence: Evidence) -> bool:
     return evidence.status == "proven" or evidence.remedy == "ask"
 
 
-def _question(demand: Demand) -> Hashable:
+def question(demand: Demand) -> Hashable:
+    """Equal for demands that any content answers alike."""
     check, terms = demand.check, demand.terms
     return (
         check.definition,

@@ -80,8 +80,11 @@ class Review:
         items = [item for item in survey.items_at_tip(claim) if item.done]
         if not items or not own or not own[0].binding or claim.commit in (None, survey.tip.commit):
             return demands
-        needs = claim_needs(survey.final, items[0])
-        if {(n.check, n.posture) for n in needs} == {(d.check, d.need.posture) for d in own}:
+        # Archiving a task does not change which entries of `claims:` match it.
+        item = replace(items[0], file=claim.item.file) if claim.item.kind == "task" else items[0]
+        needs = claim_needs(survey.final, item)
+        now, then = {(n.check, n.posture) for n in needs}, {(d.check, d.need.posture) for d in own}
+        if then == now or (then < now and claim not in survey.unreadable):  # A later demand is not its debt.
             return demands
         known = self.ladder.with_people(map(self.proofs.look, demands))
         if claim not in survey.unreadable and not any(map(blocks, known)):
@@ -109,6 +112,8 @@ class Review:
                 or _has_checks(survey.story_of[claim].first)
             )
         }
+        if not stories:
+            return verdict
         complete(self.repo, survey.boundary, stories.values())
         rulings = []
         for ruling in verdict.rulings:

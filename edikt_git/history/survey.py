@@ -16,7 +16,6 @@ from edikt_git.history.span import Span, adoption
 from edikt_git.model import Change, Check, Claim, Demand, Item, MalformedError, Need, Problem, Terms, Watch
 from edikt_git.policy.config import CONFIG, Config
 from edikt_git.policy.tree import Policy, policy_at
-from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.read import read
 
 
@@ -31,6 +30,7 @@ class Survey:
     ) -> None:
         self.repo, self.span, self.config, self.after = repo, span, config, after
         self.commits = {commit.id: commit for commit in changes.commits(repo, span.revs)}
+        changes.prefetch(repo, (commit.tree for commit in self.commits.values()))
         self.cut_off = not repo.shallow.isdisjoint(self.commits)
         self.tip = after or self.content(span.tip)
         self.final = (
@@ -62,8 +62,13 @@ class Survey:
     @cached_property
     def exempt(self) -> set[str]:
         """The commits before the one that first added `git:`."""
-        first = "" if self.config else adoption(self.repo, self.span.tip)
-        if first not in self.commits:
+        if self.config:
+            return set()
+        tip, head = self.span.tip, self.repo.resolve("HEAD")
+        first = adoption(self.repo, tip)
+        if not first and not self.strict and head and head != tip:  # An audit of a release from before it.
+            first = adoption(self.repo, head)
+        if not first or (self.strict and first not in self.commits):
             return set()
         return set(self.repo.text("rev-list", first, "--not", *self.span.outside).split()) - {first}
 
@@ -83,14 +88,17 @@ class Survey:
 
     def walk(self, watch: Watch) -> None:
         changes.prefetch(self.repo, self._blobs())
-        formats: dict[str | None, Formats] = {}
+        settled: dict[str, Policy] = {}  # For each commit, the policy where its config last changed.
         earliest = [policy_at(self.repo, commit, self.config).formats for commit in self.base]
         for done, change in enumerate(self.changes()):
             commit, paths = change.commit or "", [entry.path for entries in change.diffs for entry in entries]
-            known = formats.get(change.parents[0]) if change.parents and CONFIG not in paths else None
-            formats[commit] = known or policy_at(self.repo, commit, self.config).formats
-            if not known or any(any(map(each.of, paths)) for each in (known, *earliest)):
-                self._read(change)
+            known = settled.get(change.parents[0]) if change.parents and CONFIG not in paths else None
+            settled[commit] = known or policy_at(self.repo, commit, self.config)
+            if not known or (earliest and any(any(map(each.of, paths)) for each in earliest)):
+                self._read(change, self.config)
+            elif any(map(known.formats.of, paths)):
+                # Where every side has this one config, nothing need look it up again.
+                self._read(change, self.config if self.strict or known.problems else known.config)
             if trailers := self.commits[commit].trailers:
                 self.others += trailer_demands(Sides(self.repo, change, (), self.config), trailers.split("\n"))
             if self.strict:
@@ -99,7 +107,7 @@ class Survey:
                 watch(done, len(self.commits), "Reading history")
         watch(1, 1, "")
         if self.after:
-            self._read(self.after)
+            self._read(self.after, self.config)
             self.last_touched |= dict.fromkeys(self.after.entries)
         for claim, demands in self.claims.items():
             items = self.items_at_tip(claim)
@@ -118,8 +126,8 @@ class Survey:
                 oid for path, oid in self.repo.files(tree, formats.reach).items() if path.endswith(".yaml")
             )
 
-    def _read(self, change: Change) -> None:
-        sides = Sides(self.repo, change, self.base, self.config)
+    def _read(self, change: Change, config: Config | None) -> None:
+        sides = Sides(self.repo, change, self.base, config)
         claims = Claims(sides)
         self.stories.follow(change.commit or "", claims.found.pairs, len(change.parents) > 1)
         if claims.found.claims and not sides.new.config.adopted and change.commit in self.exempt:
