@@ -7,7 +7,7 @@ from importlib.resources import files
 from jinja2 import Environment
 
 from edikt_git.gate.decide import STATUSES
-from edikt_git.report.table import COVER, remarks
+from edikt_git.report.table import COVER, outcome, remarks
 from edikt_git.report.terminal import Json, plain
 
 MAX_BARS = 60
@@ -19,7 +19,11 @@ def page(report: Json) -> str:
     )
     template = environment.from_string(files("edikt_git.report").joinpath("page.html").read_text("utf-8"))
     return template.render(
-        report=report, remarks=list(remarks(report)), cover=COVER, **_timeline(report["claims"])
+        report=report,
+        remarks=list(remarks(report)),
+        cover=COVER,
+        verdict=outcome(report),
+        **_timeline(report["claims"]),
     )
 
 

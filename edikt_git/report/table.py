@@ -15,11 +15,18 @@ COVER = {
 }
 
 
+def outcome(report: Json) -> str:
+    if report["verdict"] == "allow":
+        return "Allowed"
+    refuted = any(claim["blocks"] and claim["status"] != "unknown" for claim in report["claims"])
+    refuted |= any(finding["blocks"] and finding["status"] == "FAIL" for finding in report["findings"])
+    return "Cannot tell" if report["fetch"] and not refuted else "Refused"
+
+
 def summary(report: Json) -> list[str]:
     proven = [f"{number} {COVER[how]}" for how, number in report["proven_by"].items() if number]
-    scope = f" {report['range']}" if report["range"] else ""
     return [
-        f"{report['verdict'].title()}{scope}: {totals(report)}.",
+        f"{outcome(report)}{f' ({name})' if (name := report['range']) else ''}, {totals(report)}.",
         *([f"Proven: {', '.join(proven)}."] if proven else []),
     ]
 
@@ -85,6 +92,16 @@ def terminal(report: Json) -> Iterator[str]:
         if row is not HEADINGS:
             yield f"     {plain(row[6], 70)}  [{row[7]}]"
     yield from [""] * bool(rows) + [*remarks(report), *summary(report)]
+    yield from _advice([check for claim in report["claims"] if claim["blocks"] for check in claim["checks"]])
+
+
+def _advice(checks: list[Json]) -> Iterator[str]:
+    if any(check["kind"] == "verify" for check in checks):
+        yield "`edikt-git sync` fetches the evidence of others, and `--rerun` runs the checks here."
+    if any(check["type"] == "none" for check in checks):
+        yield "To try a check on claims that had none, require it in a config and add `--config FILE --rerun`."
+    if any(check["status"] == "regressed" and not check["broke_at"] for check in checks):
+        yield "`--bisect` finds the commit that broke a regressed claim."
 
 
 def _literal(text: str) -> str:
