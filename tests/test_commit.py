@@ -388,3 +388,20 @@ def test_outside_a_repository(tmp_path):
     done = subprocess.run(["edikt-git", "gate"], cwd=tmp_path, capture_output=True, text=True)
 
     assert (done.returncode, "not a git repository" in done.stderr) == (2, True)
+
+
+def test_a_failure_in_the_private_checkout_says_so_and_its_advice_works(library):
+    library.append(".gitignore", "modules\n")
+    library.configure(checks={"tests": "test -f modules"}, claims=[{"require": ["tests"]}])
+    library.save()
+    library.write("modules", "")
+    library.write("notes.txt", "")
+    library.mark(3)
+    follow(library, library.commit("-a", check=False), check=False)
+
+    refusal = library.commit("-a", check=False).stderr
+    assert "private checkout" in refusal and "git.setup" in refusal
+
+    library.remove("notes.txt")
+    library.run(*shlex.split(re.search("run `(.*)`", refusal)[1]))
+    library.commit("-a")

@@ -24,7 +24,7 @@ def planned(project, **checks):
     ],
 )
 def test_fails_before_demands_red_then_green(empty, test, said):
-    planned(empty, bug={"run": "sh tests/bug.sh", "fails_before": True, "tests": ["tests/**"]})
+    planned(empty, bug={"run": "sh tests/bug.sh", "fails_before": True})
     empty.write("src/total", "2")
     empty.git("add", "src")
     empty.commit()  # The work may come in earlier commits than the tick.

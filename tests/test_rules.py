@@ -1,6 +1,7 @@
 """Governance and rules on every diff."""
 
 import json
+import sys
 
 import jsonschema
 import pytest
@@ -339,3 +340,43 @@ def test_the_stub_is_loud_and_yields_no_evidence(library):
 
     assert "STUB" in done.stderr and "gov-verify/STUB-money-" in done.stdout
     assert library.json("gate", "HEAD~1..HEAD", env={"EDIKT_VERIFIER_STUB": "1"})["verdict"] == "refuse"
+
+
+def test_a_rule_about_trackers_sees_their_text(empty):
+    check = {"run": "! grep -r FIXME specs", "auto": True}
+    empty.write("specs/001-a/tasks.md", "- [ ] T001 Begin\n")
+    ruled(empty, {"id": "lint", "paths": ["specs/**"], "require": ["lint"]}, checks={"lint": check})
+
+    for line, status in (("- [ ] T002 Go on\n", "PASS"), ("- [ ] T003 FIXME\n", "FAIL")):
+        empty.append("specs/001-a/tasks.md", line)
+        assert findings(empty)[0][1] == status
+
+
+@pytest.fixture
+def newsworthy(empty):
+    empty.write("code", "1\n2\n3\n4\n5\n")
+    ruled(empty, {"id": "news", "paths": ["code"], "also_change": ["news/*"]}).edikt("install")
+    empty.git("branch", "side")
+    empty.replace("code", "1", "one")
+    empty.write("news/one", "")
+    empty.save()
+    return empty
+
+
+def test_a_clean_merge_owes_no_other_change(newsworthy):
+    newsworthy.git("checkout", "-q", "side")
+    newsworthy.replace("code", "5", "five")
+    newsworthy.write("news/five", "")
+    newsworthy.save()
+
+    newsworthy.git("merge", "-q", "--no-commit", "main")
+
+    assert newsworthy.commit().stderr == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows the hook that git is amending")
+def test_an_amend_is_judged_as_the_commit_it_becomes(newsworthy):
+    newsworthy.replace("code", "2", "two")
+
+    assert newsworthy.commit("-a", check=False).returncode == 1
+    newsworthy.commit("-a", "--amend")

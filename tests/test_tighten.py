@@ -2,7 +2,7 @@
 
 import pytest
 
-from conftest import CONFIG, CRITERIA
+from conftest import CONFIG, CRITERIA, PLAN
 
 SEARCH, FEES = "src/catalog/search.py", "src/loans/fees.py"
 INV = "docs/architecture/invariants/INV-001-whole-cents.edikt.yaml"
@@ -188,3 +188,33 @@ def test_a_first_config_edits_only_what_it_says(empty):
     empty.git("add", "-A")
 
     assert empty.json("gate")["policy_edits"] == [{"name": "jobs", "old": "", "new": "2"}]
+
+
+def test_a_merge_answers_for_a_rule_that_it_drops_and_not_for_one_that_a_side_dropped(strict):
+    strict.git("branch", "side")
+    strict.append(CONFIG, "    - {id: no-exit, paths: ['src/**'], forbid: exit}\n")
+    strict.save()
+    strict.git("checkout", "-q", "side")
+    strict.replace(CONFIG, "    - {paths", "    - {paths: [none], require: [approval]}\n    - {paths")
+    strict.replace(INV, "directives:", SUPPRESS)
+    strict.save()
+    strict.git("merge", "-q", "--no-commit", "main")
+    floating(strict)
+    strict.git("add", "-A")
+    assert [strict.json("gate")[key] for key in ("verdict", "policy_edits")] == ["allow", []]
+
+    strict.git("checkout", "side", "--", CONFIG)
+    strict.append(SEARCH, "exit(1)\n")
+    assert "(no-exit)" in strict.commit("-a", check=False).stderr
+
+
+def test_a_new_name_does_not_shed_the_old_check(strict):
+    strict.replace(PLAN, "| 2 | pending", "| 7 | done")
+    strict.replace(CRITERIA, "id: 2", "id: 7")
+    strict.replace(CRITERIA, "test -f src/loans/reminders.py", "exit 0")
+    strict.replace(TASKS, "[ ] 2. Sort the shelves verify: `false`", "[x] 2. Repaint a door verify: `true`")
+
+    strict.edikt("verify", check=False)
+
+    strict.git("add", "-A")
+    assert [(c["id"], c["status"]) for c in strict.json("gate")["claims"]] == [("7", "failed"), ("2", "failed")]

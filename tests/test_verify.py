@@ -156,7 +156,16 @@ def test_a_report_keeps_the_start_of_the_output_and_the_terminal_shows_its_end(e
     assert "| 100000" in empty.edikt("verify", TASKS, check=False).stdout
 
 
-@pytest.mark.parametrize("command", ["! no-such-rg x", "! no-such-rg x 2>/dev/null", "! ./no/such/script"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "! no-such-rg x",
+        "! no-such-rg x 2>/dev/null",
+        "! ./no/such/script",
+        "! timeout 5 no-such-rg",
+        "! echo a | xargs no-such-rg",
+    ],
+)
 def test_a_check_that_passes_only_for_want_of_its_program_fails(empty, command):
     done = checking(empty, command).edikt("verify", TASKS, check=False)
 
@@ -241,3 +250,19 @@ def test_falsify_names_the_checks_that_passed_before_any_work(library):
         "AC-2.1": False,
     }
     assert "2 of 3 passed before" in library.edikt("verify", "late-fees", "--falsify").stdout
+
+
+def test_an_optional_file_is_no_missing_program(empty):
+    assert (
+        checking(empty, "source .env || true; test -d openspec").json("verify", TASKS)["summary"]["passed"] == 1
+    )
+
+
+def test_the_private_checkout_has_the_repositorys_filters(empty):
+    for way in ("clean", "smudge"):
+        empty.git("config", f"filter.rot.{way}", "tr a-z n-za-m")
+    empty.write(".gitattributes", "secret filter=rot\n")
+    empty.write("secret", "hello")
+    checking(empty, "grep -q hello secret").write("scratch", "")
+
+    assert empty.json("verify", TASKS, "--staged")["summary"]["passed"] == 1

@@ -19,8 +19,11 @@ PRELUDE = (
     'command_not_found_handle() { echo "$1" >>"$EDIKT_MISSING"; '
     'echo "$1: command not found" >&2; return 127; }; '
 )
+# What bash says of a missing path, and what the usual wrappers say of a missing program.
 MISSING = re.compile(
-    r"^edikt-check: (?:line \d+: )?(.+): (?:command not found|No such file or directory)$", re.M
+    r"^(?:edikt-check: (?:line \d+: )?|xargs: |env: |timeout: failed to run command )['‘]?(.+?)['’]?: "
+    r"(?:command not found|No such file or directory)$",
+    re.M,
 )
 
 
@@ -45,7 +48,8 @@ def run_command(check: Check, site: Site) -> Result:
         )
         missing = missing_file.read(200).decode(errors="replace").split("\n")[0]
     stdout, stderr = (stream.tail.decode(errors="replace") for stream in (done.stdout, done.stderr))
-    missing = missing or next(iter(MISSING.findall(stderr)), "")
+    sourced = re.findall(r"(?:\bsource|(?<!\S)\.) +([^\s;|&]+)", check.run)  # Optional, as a rule.
+    missing = missing or next((name for name in MISSING.findall(stderr) if name not in sourced), "")
     result = Result(
         "fail" if done.code else "pass",
         f"exit {done.code}" if done.code else "",

@@ -7,17 +7,18 @@ from msgspec.structs import replace
 from edikt_git.checks.command import run_command
 from edikt_git.checks.site import site, voided
 from edikt_git.git.changes import diff
-from edikt_git.git.disk import Disk, private_index, writing_scratch
+from edikt_git.git.disk import private_index, writing_scratch
 from edikt_git.git.repo import Repo
 from edikt_git.globs import globs
 from edikt_git.model import Check, Demand, Result
 
 
-def measure(repo: Repo, demand: Demand, tree: str, commit: str | None, on_disk: Disk | None) -> Result:
+def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Result:
     check = demand.check
 
-    def runs(tree: str, commit: str | None, on_disk: Disk | None) -> Result:
-        with site(repo, tree, commit, demand.terms, on_disk) as place:
+    def runs(tree: str, commit: str | None) -> Result:
+        """Both sides run in the private checkout, or a difference might be that of the place."""
+        with site(repo, tree, commit, demand.terms, None) as place:
             results = [run_command(check, place) for _ in range(check.improves.runs if check.improves else 1)]
             changed = place.aftermath()[1]
         results = [voided(check, demand.terms, result, changed) for result in results]
@@ -25,12 +26,11 @@ def measure(repo: Repo, demand: Demand, tree: str, commit: str | None, on_disk: 
         middle = {} if worst else {"value": median(float(r.facts["value"]) for r in results)}
         return replace(worst or results[0], facts=middle, ms=sum(r.ms for r in results))
 
-    # A metric is only comparable if both sides run in the same place.
-    after = runs(tree, commit, None if check.improves else on_disk)
+    after = runs(tree, commit)
     if after.outcome != "pass":
         return after
     earlier = overlay(repo, repo.tree(demand.before), tree, check.globs)
-    before = runs(earlier, demand.before if earlier == repo.tree(demand.before) else None, None)
+    before = runs(earlier, demand.before if earlier == repo.tree(demand.before) else None)
     result = replace(after, ms=before.ms + after.ms, facts={})
     if before.outcome == "unknown":
         return before

@@ -83,7 +83,11 @@ def _forbidden_syntax(demand: Demand, added: Added) -> Iterator[tuple[str, int]]
 
     for path in demand.paths:
         if (lines := added.lines.get(path)) and (language := syntax.language_of(path)):
-            source = added.repo.read(demand.change.entries[path].new).decode("utf-8-sig", "replace")
+            source = (
+                added.repo.read(demand.change.entries[path].new)
+                .replace(b"\0", b"")
+                .decode("utf-8-sig", "ignore")
+            )
             for first, last in syntax.find(demand.check.run, source, language):
                 if touched := [n for n in range(first, last + 1) if n in lines]:
                     yield path, touched[0]
@@ -119,7 +123,9 @@ def _allowance(line: str, rule: str) -> str:
 
 def also_change(demand: Demand) -> Result:
     wanted = globs(demand.check.globs)
-    if any(map(wanted.matches, demand.change.entries)):
+    if any(
+        wanted.matches(entry.path) for diff in demand.change.diffs for entry in diff
+    ):  # In a merge, on any side.
         return Result("pass")
     detail = f"nothing in {', '.join(demand.check.globs)} changed with it"
     return Result("fail", detail, tuple(Hit(path, 1) for path in demand.paths))

@@ -35,7 +35,8 @@ def voided(check: Check, terms: Terms, result: Result, changed: tuple[Entry, ...
     """A run that changes its inputs shows nothing. New files were never inputs."""
     for entry in changed:
         if entry.old and counts(entry.path, check.inputs, terms.left_out):
-            return replace(result, outcome="unknown", detail=f"void: {entry.path} changed while it ran")
+            cause = f"void: {entry.path} changed while it ran; if the check writes it, untrack and ignore it"
+            return replace(result, outcome="unknown", detail=cause)
     return result
 
 

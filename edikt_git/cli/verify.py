@@ -57,6 +57,9 @@ def run(repo: Repo, options: Namespace) -> int:
     rows = edikt_files.criteria(evidence)
     report = edikt_files.verify_report(repo, name, options.phase or "all", change, [row for row, _ in rows])
     lines = [*edikt_files.verify_lines(rows, report["summary"]), *disagreements(evidence)] if rows else []
+    lines += [text.PRIVATE] * any(
+        e.status == "failed" and e.result and "private" in e.result.facts for e in evidence
+    )
     stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{options.phase}" if options.phase else "-all")
     if rows:
         edikt_files.save(repo, f"verify/{stem}", report, report["ran_at"], lines)

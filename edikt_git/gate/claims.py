@@ -1,12 +1,14 @@
 """What a change must show for the items that it marks done or starts."""
 
+from contextlib import suppress
 from functools import cache
 
 from msgspec.structs import replace
 
 from edikt_git.gate.sides import Sides
-from edikt_git.model import POSTURES, Claim, Demand, Edit, Item, Need, Rule, fingerprint
+from edikt_git.model import POSTURES, Check, Claim, Demand, Edit, Item, MalformedError, Need, Rule, fingerprint
 from edikt_git.policy.needs import (
+    EDIKT_TIMEOUT,
     INFORMATIONAL,
     NO_CHECK,
     claim_needs,
@@ -48,11 +50,35 @@ class Claims:
                 if old.history == self.change.parents[:1]
                 else self._earlier(old).get(claim.item, claim.item)
             )
-            earlier = claim_needs(old, was or replace(claim.item, verify=(), witness=()))
-            born_informational = not was and needs[0].check == INFORMATIONAL and not earlier[0].own
+            earlier = claim_needs(old, was) if was else self._in_place_of(old, claim.item, needs)
+            born_informational = not was and needs[0].check == INFORMATIONAL and not any(n.own for n in earlier)
             if (earlier != needs or old.left_out != self.sides.new.left_out) and not born_informational:
                 current += self.beyond(old, self.of(claim, old, earlier, current[0].binding), current)
         return current
+
+    def _in_place_of(self, old: Policy, item: Item, needs: list[Need]) -> list[Need]:
+        """An item that is born done answers for the checks of an open one whose id or criteria it took."""
+        replaced = replace(item, verify=(), witness=())
+        if item.kind == "task" and (oid := self.repo.lookup(old.tree, item.file)):
+            from edikt_git.trackers.read import read
+
+            with suppress(MalformedError):
+                before = [was for was in read(self.repo, old.formats, item.file, oid) if was.id == item.id]
+                if before and not before[0].done and before[0] not in self._earlier(old).values():
+                    replaced = before[0]
+        earlier = claim_needs(old, replaced)
+        commands = {
+            edit.name: edit.old
+            for edit in self.sides.edits(old)
+            if edit.old not in ("", "(informational)", "(operational)")
+        }
+        return earlier + [
+            replace(
+                need, check=Check("command", commands[need.origin], timeout=need.check.timeout or EDIKT_TIMEOUT)
+            )
+            for need in needs
+            if need.own and need.origin in commands and not any(n.origin == need.origin for n in earlier)
+        ]
 
     def beyond(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
         """Giving a claim its first check is no weakening, although no person is asked any more."""
@@ -60,7 +86,10 @@ class Claims:
         return [d for d in self.sides.dropped(old, earlier, current) if not (checked and d.check == NO_CHECK)]
 
     def _items_in(self, old: Policy) -> dict[Item, Item | None]:
-        pairs = compare(self.repo, self.sides.new.formats, self.sides.since(old)).pairs
+        alone = old.history == self.change.parents
+        pairs = (
+            self.found if alone else compare(self.repo, self.sides.new.formats, self.sides.since(old))
+        ).pairs
         return {item: was for was, item in pairs}
 
     def of(self, subject: Claim, policy: Policy, needs: list[Need], bound: str) -> list[Demand]:

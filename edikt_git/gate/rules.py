@@ -9,7 +9,7 @@ from edikt_git.gate.sides import Sides
 from edikt_git.git.changes import TRAILER
 from edikt_git.globs import globs
 from edikt_git.model import Check, Demand, Need, Problem, Rule
-from edikt_git.policy.config import CONFIG
+from edikt_git.policy.config import CONFIG, RECEIPTS
 from edikt_git.policy.needs import judge_check, rule_needs
 from edikt_git.policy.tree import Policy
 
@@ -66,6 +66,14 @@ def demands_of(
 ) -> list[Demand]:
     change, terms = sides.change, sides.terms(policy)
     before = change.parents[0] if change.parents else ""
+    # A rule that is about trackers must see them, unless it is about every file and so about each tick.
+    if (
+        rule.paths
+        and not globs(rule.paths).matches(f"{RECEIPTS}/any.json")
+        and globs(terms.left_out).among(paths)
+    ):
+        seen = (f"!{glob}" for glob in rule.paths if not glob.startswith("!"))
+        terms = replace(terms, left_out=(*terms.left_out, *seen))
     return [Demand(rule, need, change, terms, f"rule {rule.id} {rule.source}", paths, before) for need in needs]
 
 

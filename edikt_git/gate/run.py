@@ -100,7 +100,7 @@ class Runner:
             name: fact for result in results for name, fact in result.facts.items() if name.startswith(ARTIFACT)
         }
         for group, result in zip(groups, results, strict=True):
-            if written and place.private:
+            if place.private and (written or result.outcome == "fail"):
                 result = replace(result, facts=result.facts | {"private": 1})
             for demand in group:
                 inputs = [e for e in changed if counts(e.path, demand.check.inputs, demand.terms.left_out)]
@@ -115,7 +115,7 @@ class Runner:
         groups = grouped(demands, lambda demand: self.ledger.key(demand, at.tree, demand.terms.left_out))
         for done, group in enumerate(groups):
             self.reach.watch(done, len(groups), group[0].check.run)
-            result = measure(self.repo, group[0], at.tree, at.commit, self.disk)
+            result = measure(self.repo, group[0], at.tree, at.commit)
             yield from ((demand, result) for demand in group)
         self.reach.watch(len(groups), len(groups), "")
 

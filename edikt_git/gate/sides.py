@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from edikt_git.git.changes import diff
+from edikt_git.git.changes import diff, merge_bases
 from edikt_git.git.repo import Repo
 from edikt_git.model import COSTLY, POSTURES, Change, Demand, Edit, Rule, Terms
 from edikt_git.policy.config import CONTRACT, Config, seconds
@@ -23,20 +23,33 @@ class Sides:
         self, repo: Repo, change: Change, base: Sequence[str] = (), config: Config | None = None
     ) -> None:
         self.repo, self.change, self.config = repo, change, config
-        self.edits = cache(self._edits)
+        self._all_edits = cache(self._edits)
         self.terms = cache(self._terms)
         self.new = (
             self.at(change.commit) if change.commit else Policy(repo, change.tree, change.parents, config)
         )
-        self.olds = list(dict.fromkeys(self._nearest(side) for side in (change.parents, base) if side))
+        self._merged = cache(self._merged_in)
+        parents = [self.at(parent) for parent in change.parents]
+        edited = [parent for parent in parents if self.edits(parent)] if parents[1:] else []
+        self.olds = list(dict.fromkeys([*(edited or self._nearest(change.parents)), *self._nearest(base)]))
 
     def at(self, commit: str) -> Policy:
         return policy_at(self.repo, commit, self.config)
 
-    def _nearest(self, commits: Sequence[str]) -> Policy:
-        """A merge answers for the edits that none of its parents brought."""
+    def _nearest(self, commits: Sequence[str]) -> list[Policy]:
         policies = list(map(self.at, commits))
-        return min(policies, key=lambda old: len(self.edits(old))) if policies[1:] else policies[0]
+        return [min(policies, key=lambda old: len(self._all_edits(old)))] if policies[1:] else policies
+
+    def between(self, old: str, new: str) -> set[Edit]:
+        return set(edits(self.at(old), self.at(new), (entry.path for entry in diff(self.repo, old, new))))
+
+    def _merged_in(self, old: Policy) -> set[Edit]:
+        """The edits that a merge's other parents bring to this one. It answers only for the rest."""
+        others = [parent for parent in self.change.parents if parent != old.history[0]]
+        if not others or old.history[0] not in self.change.parents:
+            return set()
+        forks = [(fork, other) for other in others for fork in merge_bases(self.repo, old.history[0], other)]
+        return {edit for fork, other in forks for edit in self.between(fork, other)}
 
     def since(self, old: Policy) -> Change:
         """The change as seen from an earlier policy's commit."""
@@ -47,6 +60,9 @@ class Sides:
 
     def _edits(self, old: Policy) -> tuple[Edit, ...]:
         return edits(old, self.new, self.since(old).entries)
+
+    def edits(self, old: Policy) -> tuple[Edit, ...]:
+        return tuple(edit for edit in self._all_edits(old) if edit not in self._merged(old))
 
     def _terms(self, policy: Policy) -> Terms:
         limits = [(r.max, seconds(r.after)) for p in (self.new, *self.olds) if (r := p.git.retries)]
@@ -66,7 +82,7 @@ class Sides:
             paths = tuple(sorted(set(demand.paths).difference(*(other.paths for other in alike))))
             if demand.check.kind != "skip" and (not alike or (paths and demand.check.kind in BY_PATH)):
                 found.append(replace(demand, paths=paths, edits=self._causes(old, demand, earlier, current)))
-        return found
+        return [demand for demand in found if not self._merged(old).issuperset(demand.edits)]
 
     def _covers(self, new: Demand, old: Demand) -> bool:
         was, now = old.check, new.check
@@ -98,6 +114,6 @@ class Sides:
         }
         names |= {d.need.origin for d in earlier if d.need.own} if not need.own else set()
         names |= {"judge", "evaluator"} if need.check.kind in ("judge", "preflight") else set()
-        related = tuple(edit for edit in self.edits(old) if edit.name in names)
+        related = tuple(edit for edit in self._all_edits(old) if edit.name in names)
         name = subject.id if isinstance(subject, Rule) else subject.item.name
         return related or (Edit(name, f"needs {need.id}", ""),)

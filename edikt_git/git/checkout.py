@@ -13,6 +13,7 @@ from edikt_git.git.changes import diff, prefetch
 from edikt_git.git.disk import PRIVATE
 from edikt_git.git.repo import GITLINK, Repo
 
+CONVERSIONS = r"^(filter\..*\.(clean|smudge|process)|core\.(autocrlf|eol))$"  # Files must look as on disk.
 IDENTITY = ("-c", "user.name=edikt-git", "-c", "user.email=edikt-git@localhost")
 
 
@@ -54,6 +55,10 @@ def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
     prefetch(repo, (entry.new for entry in entries if entry.mode != GITLINK.decode()))
 
     checkout = Repo(path)
+    local = repo.run("config", "--local", "-z", "--get-regexp", CONVERSIONS).stdout
+    settings = dict(row.partition("\n")[::2] for row in os.fsdecode(local).split("\0")[:-1])
+    for key, value in ({"lfs.storage": os.path.join(repo.common_dir, "lfs")} | settings).items():
+        checkout.git("config", key, value)
     if not commit:
         parents = [word for parent in repo.heads() for word in ("-p", parent)]
         commit = checkout.text(
@@ -64,7 +69,10 @@ def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
     checkout.git("clean", "-ffdq")
     for entry in entries:
         source = os.path.join(repo.root, entry.path)
-        if entry.mode == GITLINK.decode() and os.path.exists(os.path.join(source, ".git")):
+        if entry.mode == GITLINK.decode() and not os.path.exists(os.path.join(source, ".git")):
+            shutil.rmtree(inner := os.path.join(path, entry.path), ignore_errors=True)  # From an earlier run.
+            os.makedirs(inner)
+        elif entry.mode == GITLINK.decode():
             with (
                 Repo(source) as module,
                 _fill(module, os.path.join(path, entry.path), module.tree(entry.new), entry.new),

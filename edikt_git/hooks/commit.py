@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -28,13 +29,25 @@ def next_commit(repo: Repo) -> Change:
 def pre_commit(repo: Repo, stashed: bool = False) -> int:
     change = next_commit(repo)
     verdict, verify = advised(repo, change, staged(repo, change, Reach(watch=watcher(repo.cleanup))), stashed)
+    if not verdict.allowed and (amended := _as_amend(repo, change)):
+        verdict = whole if (whole := staged(repo, amended, Reach())).allowed else verdict
     say(text.render(describe(verdict), "commit", verify), error=True)
     return verdict.exit_code
 
 
+def _as_amend(repo: Repo, change: Change) -> Change | None:
+    """The commit that an amend will make. git does not tell its hooks, so this reads git's command line."""
+    with suppress(OSError, ValueError):
+        (head,) = change.parents
+        if b"--amend" in files.read(f"/proc/{os.getppid()}/cmdline").split(b"\0") and head not in repo.shallow:
+            return changes.change(repo, change.tree, repo.parents(head))
+    return None
+
+
 def advised(repo: Repo, change: Change, verdict: Verdict, stashed: bool = False) -> tuple[Verdict, str]:
     """With the one command that helps. `stashed`: a framework has put unstaged edits out of our sight."""
-    waiting = [e for ruling in verdict.rulings for e in ruling.evidence if e.remedy == "verify"]
+    evidence = [piece for ruling in verdict.rulings for piece in ruling.evidence]
+    waiting = [e for e in evidence if e.remedy == "verify" or (e.remedy == "fix" and e.rung == "evidence")]
     if (
         not verdict.allowed
         and not repo.lookup(change.tree, CONFIG)

@@ -11,6 +11,7 @@ from edikt_git.policy.tree import Policy
 
 INFORMATIONAL = Check("skip", "informational")
 NO_CHECK = Check("approval", "no check")  # A claim's last resort.
+USUAL_TESTS = ("**/{test,tests,spec,__tests__}/**", "**/{test_*,*_test.*,*.test.*,*.spec.*,conftest.py}")
 HOST_AGENT = "subagent"
 EDIKT_TIMEOUT, CONFIG_TIMEOUT = 30.0, 600.0
 
@@ -31,7 +32,7 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
         entry.run.strip(),
         entry.cwd,
         entry.inputs,
-        entry.tests,
+        entry.tests or (USUAL_TESTS if entry.fails_before else ()),
         improves=entry.improves,
         timeout=entry.timeout or policy.git.timeout or CONFIG_TIMEOUT,
         auto=entry.auto,

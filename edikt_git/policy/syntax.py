@@ -6,7 +6,7 @@ from typing import Any
 LANGUAGES = {
     suffix: language
     for language, suffixes in {
-        "python": "py pyi", "javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx",
+        "python": "py pyi pyw", "javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx",
         "go": "go", "rust": "rs", "java": "java", "kotlin": "kt kts", "c": "c h", "cpp": "cc cpp cxx hh hpp",
         "csharp": "cs", "ruby": "rb", "php": "php", "swift": "swift", "scala": "scala", "lua": "lua",
         "bash": "sh bash", "elixir": "ex exs", "haskell": "hs", "css": "css", "html": "html", "json": "json",

@@ -102,6 +102,7 @@ def _check(evidence: Evidence) -> Json:
         "edits": _edits(evidence.demand.edits),
         "tried": evidence.tried,
         "ms": round(evidence.ms, 1),
+        "private": evidence.status == "failed" and any("private" in r.facts for r in evidence.records),
         "output": result.tail if result and evidence.status != "proven" else "",
     }
 

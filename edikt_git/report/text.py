@@ -7,6 +7,10 @@ from edikt_git.model import PASSING
 from edikt_git.report.terminal import Json, count, plain, some
 
 SHOWN = 5  # Claims of one group, and lines of one rule.
+PRIVATE = (
+    "It failed in the private checkout, which lacks ignored files such as node_modules unless git.setup makes "
+    "them. It runs in place when nothing is unstaged or untracked."
+)
 PASSED = "passed: "
 MARKS = {"proven": "✓", "exempt": "-", "withdrawn": "-", "overridden": "!", "unknown": "?"}
 VERBS = {"superseded": "superseded", "document": "shipped", "requirement": "shipped"}
@@ -110,7 +114,7 @@ def _detail(check: Json) -> str:
 
 def _background(check: Json) -> Iterator[str]:
     for edit in check["edits"] if check["status"] not in PASSING else ():
-        yield f"      this change edits {edit['name']}, and is still held to it as it was"
+        yield f"      {edit['name']} was edited, and still counts as it was"
         yield f"        old: {edit['old'] or '(absent)'}"
         yield f"        new: {edit['new'] or '(absent)'}"
     yield from (f"      | {line}" for line in check["output"].splitlines())
@@ -157,6 +161,8 @@ def _remarks(report: Json) -> Iterator[str]:
         yield f"  NEEDS_REVIEW {topic}: {count(len(rules), 'directive')} not judged ({some(rules, 2)})"
     if report["policy_edits"] and report["verdict"] == "allow":
         yield f"  policy edited: {some(edit['name'] for edit in report['policy_edits'])}"
+        if any(edit["old"] for edit in report["policy_edits"]) and not report["range"]:
+            yield "  (until that is pushed, the commits that go with it must meet the old policy too)"
     yield from (f"  {notice}" for notice in report["notices"])
 
 
@@ -186,8 +192,11 @@ def _advice(report: Json, action: str, verify: str) -> Iterator[str]:
         problem["blocks"] for problem in report["problems"]
     ):
         stored = any(check["kind"] == "fix" and check["rung"] == "evidence" for check in checks)
-        after_fix = verify if action != "commit" else "edikt-git verify"  # The fix makes another tree.
-        yield f"Fix that, run `{after_fix}`{again}" if runs or stored else f"Fix that{again}"
+        yield from [PRIVATE] * any(check["private"] for check in checks)
+        if action == "commit" and "--at" in verify:  # A fix makes another tree than the one it names.
+            yield f"Fix that{again}" + f" To try this same content once more, run `{verify}`." * stored
+        else:
+            yield f"Fix that, run `{verify}`{again}" if runs or stored else f"Fix that{again}"
     elif runs:
         yield f"Run `{verify}`{again}"
 
