@@ -80,4 +80,4 @@ def standing(records: Sequence[Record]) -> Record | None:
     """The result that stands among those for one key: a failure that nothing supersedes wins."""
     superseded = {old for record in records for old in record.supersedes}
     current = [record for record in records if record.id not in superseded]
-    return max(current, key=lambda r: (SEVERITY.index(r.outcome), r.at, r.id), default=None)
+    return max(current, key=lambda r: (SEVERITY.index(r.outcome), bool(r.sig), r.at, r.id), default=None)
