@@ -1,14 +1,25 @@
 """The digest of a check's inputs: the id that git would give the tree with everything else taken out."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 
-from edikt_git.git.repo import TREE, Repo
+from edikt_git.git.repo import AT_ONCE, TREE, Repo
 from edikt_git.globs import Globs, globs
+
+FOLDER = TREE.decode()
+MAX_ROWS = 1 << 16
 
 
 def digest(repo: Repo, tree: str, inputs: tuple[str, ...], left_out: tuple[str, ...]) -> str:
-    return _prune(repo, tree, globs(inputs), _left_out(left_out))
+    return digests(repo, [tree], inputs, left_out)[0]
+
+
+def digests(repo: Repo, trees: Sequence[str], inputs: tuple[str, ...], left_out: tuple[str, ...]) -> list[str]:
+    """Far quicker than one at a time. Each is remembered."""
+    pruner = _pruner(repo, globs(inputs), _left_out(left_out))
+    for start in range(0, len(trees), AT_ONCE):
+        pruner.prune(trees[start : start + AT_ONCE])
+    return [pruner.trees[tree] for tree in trees]
 
 
 def counts(path: str, inputs: tuple[str, ...], left_out: tuple[str, ...]) -> bool:
@@ -26,35 +37,41 @@ def _left_out(patterns: tuple[str, ...]) -> Globs:
     return globs(patterns if any(not pattern.startswith("!") for pattern in patterns) else ("!**",))
 
 
-@lru_cache(maxsize=1 << 14)
-def _prune(repo: Repo, tree: str, keep: Globs, drop: Globs) -> str:
-    if keep.nothing or drop.everything:
-        return repo.empty_tree
-    if keep.everything and drop.nothing:  # No glob reaches in here, so git has already hashed it.
-        return tree
-    return repo.hash_object("tree", b"".join(map(_pruner(repo, keep, drop), repo.rows(tree))))
+class Pruner:
+    """What one pair of globs leaves of trees. The next version of a folder repeats nearly all of its rows."""
+
+    def __init__(self, repo: Repo, keep: Globs, drop: Globs) -> None:
+        self.repo, self.keep, self.drop = repo, keep, drop
+        self.whole = keep.everything and drop.nothing  # No glob reaches in here, so git has already hashed it.
+        self.trees: dict[str, str] = {}
+        self.rows: dict[bytes, bytes] = {}
+
+    def prune(self, trees: Iterable[str]) -> None:
+        new = [tree for tree in dict.fromkeys(trees) if tree not in self.trees]
+        if self.whole or self.keep.nothing or self.drop.everything:
+            self.trees |= {tree: tree if self.whole else self.repo.empty_tree for tree in new}
+            return
+        left = self.rows = self.rows if len(self.rows) < MAX_ROWS else {}
+        read, below = self.repo.rows(new), dict[Pruner, list[tuple[bytes, bytes, str]]]()
+        for row in set().union(*read.values()).difference(left):
+            head, _, oid = row.lstrip(b"0").partition(b"\0")
+            mode, _, name = head.decode("utf-8", "surrogateescape").partition(" ")
+            if mode != FOLDER:
+                left[row] = row.lstrip(b"0") if self.keep.matches(name) and not self.drop.matches(name) else b""
+            elif (inner := _pruner(self.repo, self.keep.folder(name), self.drop.folder(name))).whole:
+                left[row] = row.lstrip(b"0")
+            else:
+                below.setdefault(inner, []).append((row, head, oid.hex()))
+        for inner, folders in below.items():
+            inner.prune(tree for *_, tree in folders)
+            for row, head, tree in folders:
+                pruned = inner.trees[tree]
+                left[row] = b"" if pruned == self.repo.empty_tree else head + b"\0" + bytes.fromhex(pruned)
+        for tree, rows in read.items():
+            self.trees[tree] = self.repo.hash_object("tree", b"".join(map(left.__getitem__, rows)))
 
 
-@lru_cache(maxsize=256)
-def _pruner(repo: Repo, keep: Globs, drop: Globs) -> Callable[[bytes], bytes]:
-    """What is left of one row of a tree. The next version of a folder repeats nearly all of its rows."""
-
-    @lru_cache(maxsize=1 << 14)
-    def pruned(row: bytes) -> bytes:
-        mode, _, rest = row.lstrip(b"0").partition(b" ")
-        raw, _, oid = rest.partition(b"\0")
-        name = raw.decode("utf-8", "surrogateescape")
-        if mode == TREE:
-            inner_keep, inner_drop = keep.folder(name), drop.folder(name)
-            if not (inner_keep.everything and inner_drop.nothing):
-                if (left := _prune(repo, oid.hex(), inner_keep, inner_drop)) == repo.empty_tree:
-                    return b""
-                oid = bytes.fromhex(left)
-        elif not keep.matches(name) or drop.matches(name):
-            return b""
-        return b"%s %s\0%s" % (mode, raw, oid)
-
-    return pruned
+_pruner = cache(Pruner)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property, lru_cache
 from hashlib import new as new_hash
@@ -14,6 +14,7 @@ from edikt_git.globs import Globs
 from edikt_git.model import CANNOT_TELL, USAGE, EdiktError, MalformedError
 
 TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
+AT_ONCE = 48  # Requests that fit the smallest pipe, so that sending them never waits for git.
 UNSHALLOW = "git fetch --unshallow"
 ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
 PINNED = {
@@ -116,6 +117,11 @@ class Repo:
                 ["git", *args], stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, cwd=self.root, env=env
             ) as process:
                 assert process.stdout
+                # With room to run ahead, git keeps a core of its own, and off the one that we read objects on.
+                with suppress(ImportError, OSError):
+                    from fcntl import F_SETPIPE_SZ, fcntl
+
+                    fcntl(process.stdout, F_SETPIPE_SZ, 1 << 20)
                 rest = b""
                 while chunk := os.read(process.stdout.fileno(), 1 << 16):
                     *fields, rest = (rest + chunk).split(separator)
@@ -140,6 +146,10 @@ class Repo:
     def _ask(self, verb: bytes, name: str) -> tuple[str, int] | None:
         if "\n" in name:
             return None
+        self._send(b"%s %s\n" % (verb, os.fsencode(name)))
+        return self._header()
+
+    def _send(self, requests: bytes) -> None:
         if self._batch is None:
             self._batch = subprocess.Popen(
                 ["git", "cat-file", "--batch-command"],
@@ -149,9 +159,12 @@ class Repo:
                 cwd=self.root,
                 env=self.env,
             )
-        assert self._batch.stdin and self._batch.stdout
-        self._batch.stdin.write(b"%s %s\n" % (verb, os.fsencode(name)))
+        assert self._batch.stdin
+        self._batch.stdin.write(requests)
         self._batch.stdin.flush()
+
+    def _header(self) -> tuple[str, int] | None:
+        assert self._batch and self._batch.stdout
         header = self._batch.stdout.readline().split()
         if not header:  # git dies on some names, such as @{upstream} where there is none.
             self.stop_reader()
@@ -161,8 +174,12 @@ class Repo:
         return found[1] if (found := self._ask(b"info", oid)) else None
 
     def read(self, oid: str, file: str = "", limit: int | None = None) -> bytes:
-        if not (found := self._ask(b"contents", oid)):
-            raise EdiktError(f"{file or oid}: git cannot read this object; fetch it first", CANNOT_TELL)
+        return self._body(self._ask(b"contents", oid), file or oid, limit)
+
+    def _body(self, found: tuple[str, int] | None, file: str, limit: int | None = None) -> bytes:
+        if not found:
+            self.stop_reader()  # Other answers may be on their way.
+            raise EdiktError(f"{file}: git cannot read this object; fetch it first", CANNOT_TELL)
         if limit is not None and found[1] > limit:
             self.stop_reader()
             raise MalformedError(file, 1, f"larger than the limit of {limit >> 20} MB")
@@ -221,10 +238,15 @@ class Repo:
             for mode, name, oid in self._entry.findall(data)
         }
 
-    def rows(self, tree: str) -> list[bytes]:
-        """A tree's entries as git stores them: `MODE NAME\\0ID`."""
-        row = rb"(?s)[^\0]++\0.{%d}" % (len(tree) // 2)
-        return re.findall(row, self.read(tree)) if tree != self.empty_tree else []
+    def rows(self, trees: Sequence[str]) -> dict[str, list[bytes]]:
+        """Each tree's entries as git stores them: `MODE NAME\\0ID`. Waking git costs more than a read does."""
+        row = re.compile(rb"(?s)[^\0]++\0.{%d}" % (len(self.empty_tree) // 2))
+        found: dict[str, list[bytes]] = {}
+        for start in range(0, len(trees), AT_ONCE):
+            batch = trees[start : start + AT_ONCE]
+            self._send("".join(f"contents {tree}\n" for tree in batch).encode())
+            found |= {tree: row.findall(self._body(self._header(), tree)) for tree in batch}
+        return found
 
     def lookup(self, tree: str, path: str) -> str | None:
         """The id of the file or folder at `path`."""

@@ -1,10 +1,11 @@
 """Evidence along a range: a demand is met by its own commit or by a later one."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 from msgspec.structs import replace
 
+from edikt_git.evidence.digest import digests
 from edikt_git.gate.ladder import Ladder
 from edikt_git.history.survey import Survey
 from edikt_git.model import COSTLY, Claim, Demand, Evidence
@@ -15,6 +16,16 @@ class Proofs:
         self.ladder, self.survey, self.tip = ladder, survey, survey.tip
         self._at_tip: dict[Hashable, Evidence | None] = {}
         self._onward: dict[Hashable, dict[str, Evidence | None]] = {}
+
+    def prepare(self, demands: Iterable[Demand]) -> None:
+        """Work out together the digests that `look` will ask for one by one."""
+        trees: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
+        for demand in () if self.ladder.reach.rerun else demands:
+            check = demand.check
+            if check.kind in COSTLY and self.ladder.ledger.store.left_outs(check.definition):
+                trees.setdefault((check.inputs, demand.terms.left_out), []).append(demand.change.tree)
+        for scope, found in trees.items():
+            digests(self.ladder.repo, found, *scope)
 
     def look(self, demand: Demand) -> Evidence:
         if demand.check.kind == "witness":

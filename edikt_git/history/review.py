@@ -56,6 +56,7 @@ class Review:
         )
 
     def settle(self, demands: Sequence[Demand], each: bool = False) -> list[Evidence]:
+        self.proofs.prepare(demands)
         evidence = self.ladder.settle(
             demands, self.proofs.look, lambda d: d.change if each else self.survey.tip
         )
