@@ -107,3 +107,8 @@ def rows(folder):
     took = race({"first": (first, HOOK)} | {work: (path, HOOK) for work, (path, _) in larger.items()}, 21)
     for work, (_, most) in larger.items():
         yield row(work, took[work], took["first"], "the first row", most)
+    after = staged(folder / "after", project(10_000))
+    if run(after, "git", "status", "--porcelain"):
+        run(after, "git", "commit", "-qm", "Work")
+    took = race({"first": (first, HOOK), "after": (after, ".git/hooks/post-commit")}, 21)
+    yield row("The post-commit hook, on the same commit", took["after"], took["first"], "the first row", 2)

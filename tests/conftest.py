@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -41,11 +42,19 @@ def empty(tmp_path, env):
     return Scratch.create(tmp_path / "my prójet", env)
 
 
-@pytest.fixture
-def library(tmp_path, env):
-    """fixtures/repos/library, committed, with the hooks installed."""
-    project = Library.create(tmp_path / "my líbrary", env, "library")
+@pytest.fixture(scope="session")
+def first_library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
+    project = Library.create(folder / "library", sealed_environment(folder / "home"), "library")
     project.edikt("install")
+    return project
+
+
+@pytest.fixture
+def library(first_library, tmp_path, env):
+    """fixtures/repos/library, committed, with the hooks installed. A copy is quicker than a new one."""
+    project = Library(shutil.copytree(first_library.path, tmp_path / "my líbrary"), env)
+    project.git("update-index", "--refresh")
     return project
 
 

@@ -405,3 +405,33 @@ def test_a_failure_in_the_private_checkout_says_so_and_its_advice_works(library)
     library.remove("notes.txt")
     library.run(*shlex.split(re.search("run `(.*)`", refusal)[1]))
     library.commit("-a")
+
+
+@pytest.mark.parametrize(
+    "check", ["verify:\n  `test -f  none`", "verify: `test\n  -f\n  none`", "verify:\n  `test -f\n  none`"]
+)
+def test_a_check_that_a_line_wrapper_cut_still_counts(empty, check):
+    empty.write("openspec/changes/a/tasks.md", f"- [x] 1.1 Do it {check}\n- [x] 1.2 Next verify: `true`\n")
+    empty.git("add", "-A")
+
+    claims = empty.json("gate")["claims"]
+
+    assert [(c["title"], c["checks"][0]["title"].split()) for c in claims] == [
+        ("Do it", ["test", "-f", "none"]),
+        ("Next", ["true"]),
+    ]
+
+
+def test_a_rebase_gives_one_command_for_all_its_commits(library):
+    library.git("checkout", "-qb", "side")
+    for old, new in (("[ ] AC-1.1", "[x] AC-1.1"), ("[ ] AC-1.2", "[x] AC-1.2")):
+        library.replace(PLAN, old, new)
+        library.save()
+    library.git("checkout", "-q", "main")
+    library.write("README", "x")
+    library.save()
+
+    (command,) = set(re.findall("run `(.*)`", library.git("rebase", "main", "side").stderr))
+    library.run(*shlex.split(command))
+
+    assert library.json("gate", "main..side")["totals"] == {"proven": 2}

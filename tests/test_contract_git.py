@@ -133,7 +133,7 @@ def test_a_commit_cannot_loosen_its_contract_unless_a_person_approves_the_plan(s
     shop.write("app.txt", "bad\n")
     shop.replace(CONTRACT, "grep -q good app.txt", "true")
     shop.contract("verify")
-    assert "this change edits contract" in refused(shop)
+    assert "contract was edited" in refused(shop)
 
     shop.contract("plan approved --allow-dirty")
     assert shop.state("verify") == "COMPLETE"
@@ -148,7 +148,7 @@ def test_approving_another_contract_approves_no_edit_of_this_one(shop):
     shop.contract("plan approved --allow-dirty --config .codex/other.log")
 
     assert shop.state("verify") == "COMPLETE"
-    assert "this change edits contract" in refused(shop)
+    assert "contract was edited" in refused(shop)
 
 
 def test_a_discovery_failure_does_not_refuse_the_commit(shop):

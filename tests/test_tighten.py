@@ -1,5 +1,7 @@
 """A change is judged by the policy before it as well as its own."""
 
+import shutil
+
 import pytest
 
 from conftest import CONFIG, CRITERIA, PLAN
@@ -154,6 +156,7 @@ def test_an_edit_in_a_range_can_be_approved_afterwards(strict):
     assert [record["type"] for record in strict.note()] == ["approval"]
 
 
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
 @pytest.mark.parametrize("spread", [False, True], ids=["one commit", "two commits"])
 def test_a_signer_cannot_enrol_itself(strict, tmp_path, spread):
     keys = {}
@@ -218,3 +221,25 @@ def test_a_new_name_does_not_shed_the_old_check(strict):
 
     strict.git("add", "-A")
     assert [(c["id"], c["status"]) for c in strict.json("gate")["claims"]] == [("7", "failed"), ("2", "failed")]
+
+
+def test_a_branch_is_not_blamed_for_an_edit_that_main_made(library):
+    library.write("old.sh", "")
+    library.configure(checks={"tests": "sh old.sh"}, claims=[{"require": ["tests"]}])
+    start = library.save()
+    library.git("checkout", "-qb", "side")
+    library.mark(3)
+    library.edikt("verify")
+    library.commit("-a")
+    library.git("checkout", "-q", "main")
+    library.git("mv", "old.sh", "new.sh")
+    library.replace(CONFIG, "old.sh", "new.sh")
+    library.save()
+    library.git("checkout", "-q", "side")
+    library.git("merge", "-q", "main")
+
+    for command in (("gate", "main..side"), ("audit", f"{start}..side")):
+        (claim,) = library.json(*command, "--rerun")["claims"]
+        assert [(c["title"], c["status"]) for c in claim["checks"] if c["id"] == "tests"] == [
+            ("sh new.sh", "proven")
+        ]

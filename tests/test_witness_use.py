@@ -52,6 +52,13 @@ def test_the_command_answers_each_witness_about_any_commit(dev):
     assert (then["commit"], then["witnesses"][0]["ref"]) == (dev.rev("v1"), dev.rev("v1"))
 
 
+def test_on_the_command_line_head_names_the_commit_that_it_does_now(dev):
+    dev.save()
+
+    assert "confirmed" in dev.edikt("witness", "ancestor:HEAD~1").stdout
+    assert "refuted" in dev.edikt("witness", "ancestor:HEAD", "--at", "HEAD~1", check=False).stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "said"),
     [

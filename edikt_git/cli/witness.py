@@ -1,8 +1,9 @@
 """`witness`: ask git directly."""
 
+import re
 from argparse import Namespace
 
-from edikt_git.checks.witness import ask, parse, shallow
+from edikt_git.checks.witness import ALWAYS_TRUE, ask, parse, shallow
 from edikt_git.cli.common import emit
 from edikt_git.git.changes import committed
 from edikt_git.git.repo import Repo
@@ -19,6 +20,10 @@ def run(repo: Repo, options: Namespace) -> int:
     )
 
     def answer(spec: str) -> Result:
+        kind, _, rev = spec.partition(":")
+        # In policy these are refused as always true. Here they name the commits that they do now.
+        if kind in ALWAYS_TRUE and re.match(r"(HEAD|@)([~^]|$)", rev) and repo.commit(rev) != commit:
+            spec = f"{kind}:{repo.commit(rev)[:12]}"
         if parse(spec)[0] == "untouched" and cut_off:
             return shallow("this shallow clone lacks the commit's parent")
         return ask(repo, spec, change)

@@ -15,7 +15,7 @@ from edikt_git.git.repo import UNSHALLOW
 from edikt_git.history.proof import Proofs
 from edikt_git.history.span import Span
 from edikt_git.history.survey import Survey
-from edikt_git.model import Case, Change, Claim, Demand, Evidence, Item, Ruling, Verdict
+from edikt_git.model import COSTLY, Case, Change, Claim, Demand, Evidence, Item, Ruling, Verdict
 from edikt_git.policy.config import Config
 from edikt_git.policy.needs import claim_needs, own_needs
 from edikt_git.policy.tree import policy_at
@@ -97,7 +97,13 @@ class Review:
         current = [
             replace(own[0], need=need, terms=terms, before=earlier.before(claim, need)) for need in needs
         ]
-        return current + claims.beyond(claims.sides.olds[0], own, current) + [d for d in demands if d.edits]
+        gone = claims.beyond(claims.sides.olds[0], own, current)
+        if self.rules:  # An edit that the range only merged in from its base is not the range's.
+            landed = {edit for base in survey.base for edit in claims.sides.between(claim.commit or "", base)}
+            gone = [demand for demand in gone if not landed.issuperset(demand.edits)]
+        else:  # A check that held until it was replaced may not even start at the tip.
+            gone = [d for d in gone if d.check.kind not in COSTLY or not self.proofs.earlier(d)]
+        return current + gone + [d for d in demands if d.edits and (d.check, d.need.posture) not in now]
 
     def flag_altered(self, verdict: Verdict) -> Verdict:
         """Mark each claim whose own checks are not those that its item was written with."""

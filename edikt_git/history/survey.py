@@ -62,7 +62,7 @@ class Survey:
     @cached_property
     def exempt(self) -> set[str]:
         """The commits before the one that first added `git:`."""
-        if self.config:
+        if self.config or (self.strict and len(self.commits) == 1):  # post-commit must not search history.
             return set()
         tip, head = self.span.tip, self.repo.resolve("HEAD")
         first = adoption(self.repo, tip)

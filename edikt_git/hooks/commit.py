@@ -94,17 +94,20 @@ def post_commit(repo: Repo) -> int:
         noting.write(ladder, {commit: verdict})
     claims = sum(r.blocks and isinstance(r.subject, Claim) for r in verdict.rulings)
     rules = sum(r.blocks and r.status == "failed" and not isinstance(r.subject, Claim) for r in verdict.rulings)
-    if faults := [f"{count(claims, 'unproven claim')}"] * bool(claims) + [count(rules, "broken rule")] * bool(
-        rules
-    ):
-        advice = (
-            f"Run `{verify_command(repo, commit, span.outside[:1])}`." if claims else "See `edikt-git show`."
-        )
-        say(
-            [f"edikt-git: {commit[:10]} has {' and '.join(faults)}, and cannot be pushed yet.", advice],
-            error=True,
-        )
+    faults = " and ".join(
+        count(*kind) for kind in ((claims, "unproven claim"), (rules, "broken rule")) if kind[0]
+    )
+    if faults:
+        advice = _after_commit(repo, commit, span.outside[:1]) if claims else "See `edikt-git show`."
+        say([f"edikt-git: {commit[:10]} has {faults}, and cannot be pushed yet.", advice], error=True)
     return 0
+
+
+def _after_commit(repo: Repo, commit: str, base: Sequence[str]) -> str:
+    with suppress(FileNotFoundError):
+        onto = files.read(os.path.join(repo.git_dir, "rebase-merge", "onto")).decode()
+        return f"When the rebase has ended, run `edikt-git verify --since {onto[:12]} --at HEAD`."
+    return f"Run `{verify_command(repo, commit, base)}`."
 
 
 def verify_command(repo: Repo, tip: str, base: Sequence[str]) -> str:

@@ -29,6 +29,7 @@ CHECK = re.compile(
     # With a capital it is often a sentence about some code, so it must then stand last.
     r"|(?<![\w`-])[*_]{0,2}((?i:verify|witness))[*_]{0,2}:[*_]{0,2}\s*+`([^`]+)`(?=[\s.)]*+$)"
 )
+CUT_CHECK = re.compile(r"(?<![\w`-])(?:verify|witness)[*_]{0,2}:[*_]{0,2}\s*+(?:`[^`]*+)?$").search
 DONE_MARK = re.compile(r"[✅✓✔☑]\ufe0f?|[(\[](?:done|completed?)(?: [-\d]++)?[)\]]", re.I)
 WORK_NOTE = re.compile(
     r"[*_(]*+(?:[✅✓✔]|(?:notes?|done|completed|result|status|evidence|verified)[*_]*+:)", re.I
@@ -90,12 +91,28 @@ def visible(text: str) -> list[str]:
     return lines
 
 
+def _unwrapped(lines: list[str]) -> list[str]:
+    """With each check that a line wrapper has cut put back on the line where it starts."""
+    lines, start = list(lines), None
+    for n, line in enumerate(lines):
+        if start is not None and line[:1] in (" ", "\t") and n - start < 9 and not BULLET.match(line.lstrip()):
+            if "`" in line:
+                lines[start : n + 1] = [
+                    " ".join([lines[start], *map(str.strip, lines[start + 1 : n + 1])]),
+                    *[""] * (n - start),
+                ]
+                start = start if CUT_CHECK(lines[start]) else None
+        else:
+            start = n if ":" in line and CUT_CHECK(line) else None
+    return lines
+
+
 def boxes(lines: list[str], ticks: tuple[str, ...] = TICKS) -> list[tuple[int, bool, Wording]]:
     """Each box's line number, whether it is ticked, and its words with those indented below it."""
     found: list[tuple[int, bool, Wording]] = []
     parents: list[tuple[int, Wording]] = []
     wrapping = False
-    for n, line in enumerate(lines, 1):
+    for n, line in enumerate(_unwrapped(lines), 1):
         if not (words := line.strip()):
             wrapping = False
             continue
