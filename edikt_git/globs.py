@@ -49,6 +49,10 @@ class Globs:
             found = self._files[name] = _ends(self.include, name) and not _ends(self.exclude, name)
         return found
 
+    def reaches(self, name: str) -> bool:
+        """Whether this file, or anything in a folder of this name, may match."""
+        return self.matches(name) or not self.folder(name).nothing
+
     def among(self, paths: Iterable[str]) -> tuple[str, ...]:
         return tuple(filter(self.matches, paths))
 

@@ -59,26 +59,23 @@ class Claims:
     def _in_place_of(self, old: Policy, item: Item, needs: list[Need]) -> list[Need]:
         """An item that is born done answers for the checks of an open one whose id or criteria it took."""
         replaced = replace(item, verify=(), witness=())
-        if item.kind == "task" and (oid := self.repo.lookup(old.tree, item.file)):
+        entry = self.sides.since(old).entries.get(item.file)
+        if item.kind == "task" and entry and entry.old:
             from edikt_git.trackers.read import read
 
             with suppress(MalformedError):
-                before = [was for was in read(self.repo, old.formats, item.file, oid) if was.id == item.id]
+                before = [
+                    was for was in read(self.repo, old.formats, item.file, entry.old) if was.id == item.id
+                ]
                 if before and not before[0].done and before[0] not in self._earlier(old).values():
                     replaced = before[0]
         earlier = claim_needs(old, replaced)
-        commands = {
-            edit.name: edit.old
-            for edit in self.sides.edits(old)
-            if edit.old not in ("", "(informational)", "(operational)")
-        }
-        return earlier + [
-            replace(
-                need, check=Check("command", commands[need.origin], timeout=need.check.timeout or EDIKT_TIMEOUT)
-            )
-            for need in needs
-            if need.own and need.origin in commands and not any(n.origin == need.origin for n in earlier)
-        ]
+        own = {need.origin: need for need in needs if need.own}
+        for edit in self.sides.edits(old) if own and not any(need.own for need in earlier) else ():
+            if (need := own.get(edit.name)) and edit.old not in ("", "(informational)", "(operational)"):
+                check = Check("command", edit.old, timeout=need.check.timeout or EDIKT_TIMEOUT)
+                earlier.append(replace(need, check=check))
+        return earlier
 
     def beyond(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
         """Giving a claim its first check is no weakening, although no person is asked any more."""

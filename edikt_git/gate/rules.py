@@ -32,11 +32,12 @@ def in_scope(sides: Sides, policy: Policy, judge: bool) -> dict[str, list[Demand
     changed, governance = sides.change.entries, policy.governance
     compiled = tuple(path for path in governance.output if path in changed)
     own_files = tuple(f"{folder}/" for folder in policy.config.folders.governance)
-    scope = cache(lambda patterns: globs(patterns).among(changed))
+    tops = {path.partition("/")[0] for path in changed}  # Most rules are out of scope by these alone.
+    scope = cache(lambda wanted: wanted.among(changed) if any(map(wanted.reaches, tops)) else ())
     decided: dict[str, set[str]] = {}
     found = {}
     for rule in policy.rules:
-        paths = scope(rule.paths)
+        paths = scope(globs(rule.paths))
         needs = []
         if edited := rule.source != CONFIG and rule.source in changed:
             paths = tuple(path for path in paths if not path.startswith(own_files) and path not in compiled)

@@ -24,6 +24,7 @@ class Sides:
     ) -> None:
         self.repo, self.change, self.config = repo, change, config
         self._all_edits = cache(self._edits)
+        self.since = cache(self._since)
         self.terms = cache(self._terms)
         self.new = (
             self.at(change.commit) if change.commit else Policy(repo, change.tree, change.parents, config)
@@ -51,7 +52,7 @@ class Sides:
         forks = [(fork, other) for other in others for fork in merge_bases(self.repo, old.history[0], other)]
         return {edit for fork, other in forks for edit in self.between(fork, other)}
 
-    def since(self, old: Policy) -> Change:
+    def _since(self, old: Policy) -> Change:
         """The change as seen from an earlier policy's commit."""
         change = self.change
         known = dict(zip(change.parents, change.diffs, strict=False))

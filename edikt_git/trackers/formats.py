@@ -106,13 +106,15 @@ class Formats:
         self.globs = tuple(dict.fromkeys(path for tracker in trackers for path in tracker.paths))
         # One entry's `!` must not hide another entry's files.
         self.reach = globs(tuple(path for path in self.globs if not path.startswith("!")))
+        self._reaching = cache(lambda top: [t for t in trackers if globs(t.paths).reaches(top)])
         self._found: dict[str, Tracker | None] = {}
 
     def of(self, path: str) -> Tracker | None:
         if path not in self._found:
             if not self.reach.matches(path):
                 return None
-            self._found[path] = next((t for t in self.trackers if _reads(t, path)), None)
+            near = self._reaching(path.partition("/")[0])
+            self._found[path] = next((tracker for tracker in near if _reads(tracker, path)), None)
         return self._found[path]
 
 
