@@ -45,6 +45,7 @@ def build(folder):
     """The repository, whose `env` names a pre-commit cache that holds its environment. Built only once."""
     env = sealed_environment(folder / "home") | {
         "PRE_COMMIT_HOME": str(folder / "cache"),
+        "GIT_DEFAULT_HASH": "sha1",  # pre-commit cannot fetch a hook from any other kind.
         "PIP_CONFIG_FILE": "/dev/null",
         "PIP_NO_INDEX": "1",
         "PIP_FIND_LINKS": (folder / "wheels").as_uri(),

@@ -111,7 +111,7 @@ def test_the_dialects_differ_on_spare_and_optional_checks():
         ('{"version": 2, "steps": ["npm test"]}', ":1: not a verification contract"),
         ("[]", ":1: not a verification contract"),
         ("", ":1: not valid JSON"),
-        ('{\n"schemaVersion": 1,\n"checks": [],\n}', ":4: not valid JSON"),
+        ('{\n"schemaVersion": 1,\n"checks": []\n]', ":4: not valid JSON"),
         ('{\n"checks": [],\n"schemaVersion": 2}', ":3: only schemaVersion 1"),
         ('{"schemaVersion": 1, "checks": [], "project": "\\ud800"}', "half a character"),
         (json.dumps(document()).encode("utf-16"), "save it as UTF-8"),

@@ -205,10 +205,11 @@ def test_a_file_that_does_not_parse_is_named(project, file):
     assert f"{file}:" in refusal.output
 
 
-def test_a_real_backlog_is_adopted_whole(empty, shared):
-    empty.git("pull", "-q", shared / "real/backlog.bundle", "HEAD")
+def test_a_real_backlog_is_adopted_whole(empty, shared, tmp_path):
+    empty.git("clone", "-q", shared / "real/backlog.bundle", tmp_path / "backlog")
+    clone = type(empty)(tmp_path / "backlog", empty.env)
 
-    recorded = re.search(r"Recorded (\d{3}) items", empty.edikt("init", "--receipts").stdout)[1]
-    empty.save()
+    recorded = re.search(r"Recorded (\d{3}) items", clone.edikt("init", "--receipts").stdout)[1]
+    clone.save()
 
-    assert f"Done items with a receipt: {recorded}." in empty.edikt("gate", "--tree").stdout
+    assert f"Done items with a receipt: {recorded}." in clone.edikt("gate", "--tree").stdout

@@ -12,13 +12,18 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.13"]
+        include:
+          - {python: "3.11", hash: sha1, refs: files}
+          - {python: "3.13", hash: sha256, refs: reftable}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: make test
+        env:
+          GIT_DEFAULT_HASH: ${{ matrix.hash }}
+          GIT_DEFAULT_REF_FORMAT: ${{ matrix.refs }}
   claims:
     runs-on: ubuntu-latest
     timeout-minutes: 30
