@@ -174,3 +174,16 @@ def test_a_replaced_baseline_is_committed_with_the_claim(shop):
     assert shop.state("verify") == "COMPLETE"
     shop.commit("-a")
     assert [line["reason"] for line in shop.note() if line["type"] == "approval"] == ["Faster"]
+
+
+def test_a_decision_on_committed_work_reaches_the_notes_and_covers_a_committed_edit(shop):
+    gated(shop)
+    base = shop.rev()
+    shop.replace(CONTRACT, "grep -q good app.txt", "grep -q good ./app.txt")
+    shop.write("app.txt", shop.read("app.txt") + "more\n")
+    shop.save()
+
+    shop.contract("plan approved")
+
+    assert {record["type"] for record in shop.note()} == {"approval"}
+    assert shop.edikt("approve", "policy", "--since", base, "--reason", "Again", check=False).returncode == 1

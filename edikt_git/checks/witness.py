@@ -117,7 +117,9 @@ def _landing(repo: Repo, name: str, rev: str, landing: ancestry.Landing, change:
     if landing.revert is not None:
         return Result("fail", f"{name} landed, and was reverted by {short(landing.revert)}")
     how = "is an ancestor" if start == rev else f"landed as {short(start)}"
-    return Result("pass", f"{name} {how} and is not reverted")
+    return Result(
+        "pass", f"{name} {how} and is not reverted", facts={"landed": start} if start not in ("", rev) else {}
+    )
 
 
 def _grep(repo: Repo, text: str, change: Change) -> Result:

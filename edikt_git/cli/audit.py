@@ -7,7 +7,9 @@ from edikt_git.cli.common import emit, reach, read_file
 from edikt_git.gate.ladder import SKIPS, Ladder
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
-from edikt_git.history.audit import NEW_SIGNERS, NO_COMMITS, NO_NOTES, audit
+from edikt_git.history.audit import NEW_SIGNERS, NO_NOTES, audit
+from edikt_git.history.review import NO_COMMITS
+from edikt_git.model import USAGE, EdiktError
 from edikt_git.policy.tree import policy_at
 from edikt_git.report import table
 from edikt_git.report.anonymize import anonymize
@@ -24,6 +26,8 @@ def run(repo: Repo, options: Namespace) -> int:
         from edikt_git.policy.config_reader import parse
 
         config = parse(read_file(options.config), options.config)
+    if options.each and options.bisect:
+        raise EdiktError("--bisect starts from a failure at the tip, so it does not go with --each", USAGE)
     rerun = options.rerun or options.each or options.bisect
     running = dict.fromkeys(("rerun", "everything", "thorough", "private"), rerun)
     ladder = Ladder(repo, reach(repo, options, policy_at(repo, chosen.tip, config), **running))

@@ -7,6 +7,7 @@ from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.present import checked_out, receipts_command, staged
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
+from edikt_git.history.audit import keep_results
 from edikt_git.history.review import Review
 from edikt_git.hooks.commit import advised, next_commit, verify_command
 from edikt_git.model import USAGE, EdiktError
@@ -26,10 +27,13 @@ def run(repo: Repo, options: Namespace) -> int:
         review = Review(Ladder(repo, how), chosen)
         verdict = review.verdict()
         verify = "" if verdict.allowed else verify_command(repo, chosen.tip, review.survey.base)
+        if options.sign:
+            keep_results(review.ladder, (e for ruling in verdict.rulings for e in ruling.evidence), chosen.tip)
     else:
         change = next_commit(repo)
         how = reach(repo, options, Policy(repo, change.tree, change.parents))
         verdict, verify = advised(repo, change, staged(repo, change, how))
+    verify = verify.replace("edikt-git verify", "edikt-git verify --sign") if options.signed else verify
     report = describe(verdict, options.range or "")
     explained = text.explain(report) if options.explain else ()
     emit(options.format, report, lambda: [*text.render(report, verify=verify), *explained])

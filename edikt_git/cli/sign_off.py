@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from edikt_git.cli import targets
 from edikt_git.cli.common import emit
+from edikt_git.gate import noting
 from edikt_git.gate.demands import demands
 from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.noting import attach
 from edikt_git.gate.people import Act, approval_covers, blobs, edit_binding, waiver_binding
 from edikt_git.gate.present import write_receipts
 from edikt_git.gate.sides import Sides
@@ -29,6 +29,7 @@ from edikt_git.report.data import describe
 from edikt_git.report.terminal import say, some
 
 MAX_REASON = 2000
+NOT_WAITING = "no claim, rule or policy edit of that name is waiting. For pushed commits, give --since BASE"
 
 
 class Ask(NamedTuple):
@@ -64,10 +65,10 @@ def run(repo: Repo, options: Namespace) -> int:
         failing |= any(not verdict.allowed for verdict in verdicts)
     else:
         why = "it is held up by a check or a policy edit, which approving it cannot outweigh"
-        why = why if failing and act == "approval" else "no claim, rule or policy edit of that name is waiting"
+        why = why if failing and act == "approval" else NOT_WAITING
         raise EdiktError(f"nothing to {options.command} for {target}: {why}", REFUSED)
 
-    shown = dict.fromkeys(line for verdict in verdicts for line in _shown(verdict))
+    shown = [line for lines in dict.fromkeys(tuple(_shown(verdict)) for verdict in verdicts) for line in lines]
     say([f"To {options.command}:", *shown], error=options.format != "text")
     if sys.stdin.isatty() and not options.yes:
         say([f"{options.command.title()} this? [y/N]"], error=True)
@@ -76,9 +77,12 @@ def run(repo: Repo, options: Namespace) -> int:
     records = []
     for ask in asks:
         records.append(ladder.people.give(act, ask.binding, ask.trust, target, reason, covering=ask.covering))
-        attach(repo, {ask.commit: records[-1:]} if ask.commit else {})
+        noting.attach(repo, {ask.commit: records[-1:]} if ask.commit else {})
 
     after = [ruling for place in places for ruling in place.decide().rulings]
+    waived = tuple(r for r in after if r.status == "overridden" and isinstance(r.subject, Rule))
+    if waived and (tip := places[0].commit):  # An audit reads a rule's waiver from the verdict.
+        noting.write(ladder, {tip: Verdict(waived)})
     receipt = write_receipts(on_disk.new, after, "approved" if act == "approval" else "overridden")
     blocked = any(ruling.blocks for ruling in after)
     how = "signed" if records[0].sig else "self-declared"
@@ -91,7 +95,7 @@ def run(repo: Repo, options: Namespace) -> int:
 
 
 def _places(ladder: Ladder, on_disk: Sides, target: str, since: str | None) -> Iterator[list[Place]]:
-    """Nearest first: the next commit, an item that is still open, the unpushed commits, all of history."""
+    """Nearest first: the next commit, an open item, unpushed commits, the branch, all of history."""
     repo, tracker = ladder.repo, targets.split(on_disk.new, target)
     items = targets.items_at(on_disk.new, *tracker) if tracker else []
 
@@ -122,12 +126,15 @@ def _places(ladder: Ladder, on_disk: Sides, target: str, since: str | None) -> I
             uncommitted(on_disk),
         ]
         if tracker and tracker[1] and (open_ := [item for item in items if not item.done]):
-            yield [uncommitted(on_disk, lambda sides: Case(tuple(targets.of_items(sides, open_))))]
+            place = uncommitted(on_disk, lambda sides: Case(tuple(targets.of_items(sides, open_))))
+            yield [place._replace(commit=repo.resolve("HEAD"))]  # The tick may be made in another clone.
     if head := repo.resolve("HEAD"):
         recent = (
             span.unpushed(repo, head) if repo.text("for-each-ref", "refs/remotes") else span.single(repo, head)
         )
         yield [committed(span.since(repo, since, head) if since else recent)]
+        if not since and (main := repo.resolve("refs/remotes/origin/HEAD")):
+            yield [committed(span.since(repo, main, head))]
         if tracker and not since:
             yield [committed(span.Span(head))]
 
@@ -137,7 +144,7 @@ def _asks(ladder: Ladder, act: Act, place: Place, verdict: Verdict) -> Iterator[
         if not ladder.people.find(act, edit_binding(edit), place.trust):
             yield Ask(edit_binding(edit), frozenset(), place.trust, place.commit)
     for ruling in verdict.rulings if not verdict.edits or act == "waiver" else ():
-        commit = ruling.subject.commit if isinstance(ruling.subject, Claim) else place.commit
+        commit = (isinstance(ruling.subject, Claim) and ruling.subject.commit) or place.commit
         for piece in (piece for piece in ruling.evidence if piece.status not in PASSING):
             demand = piece.demand
             if act == "waiver" and demand.binding:

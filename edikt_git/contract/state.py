@@ -1,6 +1,7 @@
 """A contract's state, derived each time from the evidence for what is on disk."""
 
 from collections.abc import Iterable
+from functools import partial
 from hashlib import sha256
 
 from msgspec.structs import replace
@@ -10,16 +11,19 @@ from edikt_git.contract.run_file import latest
 from edikt_git.evidence.digest import counts, digest
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.ladder import Ladder, Reach
+from edikt_git.gate.noting import attach
 from edikt_git.gate.people import edit_binding, outputs
 from edikt_git.gate.rules import demands_of
 from edikt_git.gate.sides import Sides
 from edikt_git.git import changes
 from edikt_git.git.disk import disk
 from edikt_git.git.repo import Repo
-from edikt_git.model import Entry, Evidence, Outcome, Rule, Watch, json_line
+from edikt_git.model import Edit, Entry, Evidence, Outcome, Rule, Watch, json_line
 from edikt_git.policy.config import CONTRACT
 from edikt_git.policy.contract import ORIGIN, Contract
+from edikt_git.policy.edits import edits
 
+VERSIONS = 10
 EARLY = ("PLANNED", "VERIFYING")
 AWAITING = {"approve": "AWAITING_HUMAN_APPROVAL", "authorize": "AWAITING_AUTHORIZATION"}
 
@@ -131,11 +135,18 @@ class Run:
         }
         if verb == "plan" and outcome == "pass" and self.contract.path == CONTRACT:
             # To approve the plan is to approve the edit of the contract that the commit will carry.
-            edits = [edit for old in self.sides.olds for edit in self.sides.edits(old) if edit.name == ORIGIN]
-            asked |= dict.fromkeys(map(edit_binding, edits), hashes)
+            asked |= dict.fromkeys(map(edit_binding, self._edits()), hashes)
         trust = self.sides.terms(self.sides.new).trust
-        for binding, facts in asked.items():
-            self.ladder.people.give(
-                "approval", binding, trust, f"{ORIGIN}/{verb}", reason, by=by, outcome=outcome, facts=facts
-            )
+        give = partial(self.ladder.people.give, by=by, outcome=outcome)
+        given = [give("approval", b, trust, f"{ORIGIN}/{verb}", reason, facts=f) for b, f in asked.items()]
+        if not self.uncommitted:  # No commit is coming that would carry it into the notes.
+            given += [record for piece in self.checks for record in piece.records if given]
+            attach(self.repo, dict.fromkeys(self.sides.change.parents[:1], given))
         return self.again() if asked else self
+
+    def _edits(self) -> list[Edit]:
+        """From each recent version of the contract to this one, since the edit may be committed already."""
+        heads = self.sides.change.parents
+        versions = changes.commits(self.repo, [f"--max-count={VERSIONS}", *heads], [CONTRACT]) if heads else []
+        olds = [*self.sides.olds, *(self.sides.at(version.id) for version in versions)]
+        return [edit for old in olds for edit in edits(old, self.sides.new, [CONTRACT]) if edit.name == ORIGIN]

@@ -136,7 +136,8 @@ class Ladder:
             return False
         # A model that is asked until it says yes is no judge.
         retry = reach.thorough and bare.remedy == "fix" and COSTLY[demand.check.kind] != "judge"
-        return reach.force or retry or bare.remedy == "verify"
+        unsigned = reach.sign and bare.status == "proven" and not all(record.sig for record in bare.records)
+        return reach.force or retry or unsigned or bare.remedy == "verify"
 
     def _read_patterns(self, demands: Sequence[Demand]) -> None:
         paths: dict[Change, set[str]] = {}
@@ -202,6 +203,8 @@ class Ladder:
             if cause := objection(statement, command):
                 return Evidence(demand, "failed", "structure", cause, "fix")
         if self.reach.rerun:
+            if demand.terms.retries and (stored := self.ledger.stored(demand, at)) and stored.remedy == "wait":
+                return stored
             return Evidence(demand, "unproven", "evidence", "not run", "verify")
         return self.ledger.stored(demand, at) or self.ledger.missing(demand, at)
 

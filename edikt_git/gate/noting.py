@@ -54,13 +54,18 @@ def write(ladder: Ladder, verdicts: Mapping[str, Verdict]) -> None:
         )
         if not earlier:
             lines.append(_line(new))
-        elif (earlier.verdict, [c.status for c in earlier.claims]) != (
-            new.verdict,
-            [c.status for c in new.claims],
-        ):
-            lines.append(_line(replace(new, rules=earlier.rules, edits=earlier.edits)))
+            continue
+        # A later look may span several commits, so of the rules it adds only the waivers.
+        rules = {r.id: r for r in earlier.rules} | {r.id: r for r in new.rules if r.status == "overridden"}
+        new = replace(new, claims=new.claims or earlier.claims, rules=[*rules.values()], edits=earlier.edits)
+        if _outline(new) != _outline(earlier):
+            lines.append(_line(new))
     if additions:
         notes.append(ladder.repo, additions)
+
+
+def _outline(verdict: NotedVerdict) -> list[str]:
+    return [verdict.verdict, *(ruling.status for ruling in verdict.claims + verdict.rules)]
 
 
 def _line(verdict: NotedVerdict) -> bytes:

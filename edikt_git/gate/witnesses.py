@@ -32,6 +32,7 @@ def _witness(ledger: Ledger, reach: Reach, demand: Demand, at: Change) -> Eviden
     )
     for record in sorted(records, key=lambda record: record.at, reverse=True):
         pin = str(record.facts.get("ref", ""))
+        pin = pin if repo.resolve(pin) else str(record.facts.get("landed", pin))  # Squashed, then deleted.
         result = (
             ask(repo, check.run, at, item, pin) if pin else Result("pass", "the author's disk held the commit")
         )

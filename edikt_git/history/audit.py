@@ -32,7 +32,6 @@ from edikt_git.policy.config import Config
 from edikt_git.policy.tree import policy_at
 
 NO_NOTES = "This clone has no notes, so it holds no recorded evidence. Run `edikt-git sync` to fetch them."
-NO_COMMITS = "This range holds no commits. A..B means what B has and A lacks, so the older end comes first."
 NEW_SIGNERS = (
     "The signers changed in this range. Those at its start count; audit what follows the change apart."
 )
@@ -57,13 +56,12 @@ def audit(
         evidence = list(map(Bisection(review).trace, evidence))
     verdict = review.flag_altered(review.decide(case, evidence))
     rulings, notices = list(verdict.rulings), [] if store.tip else [NO_NOTES]
-    if not review.survey.commits:
-        notices.append(NO_COMMITS)
+    edited = dict(review.survey.edited)
     for noted in store.verdicts():
         if noted.commit in review.survey.commits:
             rulings += [ruling for rule in noted.rules for ruling in _as_noted(review, noted.commit, rule)]
-            if noted.edits:
-                notices.append(f"{noted.commit[:10]} edited the policy: {', '.join(e[0] for e in noted.edits)}")
+            edited[noted.commit] = [*edited.get(noted.commit, ()), *(edit[0] for edit in noted.edits)]
+    notices += [f"{c[:10]} edited the policy: {', '.join(sorted(set(e)))}" for c, e in edited.items() if e]
     problems = (*verdict.problems, *store.damage())
     if ladder.reach.rerun:
         keep_results(ladder, evidence, span.tip)

@@ -30,6 +30,8 @@ class Proofs:
     def look(self, demand: Demand) -> Evidence:
         if demand.check.kind == "witness":
             return self._witness(demand)
+        if at_own_commit(demand):
+            return self.ladder.look(demand)
         if demand.check.kind not in COSTLY or self.ladder.reach.rerun:
             return self.ladder.look(demand, self.tip if demand.check.kind in COSTLY else None)
         if not (start := self.start(demand)):
@@ -116,6 +118,11 @@ class Proofs:
         if own.status == "proven":
             return replace(last, status="regressed", commit=own.commit) if last.status == "failed" else own
         return last if last.status == "proven" else own
+
+
+def at_own_commit(demand: Demand) -> bool:
+    """A gain that is measured at a later commit may be someone else's."""
+    return demand.check.kind == "improves" and isinstance(demand.subject, Claim)
 
 
 def _holds(evidence: Evidence) -> bool:

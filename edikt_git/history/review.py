@@ -12,13 +12,16 @@ from edikt_git.gate.origins import complete
 from edikt_git.gate.sides import Sides
 from edikt_git.git import changes
 from edikt_git.git.repo import UNSHALLOW
-from edikt_git.history.proof import Proofs
+from edikt_git.history.proof import Proofs, at_own_commit
 from edikt_git.history.span import Span
 from edikt_git.history.survey import Survey
 from edikt_git.model import COSTLY, Case, Change, Claim, Demand, Evidence, Item, Ruling, Verdict
 from edikt_git.policy.config import Config
 from edikt_git.policy.needs import claim_needs, own_needs
 from edikt_git.policy.tree import policy_at
+
+NO_COMMITS = "This range holds no commits. A..B means what B has and A lacks, so the older end comes first."
+BEHIND = "The policy at the range's base counts too, and the range lacks some of its commits. Merge or rebase."
 
 
 class Review:
@@ -51,14 +54,19 @@ class Review:
         found = [d for claim, own in survey.claims.items() for d in (own if each else self._mended(claim, own))]
         problems = {(p.file, p.line, p.cause): p for p in case.problems} | survey.problems
         edits = dict.fromkeys([*case.edits, *(edit for demand in found for edit in demand.edits)])
+        notices = [NO_COMMITS] if survey.span.base and not survey.commits else []
+        notices += [BEHIND] if edits and survey.commits and set(survey.base) - set(survey.boundary) else []
         return Case(
-            (*found, *survey.others, *case.demands), tuple(problems.values()), tuple(edits), case.notices
+            (*found, *survey.others, *case.demands),
+            tuple(problems.values()),
+            tuple(edits),
+            (*case.notices, *notices),
         )
 
     def settle(self, demands: Sequence[Demand], each: bool = False) -> list[Evidence]:
         self.proofs.prepare(demands)
         evidence = self.ladder.settle(
-            demands, self.proofs.look, lambda d: d.change if each else self.survey.tip
+            demands, self.proofs.look, lambda d: d.change if each or at_own_commit(d) else self.survey.tip
         )
         return evidence if each else [self.proofs.regressed(e) if e.result else e for e in evidence]
 

@@ -42,6 +42,7 @@ class Survey:
         self.others: list[Demand] = []  # Of trailers, and of phases that start.
         self.problems: dict[tuple[str, int, str], Problem] = {}
         self.unreadable: set[Claim] = set()  # Claims whose policy did not parse when they were made.
+        self.edited: dict[str, list[str]] = {}  # For an audit: the pieces of config that each commit edits.
         self.last_touched: dict[str, str | None] = {}
         self.stories, self.story_of = Stories(), dict[Claim, Story]()
         self._at_tip: dict[str, dict[Name, Item]] = {}
@@ -63,6 +64,8 @@ class Survey:
     def exempt(self) -> set[str]:
         """The commits before the one that first added `git:`."""
         if self.config or (self.strict and len(self.commits) == 1):  # post-commit must not search history.
+            return set()
+        if any(policy_at(self.repo, base).config.adopted for base in self.base):  # No branch adopts anew.
             return set()
         tip, head = self.span.tip, self.repo.resolve("HEAD")
         first = adoption(self.repo, tip)
@@ -136,6 +139,8 @@ class Survey:
             found = claims.all()
             self.others += claims.started() if self.strict else []
         self.claims |= found
+        if not self.strict and CONFIG in change.entries:
+            self.edited[change.commit or ""] = [edit.name for old in sides.olds for edit in sides.edits(old)]
         self.story_of |= {claim: self.stories.of(claim.item) for claim in found}
         self.unreadable.update(found if sides.new.problems else ())
         for problem in (*claims.found.problems, *sides.new.problems):

@@ -76,7 +76,10 @@ def commit_message(repo: Repo, path: str) -> int:
         for line in repo.text("interpret-trailers", "--parse", "--no-divider", input=message).split("\n")
     ]
     specs = [value for key, _, value in trailers if key.strip().lower() == changes.TRAILER.lower()]
-    verdict = Ladder(repo).verdict(Case(tuple(trailer_demands(Sides(repo, next_commit(repo)), specs))))
+    change = next_commit(repo)
+    verdict = Ladder(repo).verdict(
+        Case(tuple(trailer_demands(Sides(repo, _as_amend(repo, change) or change), specs)))
+    )
     say(text.render(describe(verdict), "commit"), error=True)
     return verdict.exit_code
 

@@ -1,5 +1,6 @@
 """The hooks on both ends of a push."""
 
+import os
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -97,5 +98,11 @@ def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int
     """`lines` are git's: old id, new id, ref. Nothing from the push is run."""
     repo.incoming_notes = next((repo.resolve(new) for _, new, ref in lines if ref == notes.REF), None)
     tips = _outermost(repo, [new for _, new, ref in lines if not ref.startswith("refs/notes/")])
-    reviews = [Review(Ladder(repo, Reach(signed=signed)), Span(tip, ("--branches", "--tags"))) for tip in tips]
+    spans = {tip: Span(tip, ("--branches", "--tags")) for tip in tips}
+    # The default branch holds all that it gains to its own policy, also what another branch already has.
+    default = os.fsdecode(repo.run("symbolic-ref", "HEAD").stdout).strip()
+    for old, new, ref in lines:
+        if ref == default and (base := repo.resolve(old)) and (tip := repo.resolve(new)):
+            spans[tip] = Span(tip, (base,), base)
+    reviews = [Review(Ladder(repo, Reach(signed=signed)), span) for span in spans.values()]
     return _tell_all([(review, review.verdict()) for review in reviews])

@@ -160,7 +160,7 @@ def _remarks(report: Json) -> Iterator[str]:
     for topic, rules in topics.items():
         yield f"  NEEDS_REVIEW {topic}: {count(len(rules), 'directive')} not judged ({some(rules, 2)})"
     if report["policy_edits"] and report["verdict"] == "allow":
-        yield f"  policy edited: {some(edit['name'] for edit in report['policy_edits'])}"
+        yield f"  policy edited: {some({edit['name']: None for edit in report['policy_edits']})}"
         if any(edit["old"] for edit in report["policy_edits"]) and not report["range"]:
             yield "  (until that is pushed, the commits that go with it must meet the old policy too)"
     yield from (f"  {notice}" for notice in report["notices"])
