@@ -15,6 +15,7 @@ from edikt_git.model import CANNOT_TELL, USAGE, EdiktError, MalformedError
 
 TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
 AT_ONCE = 48  # Requests that fit the smallest pipe, so that sending them never waits for git.
+MAX_AHEAD, SMALL = 512, 1 << 16
 UNSHALLOW = "git fetch --unshallow"
 ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
 PINNED = {
@@ -64,6 +65,7 @@ class Repo:
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
         self._batch: subprocess.Popen[bytes] | None = None
         self.incoming_notes: str | None = None  # In a push that is not accepted yet.
+        self._ahead: dict[str, bytes] = {}
         self.trees: dict[str, str] = {}
 
     @staticmethod
@@ -174,7 +176,7 @@ class Repo:
         return found[1] if (found := self._ask(b"info", oid)) else None
 
     def read(self, oid: str, file: str = "", limit: int | None = None) -> bytes:
-        return self._body(self._ask(b"contents", oid), file or oid, limit)
+        return self._ahead.get(oid) or self._body(self._ask(b"contents", oid), file or oid, limit)
 
     def _body(self, found: tuple[str, int] | None, file: str, limit: int | None = None) -> bytes:
         if not found:
@@ -238,15 +240,22 @@ class Repo:
             for mode, name, oid in self._entry.findall(data)
         }
 
+    def _ask_all(self, verb: str, oids: Sequence[str]) -> Iterator[tuple[str, tuple[str, int] | None]]:
+        """Waking git costs more than a read does."""
+        for start in range(0, len(oids), AT_ONCE):
+            batch = oids[start : start + AT_ONCE]
+            self._send("".join(f"{verb} {oid}\n" for oid in batch).encode())
+            yield from ((oid, self._header() if self._batch else None) for oid in batch)
+
+    def read_ahead(self, oids: Sequence[str]) -> None:
+        """Keep the small ones for the reads that follow, in place of those kept before."""
+        small = [oid for oid, found in self._ask_all("info", oids[:MAX_AHEAD]) if found and found[1] < SMALL]
+        self._ahead = {oid: self._body(found, oid) for oid, found in self._ask_all("contents", small)}
+
     def rows(self, trees: Sequence[str]) -> dict[str, list[bytes]]:
-        """Each tree's entries as git stores them: `MODE NAME\\0ID`. Waking git costs more than a read does."""
+        """Each tree's entries as git stores them: `MODE NAME\\0ID`."""
         row = re.compile(rb"(?s)[^\0]++\0.{%d}" % (len(self.empty_tree) // 2))
-        found: dict[str, list[bytes]] = {}
-        for start in range(0, len(trees), AT_ONCE):
-            batch = trees[start : start + AT_ONCE]
-            self._send("".join(f"contents {tree}\n" for tree in batch).encode())
-            found |= {tree: row.findall(self._body(self._header(), tree)) for tree in batch}
-        return found
+        return {tree: row.findall(self._body(found, tree)) for tree, found in self._ask_all("contents", trees)}
 
     def lookup(self, tree: str, path: str) -> str | None:
         """The id of the file or folder at `path`."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from edikt_git.gate.origins import Name, Stories, Story, name_of
 from edikt_git.gate.rules import trailer_demands
 from edikt_git.gate.sides import Sides
 from edikt_git.git import changes
-from edikt_git.git.repo import Repo
+from edikt_git.git.repo import AT_ONCE, Repo
 from edikt_git.history.span import Span, adoption
 from edikt_git.model import Change, Check, Claim, Demand, Item, MalformedError, Need, Problem, Terms, Watch
 from edikt_git.policy.config import CONFIG, Config
@@ -91,23 +92,12 @@ class Survey:
 
     def walk(self, watch: Watch) -> None:
         changes.prefetch(self.repo, self._blobs())
-        settled: dict[str, Policy] = {}  # For each commit, the policy where its config last changed.
-        earliest = [policy_at(self.repo, commit, self.config).formats for commit in self.base]
-        for done, change in enumerate(self.changes()):
-            commit, paths = change.commit or "", [entry.path for entries in change.diffs for entry in entries]
-            known = settled.get(change.parents[0]) if change.parents and CONFIG not in paths else None
-            settled[commit] = known or policy_at(self.repo, commit, self.config)
-            if not known or (earliest and any(any(map(each.of, paths)) for each in earliest)):
-                self._read(change, self.config)
-            elif any(map(known.formats.of, paths)):
-                # Where every side has this one config, nothing need look it up again.
-                self._read(change, self.config if self.strict or known.problems else known.config)
-            if trailers := self.commits[commit].trailers:
-                self.others += trailer_demands(Sides(self.repo, change, (), self.config), trailers.split("\n"))
-            if self.strict:
-                self.last_touched |= dict.fromkeys(change.entries, commit)
-            if done % 64 == 0:
-                watch(done, len(self.commits), "Reading history")
+        found = self._worth_reading(watch)
+        while batch := list(islice(found, AT_ONCE)):
+            entries = (entry for change, _ in batch for entry in change.diffs[0])
+            self.repo.read_ahead([e.new for e in entries if e.new and self.final.formats.of(e.path)])
+            for change, config in batch:
+                self._read(change, config)
         watch(1, 1, "")
         if self.after:
             self._read(self.after, self.config)
@@ -116,6 +106,26 @@ class Survey:
             items = self.items_at_tip(claim)
             if items and demands[0].check.run != "before adoption" and not any(item.done for item in items):
                 self.claims[claim] = [_skip(claim, demands[0].change, "withdrawn")]
+
+    def _worth_reading(self, watch: Watch) -> Iterator[tuple[Change, Config | None]]:
+        """The commits that touch a tracker or the config. Of the others it keeps what a range needs."""
+        settled: dict[str, Policy] = {}  # For each commit, the policy where its config last changed.
+        earliest = [policy_at(self.repo, commit, self.config).formats for commit in self.base]
+        for done, change in enumerate(self.changes()):
+            commit, paths = change.commit or "", [entry.path for entries in change.diffs for entry in entries]
+            known = settled.get(change.parents[0]) if change.parents and CONFIG not in paths else None
+            settled[commit] = known or policy_at(self.repo, commit, self.config)
+            if not known or (earliest and any(any(map(each.of, paths)) for each in earliest)):
+                yield change, self.config
+            elif any(map(known.formats.of, paths)):
+                # Where every side has this one config, nothing need look it up again.
+                yield change, self.config if self.strict or known.problems else known.config
+            if trailers := self.commits[commit].trailers:
+                self.others += trailer_demands(Sides(self.repo, change, (), self.config), trailers.split("\n"))
+            if self.strict:
+                self.last_touched |= dict.fromkeys(change.entries, commit)
+            if done % 64 == 0:
+                watch(done, len(self.commits), "Reading history")
 
     def _blobs(self) -> Iterator[str]:
         """What the walk will read. Only a partial clone asks."""
