@@ -16,7 +16,7 @@ from scratch import Scratch
 CONTRACT = ".codex/verification.json"
 STATE = ".codex/verification"
 HUMAN, AUTHORIZATION = "AWAITING_HUMAN_APPROVAL", "AWAITING_AUTHORIZATION"
-TRACKED = {"required": True, "target": "issue 12", "authorization": "ask"}
+TRACKED = {"required": True, "target": "SHOP-12", "authorization": "ask"}
 MEASURED = {"required": True, "checkId": "unit", "baseline": "baseline.json"}
 UI = {"category": "ui", "execution": "real", "capabilities": ["real-browser", "screenshot"]}
 dialects = pytest.mark.parametrize("dialect", ["older", "newer"])
