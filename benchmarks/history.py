@@ -8,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+from timing import inline
+
 BACKLOG = Path(__file__).parent.parent.parent / "shared/real/backlog.bundle"
 AUDIT = (str(Path(sys.executable).with_name("edikt-git")), "audit", "HEAD")
 CONFIG = "git:\n  checks: {tests: make test}\n  claims: [{require: [tests]}]\n"
@@ -24,21 +26,18 @@ def build(path, commits):
 def _stream(commits):
     chance = random.Random(commits)
 
-    def put(name, text):
-        return f"M 100644 inline {name}\ndata {len(text)}\n{text}\n"
-
     def source(n, version):
-        return put(f"src/package{n // 25}/module{n % 25}.py", f"NAME = {n}\nVERSION = {version}\n")
+        return inline(f"src/package{n // 25}/module{n % 25}.py", f"NAME = {n}\nVERSION = {version}\n")
 
     def tasks(feature, done):
         rows = (f"- [{' x'[n < done]}] T{n + 1:03} Build part {n} of feature {feature}\n" for n in range(TASKS))
-        return put(f"specs/{feature:03}-feature/tasks.md", "".join(rows))
+        return inline(f"specs/{feature:03}-feature/tasks.md", "".join(rows))
 
     for n in range(1, commits + 1):
         yield f"commit refs/heads/main\ncommitter Dev <dev@example.com> {1_600_000_000 + 900 * n} +0000\n"
         yield "data 5\nWork\n"
         if n == 1:
-            yield from (put(".edikt/config.yaml", CONFIG), *(source(file, 0) for file in range(FILES)))
+            yield from (inline(".edikt/config.yaml", CONFIG), *(source(file, 0) for file in range(FILES)))
         yield source(chance.randrange(FILES), n)
         feature, step = divmod(n - 1, TASKS * CLAIM_EVERY)
         if step == 0 or n % CLAIM_EVERY == 0:

@@ -27,6 +27,7 @@ Kind = Literal[
 
 PASSING = frozenset({"exempt", "withdrawn", "proven", "overridden"})
 ARTIFACT = "artifact:"  # The prefix of a fact that holds the hash of a file which a check wrote.
+WITNESSES = ("ancestor", "landed", "clean", "commit", "committed", "path", "grep", "untouched")
 POSTURES: tuple[Posture, ...] = ("shadow", "warn", "block")
 # The checks whose results are stored, and the rung that produces them.
 COSTLY: dict[Kind, Rung] = {
@@ -337,6 +338,10 @@ class Verdict(Struct, frozen=True):
     edits: tuple[Edit, ...] = ()
     notices: tuple[str, ...] = ()
     missing_history: str = ""  # The command that fetches it.
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [piece for ruling in self.rulings for piece in ruling.evidence]
 
     @property
     def allowed(self) -> bool:

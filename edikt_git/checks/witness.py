@@ -1,7 +1,6 @@
 """Witnesses: claims that git itself confirms, refutes or cannot tell."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -10,11 +9,12 @@ from edikt_git.files import STATE
 from edikt_git.git import ancestry
 from edikt_git.git.changes import diff
 from edikt_git.git.disk import disk
+from edikt_git.git.landing import Landing, landed
 from edikt_git.git.repo import TREE, UNSHALLOW, Repo
 from edikt_git.globs import Globs, escape, globs
-from edikt_git.model import USAGE, Change, EdiktError, Item, Result
+from edikt_git.model import USAGE, WITNESSES, Change, EdiktError, Item, Result
+from edikt_git.phrases import some
 
-KINDS = ("ancestor", "landed", "clean", "commit", "committed", "path", "grep", "untouched")
 NAMED_PATHS = "named-paths"
 MAX_ARGUMENT = 4096
 ALWAYS_TRUE = {"ancestor": r"(?:HEAD|@)(?:[~^]\d*|\^\{\w*\})*", "landed": r"(?:HEAD|@)(?:[~^]0|\^\{\w*\})*"}
@@ -28,8 +28,8 @@ def parse(spec: str) -> tuple[str, str]:
     kind = kind.lower()
     if kind == NAMED_PATHS:
         fault = "takes no argument" if arg else ""
-    elif kind not in KINDS:
-        fault = f"is of no known kind; write {NAMED_PATHS}, or KIND:ARG with one of {', '.join(KINDS)}"
+    elif kind not in WITNESSES:
+        fault = f"is of no known kind; write {NAMED_PATHS}, or KIND:ARG with one of {', '.join(WITNESSES)}"
     elif not arg:
         fault = f"needs an argument after `{kind}:`"
     elif len(arg) > MAX_ARGUMENT or re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", arg):
@@ -79,7 +79,7 @@ def _about_revision(repo: Repo, kind: str, name: str, change: Change, pinned: st
 
 
 def _absent(repo: Repo, kind: str, name: str, change: Change, oid: str) -> Result:
-    if kind == "landed" and oid and (landing := ancestry.landed(repo, oid, change)):
+    if kind == "landed" and oid and (landing := landed(repo, oid, change)):
         return _landing(repo, name, oid, landing, change)
     if repo.shallow:
         return shallow(f"{name} is not in this shallow clone")
@@ -98,14 +98,14 @@ def _ancestor(repo: Repo, name: str, rev: str, change: Change) -> Result:
 
 
 def _landed(repo: Repo, name: str, rev: str, change: Change) -> Result:
-    if landing := ancestry.landed(repo, rev, change):
+    if landing := landed(repo, rev, change):
         return _landing(repo, name, rev, landing, change)
     if ancestry.cut_off(repo, [rev, *ancestry.tips(change)]):
         return shallow(f"{name} may have landed beyond this shallow clone's history")
     return Result("fail", f"{name} is not an ancestor, and no commit carries its change")
 
 
-def _landing(repo: Repo, name: str, rev: str, landing: ancestry.Landing, change: Change) -> Result:
+def _landing(repo: Repo, name: str, rev: str, landing: Landing, change: Change) -> Result:
     def short(commit: str) -> str:
         return commit[:10] or "this commit"
 
@@ -141,7 +141,7 @@ def _clean(repo: Repo, path: str, change: Change) -> Result:
     scope, tree = _scope(repo, path, change), _disk(repo).tree
     differing = [e.path for e in diff(repo, change.tree, tree) if not e.path.startswith(f"{STATE}/")]
     if dirty := list(filter(scope.matches, differing)):
-        return Result("fail", f"on disk, but not as committed: {_some(dirty)}")
+        return Result("fail", f"on disk, but not as committed: {some(dirty)}")
     if not (scope.everything or _holds(repo, change.tree, scope) or any(map(scope.matches, change.entries))):
         raise EdiktError(f"the witness `clean:{path}` matches no file", USAGE)
     return Result("pass", f"the disk holds what is committed at {path}")
@@ -155,7 +155,7 @@ def _path(repo: Repo, path: str, change: Change) -> Result:
 
 def _untouched(repo: Repo, pattern: str, change: Change) -> Result:
     if touched := list(filter(_scope(repo, pattern, change).matches, change.entries)):
-        return Result("fail", f"the change touches {_some(touched)}")
+        return Result("fail", f"the change touches {some(touched)}")
     return Result("pass", f"the change touches nothing in {pattern}")
 
 
@@ -184,9 +184,5 @@ def _named_paths(repo: Repo, change: Change, item: Item | None) -> Result:
     if not paths:
         return Result("pass", "the item names no file that it creates or edits", facts=facts)
     if absent := missing(repo, change.tree, paths):
-        return Result("fail", f"named by the item, but not in the commit: {_some(absent)}", facts=facts)
-    return Result("pass", f"in the commit: {_some(paths)}", facts=facts)
-
-
-def _some(paths: Sequence[str]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+        return Result("fail", f"named by the item, but not in the commit: {some(absent)}", facts=facts)
+    return Result("pass", f"in the commit: {some(paths)}", facts=facts)

@@ -15,10 +15,11 @@ from edikt_git.contract.state import AWAITING, Run, verb_of
 from edikt_git.documents import load_json
 from edikt_git.git.repo import Repo
 from edikt_git.model import ARTIFACT, REFUSED, USAGE, EdiktError, Outcome
+from edikt_git.phrases import some
 from edikt_git.policy.config import CONTRACT
 from edikt_git.policy.contract import Contract
 from edikt_git.report.progress import watcher
-from edikt_git.report.terminal import Json, as_json, some
+from edikt_git.report.terminal import Json, as_json
 
 DECISIONS: dict[str, Outcome] = {
     "approved": "pass", "approve": "pass", "yes": "pass", "ok": "pass",

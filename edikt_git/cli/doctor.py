@@ -15,10 +15,11 @@ from edikt_git.git.disk import disk
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.hooks import routes
 from edikt_git.model import REFUSED
+from edikt_git.phrases import count, some
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.needs import NO_CHECK, claim_needs
 from edikt_git.policy.tree import Policy, policy_at
-from edikt_git.report.terminal import Json, count, some
+from edikt_git.report.terminal import Json
 from edikt_git.trackers.read import read_tree
 
 MARKS = {"ok": "✓", "warning": "!", "problem": "✗"}

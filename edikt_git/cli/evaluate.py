@@ -13,14 +13,14 @@ from edikt_git.gate.demands import NOT_JUDGED
 from edikt_git.gate.judging import point_id, questions
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.sides import Sides
-from edikt_git.git import changes
-from edikt_git.git.disk import disk
+from edikt_git.git.disk import disk_change
 from edikt_git.git.repo import Repo
 from edikt_git.model import REFUSED, USAGE, Demand, EdiktError, Evidence, fingerprint
+from edikt_git.phrases import stamp
 from edikt_git.policy.needs import HOST_AGENT, judged_needs, own_needs
 from edikt_git.report import edikt_files
 from edikt_git.report.data import disagreements
-from edikt_git.report.terminal import Json, as_json, plain, say, stamp
+from edikt_git.report.terminal import Json, as_json, plain, say
 
 STATUSES = {"PASS": "met", "FAIL": "unmet", "BLOCKED": "blocked"}
 MARKS = {"PASS": "✓", "FAIL": "✗", "BLOCKED": "?"}
@@ -28,7 +28,7 @@ STATIC_ONLY = "no fault that shows without a model"
 
 
 def run(repo: Repo, options: Namespace) -> int:
-    sides = Sides(repo, changes.change(repo, disk(repo).tree, repo.heads()))
+    sides = Sides(repo, disk_change(repo))
     policy, claims = sides.new, Claims(sides)
     item, hosted = (
         plan_items(policy, options.plan, options.phase)[0],

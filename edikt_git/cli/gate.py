@@ -5,11 +5,12 @@ from argparse import Namespace
 from edikt_git.cli.common import emit, reach
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.present import checked_out, receipts_command, staged
+from edikt_git.git.disk import next_commit
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
 from edikt_git.history.audit import keep_results
 from edikt_git.history.review import Review
-from edikt_git.hooks.commit import advised, next_commit, verify_command
+from edikt_git.hooks.commit import advised, verify_command
 from edikt_git.model import USAGE, EdiktError
 from edikt_git.policy.tree import Policy, policy_at
 from edikt_git.report import text
@@ -28,7 +29,7 @@ def run(repo: Repo, options: Namespace) -> int:
         verdict = review.verdict()
         verify = "" if verdict.allowed else verify_command(repo, chosen.tip, review.survey.base)
         if options.sign:
-            keep_results(review.ladder, (e for ruling in verdict.rulings for e in ruling.evidence), chosen.tip)
+            keep_results(review.ladder, verdict.evidence, chosen.tip)
     else:
         change = next_commit(repo)
         how = reach(repo, options, Policy(repo, change.tree, change.parents))

@@ -14,10 +14,11 @@ from edikt_git.git.repo import Repo
 from edikt_git.hooks import install, routes
 from edikt_git.hooks.snippets import snippet
 from edikt_git.model import USAGE, EdiktError
+from edikt_git.phrases import count
 from edikt_git.policy.config import CONFIG, RECEIPTS
 from edikt_git.policy.config_writer import Draft
 from edikt_git.policy.tree import Policy
-from edikt_git.report.terminal import count, say
+from edikt_git.report.terminal import say
 from edikt_git.trackers.read import read_tree
 
 # A file, what it must hold, and the test command that this suggests.

@@ -16,9 +16,10 @@ from edikt_git.history.review import Review
 from edikt_git.history.span import single
 from edikt_git.hooks.commit import verify_command
 from edikt_git.model import CANNOT_TELL, Claim, Verdict
+from edikt_git.phrases import stamp
 from edikt_git.report import edikt_files, text
 from edikt_git.report.data import describe
-from edikt_git.report.terminal import Json, stamp
+from edikt_git.report.terminal import Json
 
 
 def run(repo: Repo, options: Namespace) -> int:
@@ -47,7 +48,7 @@ def run(repo: Repo, options: Namespace) -> int:
 
 
 def _said_by_judge(ladder: Ladder, commit: str, verdict: Verdict) -> Iterator[Json]:
-    repo, evidence = ladder.repo, [e for ruling in verdict.rulings for e in ruling.evidence]
+    repo, evidence = ladder.repo, verdict.evidence
     if not verdict.missing_history:
         directives = rule_demands(Sides(repo, committed(repo, commit)), judge=True)
         evidence += [ladder.look(demand) for demand in directives if demand.check.kind == "judge"]

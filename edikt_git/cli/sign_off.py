@@ -17,16 +17,16 @@ from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.people import Act, approval_covers, blobs, edit_binding, waiver_binding
 from edikt_git.gate.present import write_receipts
 from edikt_git.gate.sides import Sides
-from edikt_git.git import changes
-from edikt_git.git.disk import disk, staged_tree
+from edikt_git.git.disk import disk_change, next_commit
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
 from edikt_git.history.review import Review
 from edikt_git.model import PASSING, REFUSED, USAGE, Case, Claim, EdiktError, Evidence, Rule, Trust, Verdict
+from edikt_git.phrases import some
 from edikt_git.policy.tree import policy_at
 from edikt_git.report import text
 from edikt_git.report.data import describe
-from edikt_git.report.terminal import say, some
+from edikt_git.report.terminal import say
 
 MAX_REASON = 2000
 NOT_WAITING = "no claim, rule or policy edit of that name is waiting. For pushed commits, give --since BASE"
@@ -55,7 +55,7 @@ def run(repo: Repo, options: Namespace) -> int:
     if not 0 < len(reason) <= MAX_REASON:
         raise EdiktError(f"--reason needs some words, {MAX_REASON:,} characters at most", USAGE)
     ladder = Ladder(repo)
-    on_disk = Sides(repo, changes.change(repo, disk(repo).tree, repo.heads()))
+    on_disk = Sides(repo, disk_change(repo))
     failing = False
     for places in _places(ladder, on_disk, target, options.since):
         verdicts = [place.decide() for place in places]
@@ -122,7 +122,7 @@ def _places(ladder: Ladder, on_disk: Sides, target: str, since: str | None) -> I
 
     if not since:
         yield [
-            uncommitted(Sides(repo, changes.change(repo, staged_tree(repo), repo.heads()))),
+            uncommitted(Sides(repo, next_commit(repo))),
             uncommitted(on_disk),
         ]
         if tracker and tracker[1] and (open_ := [item for item in items if not item.done]):

@@ -11,8 +11,9 @@ from edikt_git.git.disk import disk
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
 from edikt_git.history.stats import Stats, from_notes, replay
+from edikt_git.phrases import count
 from edikt_git.policy.tree import Policy
-from edikt_git.report.terminal import count, say
+from edikt_git.report.terminal import say
 
 COUNTERS = {"applied": "applied", "would_refuse": "would have refused", "waived": "was waived"}
 

@@ -11,10 +11,10 @@ from edikt_git.gate.rules import demands_of
 from edikt_git.gate.sides import Sides
 from edikt_git.globs import globs
 from edikt_git.model import USAGE, Check, Demand, EdiktError, Item, MalformedError, Need, Rule
+from edikt_git.phrases import some
 from edikt_git.policy import criteria, sidecars
 from edikt_git.policy.needs import rule_needs
 from edikt_git.policy.tree import Policy
-from edikt_git.report.terminal import some
 from edikt_git.trackers.read import read
 
 ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9._-]{0,79}").fullmatch

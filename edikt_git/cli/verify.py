@@ -19,9 +19,10 @@ from edikt_git.git.disk import disk, staged_tree
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
 from edikt_git.model import MALFORMED, REFUSED, USAGE, Case, Change, Demand, EdiktError, Verdict
+from edikt_git.phrases import count, some
 from edikt_git.report import edikt_files, text
 from edikt_git.report.data import describe, disagreements
-from edikt_git.report.terminal import count, say, some
+from edikt_git.report.terminal import say
 
 NOTHING = "Nothing to verify: the change makes no claim and touches no rule with a command."
 
@@ -48,7 +49,7 @@ def run(repo: Repo, options: Namespace) -> int:
         verdict = _in_range(ladder, change, options.since)
     else:
         verdict = ladder.verdict(_runnable(demands(sides)))
-    evidence = [piece for ruling in verdict.rulings for piece in ruling.evidence]
+    evidence = verdict.evidence
     if named and change.commit:
         from edikt_git.history.audit import keep_results
 

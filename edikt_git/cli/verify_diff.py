@@ -20,8 +20,9 @@ from edikt_git.git.repo import Repo
 from edikt_git.globs import globs
 from edikt_git.history import span
 from edikt_git.model import PASSING, USAGE, Change, Demand, EdiktError, Evidence, Hit, Rule, json_line
+from edikt_git.phrases import stamp
 from edikt_git.report import edikt_files
-from edikt_git.report.terminal import Json, say, stamp
+from edikt_git.report.terminal import Json, say
 
 RANGE = re.compile(r"[a-z0-9._/~^@-]+\.\.[a-z0-9._/~^@-]+").fullmatch
 STATUSES = ("PASS", "NEEDS_REVIEW", "FAIL")

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from edikt_git import files
 from edikt_git.checks.redact import redact
 from edikt_git.git.repo import Repo
 from edikt_git.model import ARTIFACT, PASSING, EdiktError, Evidence, Record
+from edikt_git.phrases import stamp
 from edikt_git.policy.contract import ORIGIN, PROFILES, SURFACES, Contract
 
 if TYPE_CHECKING:
@@ -72,17 +72,13 @@ def save(repo: Repo, contract: Contract, report: Json) -> None:
         )
 
 
-def _stamp(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
-
-
 def _transitions(run: "Run", earlier: Json) -> list[Json]:
     """A plan's steps carry over to the run on the content that the work led to."""
     planned = run.latest if run.latest.get("state") in ("PLANNED", "VERIFYING") else {}
     steps = list((earlier or planned).get("transitions", ()))
     for state in ["VERIFYING"] * any(e.result for e in run.checks) + [run.state]:
         if (last := steps[-1].get("to") if steps else None) != state:
-            steps.append({"from": last, "to": state, "at": _stamp(time.time())})
+            steps.append({"from": last, "to": state, "at": stamp()})
     return steps
 
 
@@ -211,7 +207,7 @@ def _decision(record: Record, evidence: Evidence) -> Json:
         "decision": decision,
         "by": record.by,
         "reason": record.reason,
-        "at": _stamp(record.at),
+        "at": stamp(record.at),
         "assurance": evidence.assurance,
     } | record.facts
 

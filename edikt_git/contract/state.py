@@ -16,7 +16,7 @@ from edikt_git.gate.people import edit_binding, outputs
 from edikt_git.gate.rules import demands_of
 from edikt_git.gate.sides import Sides
 from edikt_git.git import changes
-from edikt_git.git.disk import disk
+from edikt_git.git.disk import disk_change
 from edikt_git.git.repo import Repo
 from edikt_git.model import Edit, Entry, Evidence, Outcome, Rule, Watch, json_line
 from edikt_git.policy.config import CONTRACT
@@ -54,7 +54,7 @@ class Run:
     ) -> None:
         self.repo, self.contract, self.packet = repo, contract, packet
         self.ladder = Ladder(repo, reach)
-        self.sides = Sides(repo, changes.change(repo, disk(repo).tree, repo.heads()))
+        self.sides = Sides(repo, disk_change(repo))
         needs = contract.needs(self.sides.new)
         found = demands_of(self.sides, self.sides.new, Rule(ORIGIN), narrow(packet, needs), ())
         self.evidence = self.ladder.settle([replace(demand, binding="") for demand in found])

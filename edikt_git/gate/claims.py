@@ -1,7 +1,7 @@
 """What a change must show for the items that it marks done or starts."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -83,11 +83,14 @@ class Claims:
         return [d for d in self.sides.dropped(old, earlier, current) if not (checked and d.check == NO_CHECK)]
 
     def _items_in(self, old: Policy) -> dict[Item, Item | None]:
-        alone = old.history == self.change.parents
-        pairs = (
-            self.found if alone else compare(self.repo, self.sides.new.formats, self.sides.since(old))
-        ).pairs
+        if old.history == self.change.parents:
+            return self._was
+        pairs = compare(self.repo, self.sides.new.formats, self.sides.since(old)).pairs
         return {item: was for was, item in pairs}
+
+    @cached_property
+    def _was(self) -> dict[Item, Item | None]:
+        return {item: was for was, item in self.found.pairs}
 
     def of(self, subject: Claim, policy: Policy, needs: list[Need], bound: str) -> list[Demand]:
         strongest: dict[tuple[str, object], Need] = {}
@@ -111,7 +114,7 @@ class Claims:
 
     def as_claim(self, item: Item) -> Claim:
         """Any item of the change's tree, as if the change marked it done."""
-        return Claim(item, {now: was for was, now in self.found.pairs}.get(item, item), self.change.commit)
+        return Claim(item, self._was.get(item, item), self.change.commit)
 
     def started(self) -> list[Demand]:
         """The preflight of each phase that moves to in-progress."""

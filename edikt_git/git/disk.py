@@ -7,8 +7,9 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from edikt_git import files
+from edikt_git.git.changes import change
 from edikt_git.git.repo import ALTERNATES, Repo
-from edikt_git.model import USAGE, EdiktError
+from edikt_git.model import USAGE, Change, EdiktError
 
 PRIVATE = (
     "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.ignoreStat=false",
@@ -110,6 +111,15 @@ def disk(repo: Repo, with_untracked: bool = True) -> Disk:
         update("--add", "--index-info", paths=[b"160000 %s\t%s" % (oid.encode(), p) for oid, p in links if oid])
         tree = git("write-tree", "--missing-ok").decode().strip()
     return Disk(tree, tuple(map(os.fsdecode, untracked)), len(present) < len(skipped))
+
+
+def next_commit(repo: Repo) -> Change:
+    return change(repo, staged_tree(repo), repo.heads())
+
+
+def disk_change(repo: Repo) -> Change:
+    """The commit that the disk would make, were all of it staged."""
+    return change(repo, disk(repo).tree, repo.heads())
 
 
 def _submodule(repo: Repo, path: str) -> str | None:

@@ -12,18 +12,15 @@ from edikt_git.gate.present import staged
 from edikt_git.gate.rules import trailer_demands
 from edikt_git.gate.sides import Sides
 from edikt_git.git import changes
-from edikt_git.git.disk import disk, staged_tree
+from edikt_git.git.disk import disk, next_commit
 from edikt_git.git.repo import Repo
 from edikt_git.model import Case, Change, Claim, Verdict
+from edikt_git.phrases import count
 from edikt_git.policy.config import CONFIG, RECEIPTS
 from edikt_git.report import text
 from edikt_git.report.data import describe
 from edikt_git.report.progress import watcher
-from edikt_git.report.terminal import count, say
-
-
-def next_commit(repo: Repo) -> Change:
-    return changes.change(repo, staged_tree(repo), repo.heads())
+from edikt_git.report.terminal import say
 
 
 def pre_commit(repo: Repo, stashed: bool = False) -> int:
@@ -46,8 +43,9 @@ def _as_amend(repo: Repo, change: Change) -> Change | None:
 
 def advised(repo: Repo, change: Change, verdict: Verdict, stashed: bool = False) -> tuple[Verdict, str]:
     """With the one command that helps. `stashed`: a framework has put unstaged edits out of our sight."""
-    evidence = [piece for ruling in verdict.rulings for piece in ruling.evidence]
-    waiting = [e for e in evidence if e.remedy == "verify" or (e.remedy == "fix" and e.rung == "evidence")]
+    waiting = [
+        e for e in verdict.evidence if e.remedy == "verify" or (e.remedy == "fix" and e.rung == "evidence")
+    ]
     if (
         not verdict.allowed
         and not repo.lookup(change.tree, CONFIG)

@@ -8,14 +8,16 @@ from collections.abc import Sequence
 
 from edikt_git.gate.ladder import Ladder, Reach
 from edikt_git.gate.present import checked_out, receipts_command
+from edikt_git.git.disk import next_commit
 from edikt_git.git.repo import Repo
 from edikt_git.history import span
 from edikt_git.history.review import Review
 from edikt_git.hooks import commit, push
 from edikt_git.hooks.routes import own_hook
+from edikt_git.phrases import some
 from edikt_git.report import text
 from edikt_git.report.data import describe
-from edikt_git.report.terminal import say, some
+from edikt_git.report.terminal import say
 
 MAX_OTHER_BRANCHES = 10
 # What pre-commit and prek leave in an environment that they built.
@@ -63,7 +65,7 @@ def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
         return push.tell(review, review.verdict(), "")
     if name == "pre-push":
         return push.pre_push(repo, "", [("HEAD", "HEAD", "HEAD", "-")])
-    if by_git or commit.next_commit(repo).entries:
+    if by_git or next_commit(repo).entries:
         return commit.pre_commit(repo, stashed=True)
     verdict = checked_out(repo)
     say(text.render(describe(verdict), verify=receipts_command(verdict)), error=True)

@@ -10,8 +10,7 @@ from edikt_git.documents import decode, load_json
 from edikt_git.gate.claims import Claims
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.sides import Sides
-from edikt_git.git import changes
-from edikt_git.git.disk import disk
+from edikt_git.git.disk import disk_change
 from edikt_git.git.repo import Repo
 from edikt_git.model import Case, EdiktError
 from edikt_git.trackers.read import read_tree
@@ -39,7 +38,7 @@ def answer(request: bytes) -> dict[str, object]:
 
 def _unproven_phases(repo: Repo) -> list[str]:
     """The command that would verify each."""
-    sides = Sides(repo, changes.change(repo, disk(repo).tree, repo.heads()))
+    sides = Sides(repo, disk_change(repo))
     if not sides.new.config.quality_gates:
         return []
     claims, commands = Claims(sides), []

@@ -11,7 +11,7 @@ from msgspec import inspect
 
 from edikt_git.documents import Map, load_yaml
 from edikt_git.globs import globs
-from edikt_git.model import EdiktError, MalformedError
+from edikt_git.model import WITNESSES, EdiktError, MalformedError
 from edikt_git.policy.config import (
     FOLDERS,
     CheckEntry,
@@ -25,7 +25,6 @@ from edikt_git.policy.config import (
 )
 
 BUILT_IN = ("approval", "contract", "named-paths")
-WITNESSES = ("ancestor", "landed", "clean", "commit", "committed", "path", "grep", "untouched")
 WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 

@@ -12,7 +12,8 @@ from edikt_git.checks.process import TIMED_OUT
 from edikt_git.gate.ledger import words_path
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Evidence, Rule
-from edikt_git.report.terminal import Json, as_json, plain, stamp
+from edikt_git.phrases import stamp
+from edikt_git.report.terminal import Json, as_json, plain
 
 MARKS = {"passed": "✓", "failed": "✗", "timeout": "✗"}
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterable
 from typing import Any, TextIO
 
@@ -22,20 +21,6 @@ def plain(text: object, limit: int = 0) -> str:
     """On one line, with every control character spelt out."""
     line = str(text).translate(ESCAPES)
     return line[: limit - 1] + "…" if 0 < limit < len(line) else line
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def some(names: Iterable[str], limit: int = 3) -> str:
-    listed = list(names)
-    return ", ".join(listed[:limit]) + (f" and {len(listed) - limit} more" if listed[limit:] else "")
-
-
-def stamp(seconds: float | None = None) -> str:
-    """That moment, or now."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds and max(0, min(seconds, 1 << 37))))
 
 
 def say(lines: Iterable[str], error: bool = False) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from edikt_git.gate.ladder import NOT_RUN
 from edikt_git.model import PASSING
-from edikt_git.report.terminal import Json, count, plain, some
+from edikt_git.phrases import count, some
+from edikt_git.report.terminal import Json, plain
 
 SHOWN = 5  # Claims of one group, and lines of one rule.
 PRIVATE = (

@@ -1,0 +1,18 @@
+"""Counts, lists and times, as every message words them."""
+
+import time
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def some(names: Iterable[str], limit: int = 3) -> str:
+    listed = list(names)
+    return ", ".join(listed[:limit]) + (f" and {len(listed) - limit} more" if listed[limit:] else "")
+
+
+def stamp(seconds: float | None = None) -> str:
+    """That moment, or now."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds and max(0, min(seconds, 1 << 37))))
