@@ -47,12 +47,12 @@ def _stream(commits):
 def prove(path):
     """Write the notes that the hooks would have, had each claim's check passed."""
     from edikt_git.evidence.records import new_record
-    from edikt_git.gate import noting
+    from edikt_git.gate import notes as noting
     from edikt_git.gate.decide import decide
     from edikt_git.gate.ladder import Ladder
     from edikt_git.git.repo import Repo
+    from edikt_git.git.revisions import parse
     from edikt_git.history.review import Review
-    from edikt_git.history.span import parse
     from edikt_git.model import Case, Evidence
 
     with Repo(path) as repo:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from edikt_git.model import MalformedError
+from edikt_git.errors import MalformedError
 
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 100

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from edikt_git.model import EdiktError
+from edikt_git.errors import EdiktError
 
 Segments = tuple[str, ...]
 MAX_EXPANSIONS = 1000

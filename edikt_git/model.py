@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-REFUSED, MALFORMED, USAGE, CANNOT_TELL = 1, 2, 3, 4
+from edikt_git.errors import CANNOT_TELL, MALFORMED, REFUSED, Problem
 
 Posture = Literal["block", "warn", "shadow"]
 Outcome = Literal["pass", "fail", "unknown", "review"]
@@ -34,33 +34,6 @@ COSTLY: dict[Kind, Rung] = {
     "command": "command", "fails_before": "measure", "improves": "measure",
     "judge": "judge", "preflight": "judge",
 }  # fmt: skip
-
-
-class EdiktError(Exception):
-    """Anything a user can put right. `main` prints it once and exits with `code`."""
-
-    def __init__(self, message: str, code: int = MALFORMED) -> None:
-        super().__init__(message)
-        self.code = code
-
-
-class Problem(Struct, frozen=True):
-    """A fault in a file that a decision reads."""
-
-    file: str
-    line: int
-    cause: str
-    blocks: bool = True
-    commit: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.cause}"
-
-
-class MalformedError(EdiktError):
-    def __init__(self, file: str, line: int, cause: str) -> None:
-        self.problem = Problem(file, line, cause)
-        super().__init__(str(self.problem))
 
 
 def fingerprint(*parts: object) -> str:
@@ -357,3 +330,12 @@ class Verdict(Struct, frozen=True):
         if refused:
             return REFUSED
         return CANNOT_TELL if self.missing_history else 0 if self.allowed else REFUSED
+
+
+class Governance(Struct, frozen=True, eq=False):
+    rules: tuple[Rule, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    skipped: dict[str, str] = {}  # Topic to reason.
+    output: tuple[str, ...] = ()  # The compiled files.
+    outdated: tuple[str, ...] = ()  # Those that no longer match the manifest.
+    compiled: bool = False

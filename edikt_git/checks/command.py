@@ -6,11 +6,12 @@ from tempfile import NamedTemporaryFile
 
 from msgspec.structs import replace
 
-from edikt_git.checks.process import TIMED_OUT, execute
-from edikt_git.checks.redact import redact
-from edikt_git.checks.site import Site
-from edikt_git.checks.structured import interpret
-from edikt_git.model import USAGE, Check, EdiktError, Result
+from edikt_git.checks.results import interpret
+from edikt_git.errors import USAGE, EdiktError
+from edikt_git.model import Check, Result
+from edikt_git.runner.process import TIMED_OUT, execute
+from edikt_git.runner.redact import redact
+from edikt_git.runner.workspace import Workspace
 
 MAX_DEPTH = 2
 TAIL_LINES = 15
@@ -36,7 +37,7 @@ def depth() -> int:
     return level
 
 
-def run_command(check: Check, site: Site) -> Result:
+def run_command(check: Check, site: Workspace) -> Result:
     folder = os.path.join(site.repo.root, check.cwd)
     if not os.path.isdir(folder):
         return Result("fail", f"its cwd, {check.cwd}, is not a folder", exit_code=127)

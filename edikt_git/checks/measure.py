@@ -5,12 +5,10 @@ from statistics import median
 from msgspec.structs import replace
 
 from edikt_git.checks.command import run_command
-from edikt_git.checks.site import site, voided
-from edikt_git.git.changes import diff
-from edikt_git.git.disk import private_index, writing_scratch
 from edikt_git.git.repo import Repo
-from edikt_git.globs import globs
+from edikt_git.git.worktree import overlay
 from edikt_git.model import Check, Demand, Result
+from edikt_git.runner.workspace import voided, workspace
 
 
 def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Result:
@@ -18,7 +16,7 @@ def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Result
 
     def runs(tree: str, commit: str | None) -> Result:
         """Both sides run in the private checkout, or a difference might be that of the place."""
-        with site(repo, tree, commit, demand.terms, None) as place:
+        with workspace(repo, tree, commit, demand.terms, None) as place:
             results = [run_command(check, place) for _ in range(check.improves.runs if check.improves else 1)]
             changed = place.aftermath()[1]
         results = [voided(check, demand.terms, result, changed) for result in results]
@@ -42,21 +40,6 @@ def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Result
     if before.outcome != "fail":
         return replace(result, outcome="fail", detail="it passed before the work too, so it does not test it")
     return replace(result, detail="failed before the work, passes after it")
-
-
-def overlay(repo: Repo, before: str, after: str, tests: tuple[str, ...]) -> str:
-    """The earlier tree, with the later one's tests."""
-    entries = (
-        [entry for entry in diff(repo, before, after) if globs(tests).matches(entry.path)] if tests else []
-    )
-    if not entries:
-        return before
-    rows = "".join(f"{entry.mode} {entry.new or entry.old}\t{entry.path}\0" for entry in entries)
-    with private_index(repo, copy=False) as env:
-        env |= writing_scratch(repo)
-        repo.git("read-tree", before, env=env)
-        repo.git("update-index", "-z", "--index-info", input=rows.encode(errors="surrogateescape"), env=env)
-        return repo.text("write-tree", "--missing-ok", env=env)
 
 
 def _gain(check: Check, before: Result, after: Result, result: Result) -> Result:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
-from edikt_git.git.hunks import added_lines
+from edikt_git.git.diffs import added_lines
 from edikt_git.git.repo import GITLINK, Repo
 from edikt_git.globs import globs
 from edikt_git.model import Change, Demand, Hit, Result

@@ -5,14 +5,15 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from edikt_git.errors import USAGE, EdiktError
 from edikt_git.files import STATE
-from edikt_git.git import ancestry
-from edikt_git.git.changes import diff
-from edikt_git.git.disk import disk
+from edikt_git.git import revisions
+from edikt_git.git.diffs import diff
 from edikt_git.git.landing import Landing, landed
 from edikt_git.git.repo import TREE, UNSHALLOW, Repo
+from edikt_git.git.worktree import disk
 from edikt_git.globs import Globs, escape, globs
-from edikt_git.model import USAGE, WITNESSES, Change, EdiktError, Item, Result
+from edikt_git.model import WITNESSES, Change, Item, Result
 from edikt_git.phrases import some
 
 NAMED_PATHS = "named-paths"
@@ -61,7 +62,7 @@ def _about_revision(repo: Repo, kind: str, name: str, change: Change, pinned: st
     is_id = bool(re.fullmatch(r"[0-9a-fA-F]{7,64}", given))
     rev = repo.resolve(given)
     if not rev and re.fullmatch(r"[0-9a-fA-F]{4,64}", given):
-        if len(found := ancestry.abbreviated(repo, given)) > 1:
+        if len(found := revisions.abbreviated(repo, given)) > 1:
             return Result("unknown", f"{name} is the start of {len(found)} commit ids; give more of it")
         rev = found[0] if found else None
     if not rev:
@@ -72,7 +73,7 @@ def _about_revision(repo: Repo, kind: str, name: str, change: Change, pinned: st
     result = (_ancestor if kind == "ancestor" else _landed)(repo, name, rev, change)
     moving = not pinned and not rev.startswith(re.split(r"[~^]", name)[0].lower())
     later = result.outcome != "pass" and change.commit != rev
-    if moving and later and change.commit and ancestry.is_ancestor(repo, change.commit, [rev]):
+    if moving and later and change.commit and revisions.is_ancestor(repo, change.commit, [rev]):
         # No ref is given back: recording today's id would turn this into a no.
         return Result("unknown", f"{name} has moved past this commit, and its id then was not recorded")
     return replace(result, facts=result.facts | {"ref": rev})
@@ -89,10 +90,10 @@ def _absent(repo: Repo, kind: str, name: str, change: Change, oid: str) -> Resul
 
 
 def _ancestor(repo: Repo, name: str, rev: str, change: Change) -> Result:
-    heads = ancestry.tips(change)
-    if ancestry.is_ancestor(repo, rev, heads):
+    heads = revisions.tips(change)
+    if revisions.is_ancestor(repo, rev, heads):
         return Result("pass", f"{name} is an ancestor")
-    if ancestry.cut_off(repo, heads):
+    if revisions.cut_off(repo, heads):
         return shallow(f"{name} may be an ancestor beyond this shallow clone's history")
     return Result("fail", f"{name} is not an ancestor")
 
@@ -100,7 +101,7 @@ def _ancestor(repo: Repo, name: str, rev: str, change: Change) -> Result:
 def _landed(repo: Repo, name: str, rev: str, change: Change) -> Result:
     if landing := landed(repo, rev, change):
         return _landing(repo, name, rev, landing, change)
-    if ancestry.cut_off(repo, [rev, *ancestry.tips(change)]):
+    if revisions.cut_off(repo, [rev, *revisions.tips(change)]):
         return shallow(f"{name} may have landed beyond this shallow clone's history")
     return Result("fail", f"{name} is not an ancestor, and no commit carries its change")
 
@@ -111,7 +112,7 @@ def _landing(repo: Repo, name: str, rev: str, landing: Landing, change: Change) 
 
     start = landing.commit
     if start not in ("", change.commit) and (
-        start in repo.shallow or ancestry.cut_off(repo, ancestry.tips(change), since=start)
+        start in repo.shallow or revisions.cut_off(repo, revisions.tips(change), since=start)
     ):
         return shallow(f"this shallow clone cannot show whether {name} was reverted")
     if landing.revert is not None:
@@ -123,10 +124,10 @@ def _landing(repo: Repo, name: str, rev: str, landing: Landing, change: Change) 
 
 
 def _grep(repo: Repo, text: str, change: Change) -> Result:
-    heads = ancestry.tips(change)
-    for commit, _ in ancestry.messages(repo, heads, text):
+    heads = revisions.tips(change)
+    for commit, _ in revisions.messages(repo, heads, text):
         return Result("pass", f"the message of {commit[:10]} holds the text")
-    if ancestry.cut_off(repo, heads):
+    if revisions.cut_off(repo, heads):
         return shallow("no message in this shallow clone holds the text")
     return Result("fail", "no commit message holds the text")
 

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from edikt_git import __version__
 from edikt_git.cli import HOOKS
-from edikt_git.model import USAGE, EdiktError
+from edikt_git.errors import USAGE, EdiktError
 
 FORMATS = ("text", "json", "markdown", "html", "sarif")
 VERBS = ("plan", "start", "verify", "run", "status", "approve", "authorize", "baseline", "clean")
@@ -167,7 +167,7 @@ def _people(command: Any) -> None:
         ("approve", "sign off a claim, a rule or a policy edit", "policy --reason 'The test moved'"),
         ("override", "waive a claim's or rule's checks, on the record", "no-print --reason 'Hotfix'"),
     ):
-        p = command(name, help, example, "sign_off")
+        p = command(name, help, example, "approve")
         p.add_argument("target", metavar="TARGET", help=TARGET)
         p.value("--reason", "R", "why; it is kept in the note", required=True)
         p.value("--since", "REV", "look in the commits after REV")
@@ -193,6 +193,6 @@ def _plumbing(command: Any) -> None:
     p.value("arguments", "ARG", "what git passed to the hook", nargs="*")
     p.flag("--framework", "pre-commit or prek is the caller")
     p.flag("--signed", "with pre-receive: count only evidence under a trusted signature")
-    command("schema", "print the JSON Schema of the config", "> edikt.schema.json", "describe")
-    p = command("completion", "print a shell's completion script", "bash > ~/.edikt-git.bash", "describe")
+    command("schema", "print the JSON Schema of the config", "> edikt.schema.json", "schema")
+    p = command("completion", "print a shell's completion script", "bash > ~/.edikt-git.bash", "schema")
     p.add_argument("shell", choices=("bash", "zsh", "tcsh"))

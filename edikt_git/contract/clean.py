@@ -6,8 +6,8 @@ import shutil
 from edikt_git import files
 from edikt_git.contract.run_file import located
 from edikt_git.documents import decode, load_json
+from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
-from edikt_git.model import MalformedError
 from edikt_git.policy.contract import Contract
 
 MANIFEST = "owned-artifacts.json"

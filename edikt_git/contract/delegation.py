@@ -6,7 +6,8 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from edikt_git.model import REFUSED, USAGE, EdiktError, MalformedError, Need
+from edikt_git.errors import REFUSED, USAGE, EdiktError, MalformedError
+from edikt_git.model import Need
 from edikt_git.policy.contract import ORIGIN, Contract
 from edikt_git.policy.contract_file import Scope
 

@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from edikt_git import files
-from edikt_git.checks.redact import redact
+from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.model import ARTIFACT, PASSING, EdiktError, Evidence, Record
+from edikt_git.model import ARTIFACT, PASSING, Evidence, Record
 from edikt_git.phrases import stamp
 from edikt_git.policy.contract import ORIGIN, PROFILES, SURFACES, Contract
+from edikt_git.runner.redact import redact
 
 if TYPE_CHECKING:
     from edikt_git.contract.state import Run
@@ -147,7 +148,7 @@ def describe(run: "Run") -> Json:
         ],
         "metrics": {name.removeprefix("metric:"): fact for name, fact in facts if name.startswith("metric:")},
         "transitions": _transitions(run, earlier),
-        "sourceRevision": earlier.get("sourceRevision") or next(iter(run.sides.change.parents), None),
+        "sourceRevision": earlier.get("sourceRevision") or next(iter(run.policies.change.parents), None),
         "sourceHash": run.source,
         "contractHash": contract.hash,
         "inputHash": run.input_hash,

@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from edikt_git.contract.delegation import Packet, narrow
 from edikt_git.contract.run_file import latest
 from edikt_git.evidence.digest import counts, digest
+from edikt_git.gate.approvals import edit_binding, outputs
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.ladder import Ladder, Reach
-from edikt_git.gate.noting import attach
-from edikt_git.gate.people import edit_binding, outputs
+from edikt_git.gate.notes import attach
+from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import demands_of
-from edikt_git.gate.sides import Sides
-from edikt_git.git import changes
-from edikt_git.git.disk import disk_change
+from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import disk_change
 from edikt_git.model import Edit, Entry, Evidence, Outcome, Rule, Watch, json_line
 from edikt_git.policy.config import CONTRACT
 from edikt_git.policy.contract import ORIGIN, Contract
@@ -54,11 +54,11 @@ class Run:
     ) -> None:
         self.repo, self.contract, self.packet = repo, contract, packet
         self.ladder = Ladder(repo, reach)
-        self.sides = Sides(repo, disk_change(repo))
-        needs = contract.needs(self.sides.new)
-        found = demands_of(self.sides, self.sides.new, Rule(ORIGIN), narrow(packet, needs), ())
+        self.policies = Policies(repo, disk_change(repo))
+        needs = contract.needs(self.policies.new)
+        found = demands_of(self.policies, self.policies.new, Rule(ORIGIN), narrow(packet, needs), ())
         self.evidence = self.ladder.settle([replace(demand, binding="") for demand in found])
-        self.source = digest(repo, self.sides.change.tree, (), self.sides.new.left_out)
+        self.source = digest(repo, self.policies.change.tree, (), self.policies.new.left_out)
         self.input_hash = _hash(contract.hash, self.source, packet and packet.checks)
         self.output_hash = _hash(outputs(self.evidence))
         self.id = self.input_hash[:16]
@@ -74,10 +74,10 @@ class Run:
 
     @property
     def uncommitted(self) -> list[str]:
-        return self._counted(self.sides.change.entries.values())
+        return self._counted(self.policies.change.entries.values())
 
     def _counted(self, entries: Iterable[Entry]) -> list[str]:
-        return [entry.path for entry in entries if counts(entry.path, (), self.sides.new.left_out)]
+        return [entry.path for entry in entries if counts(entry.path, (), self.policies.new.left_out)]
 
     def waiting(self, verb: str) -> list[Evidence]:
         return [e for e in self.evidence if e.remedy == "ask" and verb_of(e) == verb and blocks(e)]
@@ -120,7 +120,9 @@ class Run:
         now.evidence = [_as_run(e, by_id.get(e.demand.need.id, e)) for e in now.evidence]
         now.stage = ""
         if now.source != ran.source:
-            now.written = self._counted(changes.diff(self.repo, ran.sides.change.tree, now.sides.change.tree))
+            now.written = self._counted(
+                diffs.diff(self.repo, ran.policies.change.tree, now.policies.change.tree)
+            )
         return now
 
     def decided(self, verb: str, outcome: Outcome, by: str, reason: str) -> "Run":
@@ -136,17 +138,19 @@ class Run:
         if verb == "plan" and outcome == "pass" and self.contract.path == CONTRACT:
             # To approve the plan is to approve the edit of the contract that the commit will carry.
             asked |= dict.fromkeys(map(edit_binding, self._edits()), hashes)
-        trust = self.sides.terms(self.sides.new).trust
+        trust = self.policies.terms(self.policies.new).trust
         give = partial(self.ladder.people.give, by=by, outcome=outcome)
         given = [give("approval", b, trust, f"{ORIGIN}/{verb}", reason, facts=f) for b, f in asked.items()]
         if not self.uncommitted:  # No commit is coming that would carry it into the notes.
             given += [record for piece in self.checks for record in piece.records if given]
-            attach(self.repo, dict.fromkeys(self.sides.change.parents[:1], given))
+            attach(self.repo, dict.fromkeys(self.policies.change.parents[:1], given))
         return self.again() if asked else self
 
     def _edits(self) -> list[Edit]:
         """From each recent version of the contract to this one, since the edit may be committed already."""
-        heads = self.sides.change.parents
-        versions = changes.commits(self.repo, [f"--max-count={VERSIONS}", *heads], [CONTRACT]) if heads else []
-        olds = [*self.sides.olds, *(self.sides.at(version.id) for version in versions)]
-        return [edit for old in olds for edit in edits(old, self.sides.new, [CONTRACT]) if edit.name == ORIGIN]
+        heads = self.policies.change.parents
+        versions = diffs.commits(self.repo, [f"--max-count={VERSIONS}", *heads], [CONTRACT]) if heads else []
+        olds = [*self.policies.olds, *(self.policies.at(version.id) for version in versions)]
+        return [
+            edit for old in olds for edit in edits(old, self.policies.new, [CONTRACT]) if edit.name == ORIGIN
+        ]

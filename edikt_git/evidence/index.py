@@ -7,7 +7,7 @@ from typing import Any
 
 from edikt_git.evidence.records import decode
 from edikt_git.git import notes
-from edikt_git.git.changes import diff, prefetch
+from edikt_git.git.diffs import diff, prefetch
 from edikt_git.git.repo import Repo
 from edikt_git.model import Record, json_line
 

@@ -10,10 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from edikt_git import files
+from edikt_git.errors import MalformedError
 from edikt_git.evidence.records import VERSION, Envelope
 from edikt_git.git.repo import Repo
 from edikt_git.globs import globs
-from edikt_git.model import Item, ItemKind, MalformedError, fingerprint, json_line
+from edikt_git.model import Item, ItemKind, fingerprint, json_line
 from edikt_git.policy.config import RECEIPTS
 from edikt_git.trackers.identity import match
 

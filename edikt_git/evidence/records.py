@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from edikt_git.errors import EdiktError
 from edikt_git.globs import globs
-from edikt_git.model import EdiktError, Record, json_line
+from edikt_git.model import Record, json_line
 
 VERSION = 1
 MAX_LINE = 1 << 20

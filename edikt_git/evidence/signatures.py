@@ -8,8 +8,9 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from edikt_git import files
+from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.model import EdiktError, Record, json_line
+from edikt_git.model import Record, json_line
 
 NAMESPACE = "edikt-git"
 ARMOUR = "-----BEGIN SSH SIGNATURE-----\n{}\n-----END SSH SIGNATURE-----\n"

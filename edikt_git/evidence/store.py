@@ -11,10 +11,11 @@ import msgspec
 from msgspec import Struct
 
 from edikt_git import files
+from edikt_git.errors import Problem
 from edikt_git.evidence.records import NotedVerdict, decode
 from edikt_git.git import notes
 from edikt_git.git.repo import Repo
-from edikt_git.model import Problem, Record, json_line
+from edikt_git.model import Record, json_line
 
 KEPT_PER_CHECK = 100
 

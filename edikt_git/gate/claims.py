@@ -5,9 +5,11 @@ from functools import cache, cached_property
 
 from msgspec.structs import replace
 
-from edikt_git.gate.sides import Sides
-from edikt_git.model import POSTURES, Check, Claim, Demand, Edit, Item, MalformedError, Need, Rule, fingerprint
-from edikt_git.policy.needs import (
+from edikt_git.errors import MalformedError
+from edikt_git.gate.policies import Policies
+from edikt_git.model import POSTURES, Check, Claim, Demand, Edit, Item, Need, Rule, fingerprint
+from edikt_git.policy import Policy
+from edikt_git.policy.requirements import (
     EDIKT_TIMEOUT,
     INFORMATIONAL,
     NO_CHECK,
@@ -17,34 +19,33 @@ from edikt_git.policy.needs import (
     judged_needs,
     own_needs,
 )
-from edikt_git.policy.tree import Policy
 from edikt_git.trackers.claims import Comparison, compare
 
 
 class Claims:
-    def __init__(self, sides: Sides) -> None:
-        self.sides, self.repo, self.change = sides, sides.repo, sides.change
-        self.found: Comparison = compare(self.repo, sides.new.formats, self.change)
+    def __init__(self, policies: Policies) -> None:
+        self.policies, self.repo, self.change = policies, policies.repo, policies.change
+        self.found: Comparison = compare(self.repo, policies.new.formats, self.change)
         self._earlier = cache(self._items_in)
 
     def all(self) -> dict[Claim, list[Demand]]:
         """Also the claims that only an earlier policy sees, in files that are no longer trackers."""
         claims = {claim: self.demands(claim) for claim in self.found.claims}
         seen = {(claim.item.file, claim.item.line) for claim in claims}
-        for old in self.sides.olds:
+        for old in self.policies.olds:
             for claim in compare(self.repo, old.formats, self.change).claims if self._differ(old) else ():
                 if (claim.item.file, claim.item.line) not in seen:
                     earlier = self.of(claim, old, claim_needs(old, claim.item), binding(claim.item, []))
-                    claims[claim] = self.sides.dropped(old, earlier, [])
+                    claims[claim] = self.policies.dropped(old, earlier, [])
         return {claim: demands for claim, demands in claims.items() if demands}
 
     def _differ(self, old: Policy) -> bool:
-        return old.formats is not self.sides.new.formats
+        return old.formats is not self.policies.new.formats
 
     def demands(self, claim: Claim) -> list[Demand]:
-        needs = claim_needs(self.sides.new, claim.item)
-        current = self.of(claim, self.sides.new, needs, binding(claim.item, needs))
-        for old in self.sides.olds:
+        needs = claim_needs(self.policies.new, claim.item)
+        current = self.of(claim, self.policies.new, needs, binding(claim.item, needs))
+        for old in self.policies.olds:
             was = (
                 claim.was
                 if old.history == self.change.parents[:1]
@@ -52,14 +53,14 @@ class Claims:
             )
             earlier = claim_needs(old, was) if was else self._in_place_of(old, claim.item, needs)
             born_informational = not was and needs[0].check == INFORMATIONAL and not any(n.own for n in earlier)
-            if (earlier != needs or old.left_out != self.sides.new.left_out) and not born_informational:
+            if (earlier != needs or old.left_out != self.policies.new.left_out) and not born_informational:
                 current += self.beyond(old, self.of(claim, old, earlier, current[0].binding), current)
         return current
 
     def _in_place_of(self, old: Policy, item: Item, needs: list[Need]) -> list[Need]:
         """An item that is born done answers for the checks of an open one whose id or criteria it took."""
         replaced = replace(item, verify=(), witness=())
-        entry = self.sides.since(old).entries.get(item.file)
+        entry = self.policies.since(old).entries.get(item.file)
         if item.kind == "task" and entry and entry.old:
             from edikt_git.trackers.read import read
 
@@ -71,7 +72,7 @@ class Claims:
                     replaced = before[0]
         earlier = claim_needs(old, replaced)
         own = {need.origin: need for need in needs if need.own}
-        for edit in self.sides.edits(old) if own and not any(need.own for need in earlier) else ():
+        for edit in self.policies.edits(old) if own and not any(need.own for need in earlier) else ():
             if (need := own.get(edit.name)) and edit.old not in ("", "(informational)", "(operational)"):
                 check = Check("command", edit.old, timeout=need.check.timeout or EDIKT_TIMEOUT)
                 earlier.append(replace(need, check=check))
@@ -80,12 +81,14 @@ class Claims:
     def beyond(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
         """Giving a claim its first check is no weakening, although no person is asked any more."""
         checked = any(d.need.posture == "block" and is_proof(d.check) and not d.edits for d in current)
-        return [d for d in self.sides.dropped(old, earlier, current) if not (checked and d.check == NO_CHECK)]
+        return [
+            d for d in self.policies.dropped(old, earlier, current) if not (checked and d.check == NO_CHECK)
+        ]
 
     def _items_in(self, old: Policy) -> dict[Item, Item | None]:
         if old.history == self.change.parents:
             return self._was
-        pairs = compare(self.repo, self.sides.new.formats, self.sides.since(old)).pairs
+        pairs = compare(self.repo, self.policies.new.formats, self.policies.since(old)).pairs
         return {item: was for was, item in pairs}
 
     @cached_property
@@ -98,7 +101,7 @@ class Claims:
             other = strongest.setdefault((need.id, need.check), need)
             if POSTURES.index(need.posture) > POSTURES.index(other.posture):
                 strongest[need.id, need.check] = need
-        terms = self.sides.terms(policy)
+        terms = self.policies.terms(policy)
         return [
             Demand(subject, n, self.change, terms, bound, before=self.before(subject, n))
             for n in strongest.values()
@@ -107,7 +110,7 @@ class Claims:
     def before(self, claim: Claim, need: Need) -> str:
         """The commit that a check which compares takes as the content before the work."""
         if need.check.kind in ("fails_before", "judge") and claim.was and self.change.parents:
-            from edikt_git.gate.origins import before_work
+            from edikt_git.gate.lineage import before_work
 
             return before_work(self.repo, self.change.parents[0], claim.was)
         return self.change.parents[0] if self.change.parents else ""
@@ -121,17 +124,17 @@ class Claims:
         demands: list[Demand] = []
         for was, item in self.found.pairs:
             if item.state == "in-progress" and not (was and was.state == item.state):
-                current = self.preflight(self.sides.new, item) if _preflights(self.sides.new) else []
-                for old in self.sides.olds:
-                    if _preflights(old) and not _preflights(self.sides.new):
-                        current += self.sides.dropped(old, self.preflight(old, item), current)
+                current = self.preflight(self.policies.new, item) if _preflights(self.policies.new) else []
+                for old in self.policies.olds:
+                    if _preflights(old) and not _preflights(self.policies.new):
+                        current += self.policies.dropped(old, self.preflight(old, item), current)
                 demands += current
         return demands
 
     def preflight(self, policy: Policy, item: Item) -> list[Demand]:
-        needs = judged_needs(policy, own_needs(self.sides.new, item), "preflight")
+        needs = judged_needs(policy, own_needs(self.policies.new, item), "preflight")
         rule = Rule(item.name, "Its criteria can be tested before it starts.", source=item.file, line=item.line)
-        return [Demand(rule, n, self.change, self.sides.terms(policy), binding(item, needs)) for n in needs]
+        return [Demand(rule, n, self.change, self.policies.terms(policy), binding(item, needs)) for n in needs]
 
     def edited(self) -> list[Edit]:
         """The checks written on items that this change alters."""
@@ -139,7 +142,7 @@ class Claims:
             edit
             for was, item in self.found.pairs
             if was and (was.verify, was.witness) != (item.verify, item.witness)
-            for edit in altered(own_needs(self.sides.new, was), own_needs(self.sides.new, item))
+            for edit in altered(own_needs(self.policies.new, was), own_needs(self.policies.new, item))
         ]
 
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from edikt_git.gate.claims import Claims
+from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import governance_problems, rule_demands
-from edikt_git.gate.sides import Sides
 from edikt_git.model import Case, Check, Claim, Demand, Need
 
 NOT_JUDGED = "Nothing was judged: git.judge is not set."
 
 
-def demands(sides: Sides, judge: bool = False) -> Case:
-    claims = Claims(sides)
+def demands(policies: Policies, judge: bool = False) -> Case:
+    claims = Claims(policies)
     found = [demand for demands in claims.all().values() for demand in demands] + claims.started()
-    rules = rule_case(sides, judge)
+    rules = rule_case(policies, judge)
     problems = {str(problem): problem for problem in (*claims.found.problems, *rules.problems)}
     edits = dict.fromkeys(
         [*rules.edits, *claims.edited(), *(edit for demand in found for edit in demand.edits)]
@@ -21,13 +21,18 @@ def demands(sides: Sides, judge: bool = False) -> Case:
     return Case((*found, *rules.demands), tuple(problems.values()), tuple(edits), rules.notices)
 
 
-def rule_case(sides: Sides, judge: bool) -> Case:
+def rule_case(policies: Policies, judge: bool) -> Case:
     """The part that a range owes as a whole."""
-    found = rule_demands(sides, judge)
-    edits = [edit for old in sides.olds for edit in sides.edits(old)] + [e for d in found for e in d.edits]
-    notices = (NOT_JUDGED,) if judge and not sides.new.judge else ()
+    found = rule_demands(policies, judge)
+    edits = [edit for old in policies.olds for edit in policies.edits(old)] + [
+        e for d in found for e in d.edits
+    ]
+    notices = (NOT_JUDGED,) if judge and not policies.new.judge else ()
     return Case(
-        tuple(found), (*sides.new.problems, *governance_problems(sides)), tuple(dict.fromkeys(edits)), notices
+        tuple(found),
+        (*policies.new.problems, *governance_problems(policies)),
+        tuple(dict.fromkeys(edits)),
+        notices,
     )
 
 

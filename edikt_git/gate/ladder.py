@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from edikt_git.errors import Problem
 from edikt_git.gate.decide import blocks, decide
 from edikt_git.git.repo import Repo
 from edikt_git.model import (
@@ -20,7 +21,6 @@ from edikt_git.model import (
     Demand,
     Evidence,
     Item,
-    Problem,
     Remedy,
     Result,
     Rule,
@@ -29,14 +29,14 @@ from edikt_git.model import (
     Verdict,
     Watch,
 )
+from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG
-from edikt_git.policy.needs import NO_CHECK
-from edikt_git.policy.tree import Policy
+from edikt_git.policy.requirements import NO_CHECK
 
 if TYPE_CHECKING:
     from edikt_git.checks.pattern import Added
-    from edikt_git.gate.ledger import Ledger
-    from edikt_git.gate.people import People
+    from edikt_git.evidence.ledger import Ledger
+    from edikt_git.gate.approvals import People
     from edikt_git.gate.run import Runner
 
 NOT_RUN = "not run, since the change is refused anyway"
@@ -78,13 +78,13 @@ class Ladder:
     # Most commits need none of these three, and the hook imports only what it needs.
     @cached_property
     def ledger(self) -> "Ledger":
-        from edikt_git.gate.ledger import Ledger
+        from edikt_git.evidence.ledger import Ledger
 
         return Ledger(self.repo, self.reach.signed, self.reach.sign)
 
     @cached_property
     def people(self) -> "People":
-        from edikt_git.gate.people import People
+        from edikt_git.gate.approvals import People
 
         return People(self.ledger)
 
@@ -197,7 +197,7 @@ class Ladder:
         if check.kind == "preflight":
             from json import loads
 
-            from edikt_git.checks.testable import objection
+            from edikt_git.checks.judge.testable import objection
 
             statement, _, command = loads(check.text)
             if cause := objection(statement, command):

@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from edikt_git.gate.demands import demands, receipt_demands
 from edikt_git.gate.ladder import Ladder, Reach
-from edikt_git.gate.sides import Sides
-from edikt_git.git import changes
-from edikt_git.git.disk import disk
+from edikt_git.gate.policies import Policies
+from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import disk
 from edikt_git.model import PASSING, Change, Claim, Demand, Item, Ruling, Verdict
+from edikt_git.policy import Policy, policy_at
 from edikt_git.policy.config import CONFIG, RECEIPTS
-from edikt_git.policy.tree import Policy, policy_at
 
 Named = dict[Item, tuple[str, ...]]  # Items, each with the definitions of its own checks.
 
@@ -28,15 +28,15 @@ NO_RECEIPTS = (
 
 
 def staged(repo: Repo, change: Change, reach: Reach) -> Verdict:
-    sides = Sides(repo, change)
-    case, git = demands(sides, reach.judge), sides.new.git
+    policies = Policies(repo, change)
+    case, git = demands(policies, reach.judge), policies.new.git
     if git.receipts:
         case = replace(case, demands=(*case.demands, *receipt_demands(case.demands)))
     reach = replace(
         reach,
         auto=True,
         everything=reach.rerun or git.on_commit == "verify",
-        lenient=all(policy.git.on_commit == "warn" for policy in (sides.new, *sides.olds)),
+        lenient=all(policy.git.on_commit == "warn" for policy in (policies.new, *policies.olds)),
         jobs=reach.jobs or git.jobs,
     )
     return Ladder(repo, reach).verdict(case)
@@ -44,8 +44,8 @@ def staged(repo: Repo, change: Change, reach: Reach) -> Verdict:
 
 def checked_out(repo: Repo) -> Verdict:
     """Every tracked file as if it were new, by the checks that need neither history nor a command."""
-    sides = Sides(repo, changes.change(repo, disk(repo, with_untracked=False).tree, ()))
-    case, receipts = demands(sides), sides.new.git.receipts
+    policies = Policies(repo, diffs.change(repo, disk(repo, with_untracked=False).tree, ()))
+    case, receipts = demands(policies), policies.new.git.receipts
     found = [*case.demands, *(receipt_demands(case.demands) if receipts else ())]
     kept = tuple(demand for demand in found if demand.check.kind in FROM_FILES)
     verdict = Ladder(repo).verdict(replace(case, demands=kept))
@@ -86,13 +86,15 @@ def adopt_receipts(policy: Policy) -> int:
     from edikt_git.trackers.identity import match
 
     repo, tree = policy.repo, policy.tree
-    for commit in reversed(changes.commits(repo, policy.history[:1], [CONFIG]) if policy.history else []):
+    for commit in reversed(diffs.commits(repo, policy.history[:1], [CONFIG]) if policy.history else []):
         if not policy_at(repo, commit.id).git.receipts:
             break
         if commit.id in repo.shallow:
             return 0
         tree = commit.tree
-    then, now = (_named(demands(Sides(repo, changes.change(repo, t, ()))).demands) for t in (tree, policy.tree))
+    then, now = (
+        _named(demands(Policies(repo, diffs.change(repo, t, ()))).demands) for t in (tree, policy.tree)
+    )
     done = {item: then[was] for was, item in match(list(then), list(now)) if was}
     if missing := _without_receipt(policy, done):
         receipts.write(repo, "adopted", missing)

@@ -5,31 +5,32 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from edikt_git.gate.sides import Sides
-from edikt_git.git.changes import TRAILER
+from edikt_git.errors import Problem
+from edikt_git.gate.policies import Policies
+from edikt_git.git.diffs import TRAILER
 from edikt_git.globs import globs
-from edikt_git.model import Check, Demand, Need, Problem, Rule
+from edikt_git.model import Check, Demand, Need, Rule
+from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS
-from edikt_git.policy.needs import judge_check, rule_needs
-from edikt_git.policy.tree import Policy
+from edikt_git.policy.requirements import judge_check, rule_needs
 
 UNDECIDABLE = Check("review", "no rule or command decides it")
 
 
-def rule_demands(sides: Sides, judge: bool = False) -> list[Demand]:
+def rule_demands(policies: Policies, judge: bool = False) -> list[Demand]:
     """With `judge`, directives that nothing else decides go to it."""
-    found = in_scope(sides, sides.new, judge)
-    for old in sides.olds:
-        for id, earlier in in_scope(sides, old, judge).items() if not sides.same_rules(old) else ():
+    found = in_scope(policies, policies.new, judge)
+    for old in policies.olds:
+        for id, earlier in in_scope(policies, old, judge).items() if not policies.same_rules(old) else ():
             current = found.setdefault(id, [])
             subject = current[0].subject if current else earlier[0].subject
-            dropped = sides.dropped(old, [d for d in earlier if d.check != UNDECIDABLE], current)
+            dropped = policies.dropped(old, [d for d in earlier if d.check != UNDECIDABLE], current)
             current += [replace(demand, subject=subject) for demand in dropped]
     return [demand for demands in found.values() for demand in demands]
 
 
-def in_scope(sides: Sides, policy: Policy, judge: bool) -> dict[str, list[Demand]]:
-    changed, governance = sides.change.entries, policy.governance
+def in_scope(policies: Policies, policy: Policy, judge: bool) -> dict[str, list[Demand]]:
+    changed, governance = policies.change.entries, policy.governance
     compiled = tuple(path for path in governance.output if path in changed)
     own_files = tuple(f"{folder}/" for folder in policy.config.folders.governance)
     tops = {path.partition("/")[0] for path in changed}  # Most rules are out of scope by these alone.
@@ -44,7 +45,7 @@ def in_scope(sides: Sides, policy: Policy, judge: bool) -> dict[str, list[Demand
         if (
             rule.source != CONFIG
             and rule.checks
-            and policy is sides.new
+            and policy is policies.new
             and (compiled or (edited and not paths))
         ):
             paths = paths or compiled or (rule.source,)
@@ -58,14 +59,14 @@ def in_scope(sides: Sides, policy: Policy, judge: bool) -> dict[str, list[Demand
                 check = judge_check(policy, rule.text, rule.intent)
                 needs = [Need("judge", check, origin=f"rules.{rule.id}", posture=rule.posture)]
         if needs:
-            found[rule.id] = demands_of(sides, policy, rule, needs, paths)
+            found[rule.id] = demands_of(policies, policy, rule, needs, paths)
     return found
 
 
 def demands_of(
-    sides: Sides, policy: Policy, rule: Rule, needs: Iterable[Need], paths: tuple[str, ...]
+    policies: Policies, policy: Policy, rule: Rule, needs: Iterable[Need], paths: tuple[str, ...]
 ) -> list[Demand]:
-    change, terms = sides.change, sides.terms(policy)
+    change, terms = policies.change, policies.terms(policy)
     before = change.parents[0] if change.parents else ""
     # A rule that is about trackers must see them, unless it is about every file and so about each tick.
     if (
@@ -78,19 +79,19 @@ def demands_of(
     return [Demand(rule, need, change, terms, f"rule {rule.id} {rule.source}", paths, before) for need in needs]
 
 
-def trailer_demands(sides: Sides, specs: Iterable[str]) -> list[Demand]:
+def trailer_demands(policies: Policies, specs: Iterable[str]) -> list[Demand]:
     """A witness that a commit message names."""
-    commit = sides.change.commit
+    commit = policies.change.commit
     rule = Rule(TRAILER, source=f"the message of {commit[:10]}" if commit else "the commit message")
     needs = [Need(spec, Check("witness", spec), spec) for spec in dict.fromkeys(map(str.strip, specs))]
-    return demands_of(sides, sides.new, rule, needs, ())
+    return demands_of(policies, policies.new, rule, needs, ())
 
 
-def governance_problems(sides: Sides) -> list[Problem]:
+def governance_problems(policies: Policies) -> list[Problem]:
     """A malformed file blocks only the change that touches it."""
-    policy = sides.new
+    policy = policies.new
     governance = policy.governance
-    problems = [replace(p, blocks=p.file in sides.change.entries) for p in governance.problems]
+    problems = [replace(p, blocks=p.file in policies.change.entries) for p in governance.problems]
     stale = "no longer matches manifest.yaml; compile the governance again"
     problems += [Problem(path, 1, stale, blocks=False) for path in governance.outdated]
     for rule in policy.rules[: len(policy.git.rules)]:

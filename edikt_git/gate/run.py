@@ -10,13 +10,13 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from edikt_git.checks.command import depth, run_command
-from edikt_git.checks.process import kill_all
-from edikt_git.checks.site import site, voided
 from edikt_git.evidence.digest import counts
+from edikt_git.evidence.ledger import STANDINGS, Ledger
 from edikt_git.gate.ladder import Reach, answered
-from edikt_git.gate.ledger import STANDINGS, Ledger
-from edikt_git.git.disk import Disk, disk
+from edikt_git.git.worktree import Disk, disk
 from edikt_git.model import ARTIFACT, COSTLY, Change, Check, Demand, Evidence, Hit, Record, Result, Terms
+from edikt_git.runner.process import kill_all
+from edikt_git.runner.workspace import voided, workspace
 
 T = TypeVar("T")
 TOPICS_AT_ONCE = 4
@@ -89,7 +89,7 @@ class Runner:
         groups = grouped(demands, lambda d: (d.check.run, d.check.cwd, d.check.expects))
         groups.sort(key=lambda group: group[0].check.stage)
         results: list[Result] = []
-        with site(self.repo, at.tree, at.commit, _strictest(demands), self.disk) as place:
+        with workspace(self.repo, at.tree, at.commit, _strictest(demands), self.disk) as place:
             for _, stage in groupby(map(_longest, groups), key=lambda check: check.stage):
                 tasks = [(check.run, partial(run_command, check, place)) for check in stage]
                 results += self._parallel(tasks, self.reach.jobs or 1)
@@ -120,10 +120,10 @@ class Runner:
         self.reach.watch(len(groups), len(groups), "")
 
     def _judgments(self, demands: Sequence[Demand], at: Change) -> Iterator[tuple[Demand, Result]]:
-        from edikt_git.gate.judging import consult, point_id, questions
+        from edikt_git.checks.judge import consult, point_id, questions
 
         asked = questions(self.repo, demands, at)
-        with site(self.repo, at.tree, at.commit, _strictest(demands), self.disk) as place:
+        with workspace(self.repo, at.tree, at.commit, _strictest(demands), self.disk) as place:
             tasks = [
                 (f"judge: {q.topic}", partial(consult, self.repo, group, q, place.repo.root))
                 for group, q in asked

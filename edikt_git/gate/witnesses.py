@@ -3,11 +3,12 @@
 from msgspec.structs import replace
 
 from edikt_git.checks.witness import ask, parse
+from edikt_git.errors import USAGE, EdiktError
+from edikt_git.evidence.ledger import Ledger
 from edikt_git.evidence.records import new_record
 from edikt_git.gate.ladder import Reach, answered
-from edikt_git.gate.ledger import Ledger
-from edikt_git.git.changes import committed
-from edikt_git.model import USAGE, Change, Claim, Demand, EdiktError, Evidence, Result, fingerprint
+from edikt_git.git.diffs import committed
+from edikt_git.model import Change, Claim, Demand, Evidence, Result, fingerprint
 
 
 def witness(ledger: Ledger, reach: Reach, demand: Demand, at: Change) -> Evidence:

@@ -9,9 +9,9 @@ from hashlib import sha256
 from filelock import FileLock
 
 from edikt_git import files
-from edikt_git.git.changes import diff, prefetch
-from edikt_git.git.disk import PRIVATE
+from edikt_git.git.diffs import diff, prefetch
 from edikt_git.git.repo import GITLINK, Repo
+from edikt_git.git.worktree import PRIVATE
 
 CONVERSIONS = r"^(filter\..*\.(clean|smudge|process)|core\.(autocrlf|eol))$"  # Files must look as on disk.
 IDENTITY = ("-c", "user.name=edikt-git", "-c", "user.email=edikt-git@localhost")

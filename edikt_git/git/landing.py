@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from edikt_git.git import changes, hunks
-from edikt_git.git.ancestry import is_ancestor, messages, tips
+from edikt_git.git import diffs
 from edikt_git.git.repo import GITLINK, TREE, Repo
+from edikt_git.git.revisions import is_ancestor, messages, tips
 from edikt_git.model import Change, Entry
 
 REVERTS = r"This reverts commit ([0-9a-f]{7,64})(?:, reversing\s+changes made to ([0-9a-f]{7,64}))?"
@@ -56,8 +56,8 @@ class Timeline:
     def __init__(self, repo: Repo, target: Change, since: str | None) -> None:
         self.repo = repo
         revs = [*tips(target), f"^{since}"] if since and tips(target) else []
-        history = changes.commits(repo, revs) if revs else []
-        self.steps = {step.commit or "": step for step in changes.walk(repo, history)}
+        history = diffs.commits(repo, revs) if revs else []
+        self.steps = {step.commit or "": step for step in diffs.walk(repo, history)}
         if not target.commit:
             self.steps[""] = target
         self.messages = dict(messages(repo, revs))
@@ -79,7 +79,7 @@ class Timeline:
                         owner[name] = owner[old]
                         new[owner[old]].insert(0, name)
         if wanted:
-            changes.prefetch(self.repo, wanted)
+            diffs.prefetch(self.repo, wanted)
         self.names |= new
 
     def file(self, tree: str, path: str) -> bytes:
@@ -176,7 +176,7 @@ def _copies(timeline: Timeline, rev: str, heads: Sequence[str]) -> Iterator[tupl
     touched = {path for step in timeline.steps.values() for path in step.entries}
     for end in (rev, *_descendants(repo, rev)) if heads and touched else ():
         base = repo.run("merge-base", end, *heads).stdout.decode().strip()
-        entries = changes.diff(repo, base, end)
+        entries = diffs.diff(repo, base, end)
         if all(entry.path in touched for entry in entries):
             net = _patch(repo, base, end, entries)
             for commit in timeline.touching(net):
@@ -201,19 +201,19 @@ def _renames(repo: Repo, step: Change) -> dict[str, str]:
     """Old name to new. A file that keeps its name in another folder counts, however much it was edited."""
     born = {os.path.basename(e.path): e.path for e in step.diffs[0] if not e.old}
     moved = {e.path: name for e in step.diffs[0] if not e.new and (name := born.get(os.path.basename(e.path)))}
-    return moved | hunks.renamed(repo, step.parents[0], step.tree) if born else {}
+    return moved | diffs.renamed(repo, step.parents[0], step.tree) if born else {}
 
 
 def _own_patch(repo: Repo, commit: str) -> Patch:
     """Against its first parent. Empty where a shallow clone lacks that parent."""
     parent = next(iter(repo.parents(commit)), "")
-    return [] if commit in repo.shallow else _patch(repo, parent, commit, changes.diff(repo, parent, commit))
+    return [] if commit in repo.shallow else _patch(repo, parent, commit, diffs.diff(repo, parent, commit))
 
 
 def _patch(repo: Repo, old: str, new: str, entries: Sequence[Entry]) -> Patch:
     edited = [entry.path for entry in entries if entry.old and entry.new]
     headers: dict[str, list[tuple[bytes, ...]]] = {}
-    for path, text in hunks.sections(repo, old, new, edited):
+    for path, text in diffs.sections(repo, old, new, edited):
         headers.setdefault(path, []).extend(re.findall(rb"\n@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", text))
     patch, olds = [], []
     for entry in entries:

@@ -4,10 +4,10 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 
-from edikt_git.git.changes import diff
-from edikt_git.git.disk import writing_store
+from edikt_git.errors import REFUSED, EdiktError
+from edikt_git.git.diffs import diff
 from edikt_git.git.repo import GITLINK, TREE, Repo, failure
-from edikt_git.model import REFUSED, EdiktError
+from edikt_git.git.worktree import writing_store
 
 REF = "refs/notes/edikt"
 ATTEMPTS = 40

@@ -10,8 +10,8 @@ from hashlib import new as new_hash
 from typing import Self
 
 from edikt_git.documents import MAX_BYTES, decode
+from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError, MalformedError
 from edikt_git.globs import Globs
-from edikt_git.model import CANNOT_TELL, USAGE, EdiktError, MalformedError
 
 TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
 AT_ONCE = 48  # Requests that fit the smallest pipe, so that sending them never waits for git.

@@ -6,13 +6,13 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from edikt_git.evidence.records import NotedRuling, decode
+from edikt_git.gate.bisect import Bisection
 from edikt_git.gate.decide import STATUSES
 from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.noting import attach
+from edikt_git.gate.notes import attach
 from edikt_git.git import notes
-from edikt_git.history.bisection import Bisection
+from edikt_git.git.revisions import Span
 from edikt_git.history.review import Review
-from edikt_git.history.span import Span
 from edikt_git.model import (
     COSTLY,
     Case,
@@ -28,8 +28,8 @@ from edikt_git.model import (
     Terms,
     Verdict,
 )
+from edikt_git.policy import policy_at
 from edikt_git.policy.config import Config
-from edikt_git.policy.tree import policy_at
 
 NO_NOTES = "This clone has no notes, so it holds no recorded evidence. Run `edikt-git sync` to fetch them."
 NEW_SIGNERS = (
@@ -56,9 +56,9 @@ def audit(
         evidence = list(map(Bisection(review).trace, evidence))
     verdict = review.flag_altered(review.decide(case, evidence))
     rulings, notices = list(verdict.rulings), [] if store.tip else [NO_NOTES]
-    edited = dict(review.survey.edited)
+    edited = dict(review.walk.edited)
     for noted in store.verdicts():
-        if noted.commit in review.survey.commits:
+        if noted.commit in review.walk.commits:
             rulings += [ruling for rule in noted.rules for ruling in _as_noted(review, noted.commit, rule)]
             edited[noted.commit] = [*edited.get(noted.commit, ()), *(edit[0] for edit in noted.edits)]
     notices += [f"{c[:10]} edited the policy: {', '.join(sorted(set(e)))}" for c, e in edited.items() if e]
@@ -80,10 +80,10 @@ def keep_results(ladder: Ladder, evidence: Iterable[Evidence], tip: str) -> None
 
 def _under_first_signers(review: Review, case: Case) -> Case:
     """Else one commit of the range could enrol the key that signs for the next."""
-    survey = review.survey
-    trust = policy_at(review.repo, survey.span.base, survey.config).trust
+    walk = review.walk
+    trust = policy_at(review.repo, walk.span.base, walk.config).trust
     demands = tuple(replace(demand, terms=replace(demand.terms, trust=trust)) for demand in case.demands)
-    return replace(case, demands=demands, notices=(NEW_SIGNERS,) if trust != survey.final.trust else ())
+    return replace(case, demands=demands, notices=(NEW_SIGNERS,) if trust != walk.final.trust else ())
 
 
 def _share(demands: tuple[Demand, ...], each: bool, index: int, count: int) -> tuple[Demand, ...]:
@@ -117,7 +117,7 @@ def _as_noted(review: Review, commit: str, rule: NotedRuling) -> Iterator[Ruling
     demand = Demand(
         subject,
         Need("contract" if contract else "note", Check("skip", "noted"), posture="warn"),
-        review.survey.content(commit),
+        review.walk.content(commit),
         Terms(()),
     )
     detail = f"{'; '.join(reasons)} (as noted on {commit[:10]})"

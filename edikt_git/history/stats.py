@@ -7,13 +7,13 @@ from msgspec import Struct
 from edikt_git.checks.pattern import KINDS as PATTERNS
 from edikt_git.evidence.store import Store
 from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_demands
-from edikt_git.gate.sides import Sides
-from edikt_git.git import changes
+from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
-from edikt_git.history.span import Span
+from edikt_git.git.revisions import Span
 from edikt_git.model import PASSING, POSTURES, Case, Posture, Rule
-from edikt_git.policy.tree import Policy
+from edikt_git.policy import Policy
 
 
 class Count(Struct):
@@ -74,11 +74,11 @@ def from_notes(repo: Repo, span: Span) -> Stats:
 
 def replay(ladder: Ladder, span: Span, today: Policy) -> Stats:
     repo, stats = ladder.repo, Stats()
-    history = [commit for commit in changes.commits(repo, span.revs) if commit.id not in repo.shallow]
-    for change in changes.walk(repo, history):
+    history = [commit for commit in diffs.commits(repo, span.revs) if commit.id not in repo.shallow]
+    for change in diffs.walk(repo, history):
         stats.commits += 1
         ladder.reach.watch(stats.commits, len(history), "Replaying")
-        found = rule_demands(Sides(repo, change, config=today.config))
+        found = rule_demands(Policies(repo, change, config=today.config))
         for ruling in Ladder(repo).verdict(Case(tuple(d for d in found if d.check.kind in PATTERNS))).rulings:
             assert isinstance(ruling.subject, Rule)
             stats.count(

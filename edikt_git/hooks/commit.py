@@ -8,19 +8,18 @@ from msgspec.structs import replace
 
 from edikt_git import files
 from edikt_git.gate.ladder import Ladder, Reach
+from edikt_git.gate.policies import Policies
 from edikt_git.gate.present import staged
 from edikt_git.gate.rules import trailer_demands
-from edikt_git.gate.sides import Sides
-from edikt_git.git import changes
-from edikt_git.git.disk import disk, next_commit
+from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import disk, next_commit
 from edikt_git.model import Case, Change, Claim, Verdict
 from edikt_git.phrases import count
 from edikt_git.policy.config import CONFIG, RECEIPTS
 from edikt_git.report import text
 from edikt_git.report.data import describe
-from edikt_git.report.progress import watcher
-from edikt_git.report.terminal import say
+from edikt_git.report.terminal import say, watcher
 
 
 def pre_commit(repo: Repo, stashed: bool = False) -> int:
@@ -37,7 +36,7 @@ def _as_amend(repo: Repo, change: Change) -> Change | None:
     with suppress(OSError, ValueError):
         (head,) = change.parents
         if b"--amend" in files.read(f"/proc/{os.getppid()}/cmdline").split(b"\0") and head not in repo.shallow:
-            return changes.change(repo, change.tree, repo.parents(head))
+            return diffs.change(repo, change.tree, repo.parents(head))
     return None
 
 
@@ -55,7 +54,7 @@ def advised(repo: Repo, change: Change, verdict: Verdict, stashed: bool = False)
         verdict = replace(verdict, notices=(*verdict.notices, notice))
     if verdict.allowed or not waiting:
         return verdict, "edikt-git verify"
-    differing = changes.diff(repo, change.tree, disk(repo).tree)
+    differing = diffs.diff(repo, change.tree, disk(repo).tree)
     matches = not stashed and all(
         entry.path.startswith((f"{RECEIPTS}/", f"{files.STATE}/")) for entry in differing
     )
@@ -67,16 +66,16 @@ def advised(repo: Repo, change: Change, verdict: Verdict, stashed: bool = False)
 
 def commit_message(repo: Repo, path: str) -> int:
     message = files.read(path)
-    if changes.TRAILER.lower().encode() not in message.lower():
+    if diffs.TRAILER.lower().encode() not in message.lower():
         return 0
     trailers = [
         line.partition(":")
         for line in repo.text("interpret-trailers", "--parse", "--no-divider", input=message).split("\n")
     ]
-    specs = [value for key, _, value in trailers if key.strip().lower() == changes.TRAILER.lower()]
+    specs = [value for key, _, value in trailers if key.strip().lower() == diffs.TRAILER.lower()]
     change = next_commit(repo)
     verdict = Ladder(repo).verdict(
-        Case(tuple(trailer_demands(Sides(repo, _as_amend(repo, change) or change), specs)))
+        Case(tuple(trailer_demands(Policies(repo, _as_amend(repo, change) or change), specs)))
     )
     say(text.render(describe(verdict), "commit"), error=True)
     return verdict.exit_code
@@ -84,9 +83,9 @@ def commit_message(repo: Repo, path: str) -> int:
 
 def post_commit(repo: Repo) -> int:
     """Decide again on the real commit, since an amend or `--no-verify` makes one that was not checked."""
-    from edikt_git.gate import noting
+    from edikt_git.gate import notes as noting
+    from edikt_git.git.revisions import single
     from edikt_git.history.review import Review
-    from edikt_git.history.span import single
 
     commit, ladder = repo.commit("HEAD"), Ladder(repo, Reach(author=True))
     span = single(repo, commit)

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 from edikt_git.gate.ladder import Ladder, Reach
 from edikt_git.gate.present import checked_out, receipts_command
-from edikt_git.git.disk import next_commit
+from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
-from edikt_git.history import span
+from edikt_git.git.worktree import next_commit
 from edikt_git.history.review import Review
 from edikt_git.hooks import commit, push
-from edikt_git.hooks.routes import own_hook
+from edikt_git.install.detect import own_hook
 from edikt_git.phrases import some
 from edikt_git.report import text
 from edikt_git.report.data import describe
@@ -60,7 +60,7 @@ def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
     if name == "pre-push" and by_git:
         return _push(repo, given)
     if given.get("FROM_REF") and given.get("TO_REF"):
-        chosen = span.parse(repo, f"{given['FROM_REF']}..{given['TO_REF']}")
+        chosen = revisions.parse(repo, f"{given['FROM_REF']}..{given['TO_REF']}")
         review = Review(Ladder(repo, Reach(auto=True)), chosen)
         return push.tell(review, review.verdict(), "")
     if name == "pre-push":
@@ -87,7 +87,9 @@ def _push(repo: Repo, given: dict[str, str]) -> int:
     unproven = [
         b
         for b in branches
-        if not Review(Ladder(repo), span.unpushed(repo, repo.commit(b), [tip]), rules=False).verdict().allowed
+        if not Review(Ladder(repo), revisions.unpushed(repo, repo.commit(b), [tip]), rules=False)
+        .verdict()
+        .allowed
     ]
     if unproven:
         names = some(branch.removeprefix("refs/heads/") for branch in unproven)

@@ -5,14 +5,13 @@ from tempfile import TemporaryDirectory
 
 from edikt_git import files
 from edikt_git.documents import decode, load_json
+from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate.ladder import Ladder, Reach
-from edikt_git.git import notes
+from edikt_git.git import notes, revisions
 from edikt_git.git.repo import Repo
-from edikt_git.history import span
 from edikt_git.history.review import Review
 from edikt_git.hooks import push
-from edikt_git.model import USAGE, EdiktError
-from edikt_git.policy.tree import policy_at
+from edikt_git.policy import policy_at
 from edikt_git.report.annotations import workflow_commands
 from edikt_git.report.data import describe
 from edikt_git.report.table import markdown
@@ -68,9 +67,9 @@ def _use_key(repo: Repo, key: str, signer: str) -> None:
     repo.env.pop("EDIKT_SIGNING_KEY", None)
 
 
-def _span(repo: Repo) -> span.Span:
+def _span(repo: Repo) -> revisions.Span:
     if given := os.environ.get("EDIKT_RANGE"):
-        return span.parse(repo, given)
+        return revisions.parse(repo, given)
     head, path = repo.commit("HEAD"), os.environ.get("GITHUB_EVENT_PATH")
     match load_json(decode(files.read(path), path), path) if path else None:
         case {"pull_request": {"base": {"sha": str(base)}, "head": {"sha": str(proposed)}}}:
@@ -89,10 +88,10 @@ def _span(repo: Repo) -> span.Span:
             if not repo.resolve(base):  # A new branch or tag, or a forced push.
                 base = f"refs/remotes/{REMOTE}/{main}"
                 if ref == f"refs/heads/{main}" or not repo.resolve(base):  # Nothing is known to be checked.
-                    return span.parse(repo, "HEAD")
+                    return revisions.parse(repo, "HEAD")
         case _:
             raise EdiktError("this event names no commits; give the action a `range`", USAGE)
-    return span.parse(repo, f"{repo.commit(base)[:12]}..HEAD")
+    return revisions.parse(repo, f"{repo.commit(base)[:12]}..HEAD")
 
 
 def _must_hold(repo: Repo, proposed: str) -> None:

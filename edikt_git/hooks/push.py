@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from edikt_git.gate import noting
+from edikt_git.errors import EdiktError
+from edikt_git.gate import notes as noting
 from edikt_git.gate.ladder import Ladder, Reach
 from edikt_git.git import notes
 from edikt_git.git.repo import Repo
+from edikt_git.git.revisions import Span, unpushed
 from edikt_git.history.review import Review
-from edikt_git.history.span import Span, unpushed
 from edikt_git.hooks.commit import verify_command
-from edikt_git.model import Claim, EdiktError, Ruling, Verdict
-from edikt_git.policy.tree import policy_at
+from edikt_git.model import Claim, Ruling, Verdict
+from edikt_git.policy import policy_at
 from edikt_git.report import text
 from edikt_git.report.data import describe
-from edikt_git.report.progress import watcher
-from edikt_git.report.terminal import say
+from edikt_git.report.terminal import say, watcher
 
 
 def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
@@ -71,8 +71,8 @@ def _exchange(repo: Repo, remote: str, push: bool) -> bool:
 
 
 def tell(review: Review, verdict: Verdict, action: str, error: bool = True) -> int:
-    survey = review.survey
-    verify = "" if verdict.allowed else verify_command(review.repo, survey.span.tip, survey.base)
+    walk = review.walk
+    verify = "" if verdict.allowed else verify_command(review.repo, walk.span.tip, walk.base)
     # Whoever committed has seen which topics need review.
     rulings = tuple(
         r for r in verdict.rulings if r.blocks or any(e.demand.check.kind != "review" for e in r.evidence)
@@ -83,7 +83,7 @@ def tell(review: Review, verdict: Verdict, action: str, error: bool = True) -> i
 
 def record(review: Review, verdict: Verdict) -> None:
     """Write the notes that are missing: each claim's on its commit, and the rules' on the tip."""
-    tip, by_commit = review.survey.span.tip, dict[str, list[Ruling]]()
+    tip, by_commit = review.walk.span.tip, dict[str, list[Ruling]]()
     for ruling in verdict.rulings:
         claimed = isinstance(ruling.subject, Claim) and ruling.subject.commit
         if ruling.evidence[0].demand.binding:

@@ -1,1 +1,145 @@
-"""Config, criteria and rules, as one tree has them."""
+"""Policy as one tree has it."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from edikt_git.errors import MalformedError, Problem
+from edikt_git.files import STATE
+from edikt_git.git.diffs import commits
+from edikt_git.git.repo import Repo
+from edikt_git.globs import escape
+from edikt_git.model import Check, Governance, Rule, Trust
+from edikt_git.policy.cache import cached
+from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, RECEIPTS, Config, Judge
+from edikt_git.trackers.formats import Formats, formats
+
+T = TypeVar("T")
+NO_CONFIG = Config()
+
+
+class Policy:
+    """`history` is the commit that has this tree, or the parents of the one that will."""
+
+    def __init__(self, repo: Repo, tree: str, history: Sequence[str], config: Config | None = None) -> None:
+        self.repo, self.tree, self.history = repo, tree, tuple(history)
+        self.problems: list[Problem] = []
+        self.config = config or self.readable(CONFIG, load_config) or NO_CONFIG
+        self.git = self.config.git
+        self.formats, self.left_out = _files(self.config)
+
+    def readable(self, path: str, load: Callable[[Repo, str, str], T]) -> T | None:
+        """The file as `load` reads it or, where it is broken, its last version that parses."""
+        if not (oid := self.repo.lookup(self.tree, path)):
+            return None
+        try:
+            return load(self.repo, path, oid)
+        except MalformedError as error:
+            if error.problem not in self.problems:
+                self.problems.append(error.problem)
+        for commit in reversed(commits(self.repo, self.history, [path]) if self.history else []):
+            try:
+                return load(self.repo, path, oid) if (oid := self.repo.lookup(commit.tree, path)) else None
+            except MalformedError:
+                continue
+        return None
+
+    def must_parse(self) -> None:
+        for problem in self.problems:
+            raise MalformedError(problem.file, problem.line, problem.cause)
+
+    def line_of(self, text: str) -> int:
+        """Where the config first says this, for a fault that shows only after it is parsed."""
+        source = self.repo.document(oid, CONFIG) if (oid := self.repo.lookup(self.tree, CONFIG)) else ""
+        return source.count("\n", 0, max(source.find(text), 0)) + 1
+
+    @cached_property
+    def governance(self) -> Governance:
+        folders = self.config.folders.governance
+        ids = tuple(self.repo.lookup(self.tree, path) for path in (*folders, ".claude/rules", ".claude/skills"))
+        if (self.repo, folders, ids) not in _governance:
+            _governance[self.repo, folders, ids] = (
+                cached(self.repo, (folders, ids), Governance, self._read_governance) if any(ids[:-1]) else NONE
+            )
+        return _governance[self.repo, folders, ids]
+
+    def _read_governance(self) -> Governance:
+        from edikt_git.policy.governance import read
+
+        return read(self.repo, self.tree, self.config.folders.governance)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return _rules(self.config, self.governance)
+
+    @cached_property
+    def judge(self) -> Judge | None:
+        if self.git.judge != "claude":
+            return self.git.judge
+        return Judge(model=self.config.evaluator.model, timeout=self.git.timeout or Judge().timeout)
+
+    @cached_property
+    def trust(self) -> Trust:
+        signers = self.git.signers
+        oid = (signers.evidence or signers.approvals) and self.repo.lookup(self.tree, ALLOWED_SIGNERS)
+        return Trust(
+            self.repo.document(oid, ALLOWED_SIGNERS) if oid else "", signers.evidence, signers.approvals
+        )
+
+
+NONE = Governance()
+_governance: dict[object, Governance] = {}
+
+
+@lru_cache(maxsize=64)
+def policy_at(repo: Repo, commit: str, config: Config | None = None) -> Policy:
+    return Policy(repo, repo.tree(commit), [commit] if commit else [], config)
+
+
+@lru_cache(maxsize=4096)
+def load_config(repo: Repo, path: str, oid: str) -> Config:
+    def parse() -> Config:
+        from edikt_git.policy.config_reader import parse
+
+        return parse(repo.document(oid, path), path)
+
+    return cached(repo, oid, Config, parse)
+
+
+@lru_cache(maxsize=4096)
+def _files(config: Config) -> tuple[Formats, tuple[str, ...]]:
+    """The trackers, and every file that is never an input of a check."""
+    known = formats(config.folders, config.git.trackers)
+    verdicts = [f"{escape(folder)}/verdicts/**" for folder in config.folders.plans]
+    return known, (*known.globs, *verdicts, f"{RECEIPTS}/**", f"{STATE}/**", ".codex/verification*/**")
+
+
+@lru_cache(maxsize=4096)
+def _rules(config: Config, governance: Governance) -> tuple[Rule, ...]:
+    """The config's own rules, then the directives that are not suppressed."""
+    directives = [rule for rule in governance.rules if not rule.checks or rule.checks[0].kind != "skip"]
+    rules = []
+    for entry in config.git.rules:
+        checks = [
+            Check("forbid", entry.forbid),
+            Check("forbid_ast", entry.forbid_ast),
+            Check("also_change", globs=entry.also_change),
+        ]
+        rule = Rule(
+            id=entry.id,
+            text=entry.message,
+            paths=entry.paths,
+            posture=entry.posture,
+            checks=tuple(check for check in checks if check.run or check.globs),
+            require=entry.require,
+            directive=entry.directive,
+            source=CONFIG,
+        )
+        for tied in directives if entry.directive else ():
+            if entry.directive in (tied.id, tied.alias):
+                text, paths = rule.text or tied.text, rule.paths or tied.paths
+                rule = replace(rule, directive=tied.id, topic=tied.topic, text=text, paths=paths)
+        rules.append(rule)
+    return (*rules, *directives)

@@ -20,7 +20,10 @@ KEPT = 64
 def _build() -> str:
     """Changes with any upgrade, also one that keeps the version number."""
     here = os.path.dirname(__file__)
-    return str(max(entry.stat().st_mtime_ns for entry in os.scandir(here) if entry.name.endswith(".py")))
+    sources = (
+        e for folder in (here, f"{here}/governance") for e in os.scandir(folder) if e.name.endswith(".py")
+    )
+    return str(max(entry.stat().st_mtime_ns for entry in sources))
 
 
 def cached(repo: Repo, key: object, shape: type[T], parse: Callable[[], T]) -> T:

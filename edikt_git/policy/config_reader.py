@@ -10,8 +10,9 @@ import msgspec
 from msgspec import inspect
 
 from edikt_git.documents import Map, load_yaml
+from edikt_git.errors import EdiktError, MalformedError
 from edikt_git.globs import globs
-from edikt_git.model import WITNESSES, EdiktError, MalformedError
+from edikt_git.model import WITNESSES
 from edikt_git.policy.config import (
     FOLDERS,
     CheckEntry,

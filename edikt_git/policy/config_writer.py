@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from edikt_git.documents import Map, decode, load_yaml
-from edikt_git.model import EdiktError, MalformedError
+from edikt_git.errors import EdiktError, MalformedError
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.config_reader import parse
 

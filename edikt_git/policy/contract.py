@@ -7,12 +7,13 @@ from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from hashlib import sha256
 
-from edikt_git.git.changes import commits
+from edikt_git.errors import MalformedError
+from edikt_git.git.diffs import commits
 from edikt_git.git.repo import Repo
-from edikt_git.model import Check, Expects, MalformedError, Need
+from edikt_git.model import Check, Expects, Need
+from edikt_git.policy import Policy
 from edikt_git.policy.config import CONTRACT
 from edikt_git.policy.contract_file import Command, Switch, line_of, parse
-from edikt_git.policy.tree import Policy
 
 ORIGIN = "contract"
 SURFACES = ("logic", "cli", "mcp", "ui", "docs", "endpoint", "database")

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from edikt_git.documents import load_json
-from edikt_git.model import MalformedError
+from edikt_git.errors import MalformedError
 
 Text = Annotated[str, Meta(pattern=r"^[^\0]*[^\s\0][^\0]*$")]
 Positive = Annotated[int, Meta(ge=1, le=10**12)]

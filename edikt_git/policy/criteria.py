@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from edikt_git.documents import Map, load_yaml
+from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
-from edikt_git.model import Item, MalformedError
+from edikt_git.model import Item
 
 SUFFIX = "-criteria.yaml"
 

@@ -6,11 +6,11 @@ from functools import cache
 
 import msgspec
 
-from edikt_git.model import Edit, MalformedError, json_line
+from edikt_git.errors import MalformedError
+from edikt_git.model import Edit, Governance, json_line
+from edikt_git.policy import Policy
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACT, Config
-from edikt_git.policy.needs import describe
-from edikt_git.policy.shapes import Governance
-from edikt_git.policy.tree import Policy
+from edikt_git.policy.requirements import describe
 
 
 def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:

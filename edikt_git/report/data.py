@@ -7,7 +7,7 @@ from edikt_git.gate.decide import STATUSES, blocks, remedy
 from edikt_git.gate.ladder import NOT_RUN
 from edikt_git.model import PASSING, Claim, Edit, Evidence, Hit, Rule, Ruling, Verdict
 from edikt_git.phrases import stamp
-from edikt_git.policy.needs import NO_CHECK
+from edikt_git.policy.requirements import NO_CHECK
 from edikt_git.report.terminal import Json
 
 # The likelier fault, where a criterion's command and the judge differ.

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from edikt_git import files
-from edikt_git.checks.process import TIMED_OUT
-from edikt_git.gate.ledger import words_path
+from edikt_git.evidence.ledger import words_path
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Evidence, Rule
 from edikt_git.phrases import stamp
 from edikt_git.report.terminal import Json, as_json, plain
+from edikt_git.runner.process import TIMED_OUT
 
 MARKS = {"passed": "✓", "failed": "✗", "timeout": "✗"}
 

@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import ExitStack
+from time import monotonic
 from typing import Any, TextIO
 
 import msgspec
 
-from edikt_git.model import json_line
+from edikt_git.model import Watch, json_line
 
 Json = dict[str, Any]
 
@@ -38,3 +40,40 @@ def say(lines: Iterable[str], error: bool = False) -> None:
 
 def as_json(value: object) -> str:
     return msgspec.json.format(json_line(value), indent=2).decode()
+
+
+READING = ("Reading history", "Replaying")
+QUIET_FOR = 0.5
+
+
+def watcher(cleanup: ExitStack) -> Watch:
+    """A run shows at once. Reading shows only if it is slow, since importing rich would make it so."""
+    started, live = monotonic(), list[Any]()
+
+    def watch(done: int, total: int, what: str) -> None:
+        if done >= total:
+            while live:
+                live.pop().stop()
+        elif sys.stderr.isatty() and (what not in READING or monotonic() - started > QUIET_FOR):
+            if not live:
+                live.append(_start())
+                cleanup.callback(live[0].stop)
+            live[0].update(0, completed=done, total=total, description=plain(what, 60))
+
+    return watch
+
+
+def _start() -> Any:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = (
+        SpinnerColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    progress.add_task("")
+    progress.start()
+    return progress

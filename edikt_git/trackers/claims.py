@@ -1,11 +1,19 @@
 """The claims that a change makes."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
 from msgspec import Struct
 
-from edikt_git.git.changes import diff, merge_bases
-from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Claim, Item, Problem
-from edikt_git.trackers.formats import Formats
+from edikt_git.errors import MalformedError, Problem
+from edikt_git.git.diffs import commits, diff, merge_bases
+from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
+from edikt_git.model import Change, Claim, Entry, Item
+from edikt_git.trackers.formats import BACKLOG_FOLDERS, BACKLOG_ROOTS, Formats
+from edikt_git.trackers.identity import match
+from edikt_git.trackers.read import read, recall
+from edikt_git.trackers.words import ARCHIVE, DATES, feature
 
 
 class Comparison(Struct, frozen=True):
@@ -20,7 +28,6 @@ def compare(repo: Repo, formats: Formats, change: Change) -> Comparison:
     diffs = [[entry for entry in entries if formats.of(entry.path)] for entries in change.diffs]
     if not any(diffs):
         return Comparison()
-    from edikt_git.trackers.versions import against
 
     parents = change.parents or ("",)
     sides = [against(repo, formats, p, change.tree, d) for p, d in zip(parents, diffs, strict=True)]
@@ -43,3 +50,121 @@ def compare(repo: Repo, formats: Formats, change: Change) -> Comparison:
             if problem.file in change.entries
         ),
     )
+
+
+LINKS = (GITLINK.decode(), SYMLINK.decode())
+
+
+class Side(Struct, frozen=True):
+    """A tree against one commit. `ticked` maps each newly done item to what it was."""
+
+    pairs: list[tuple[Item | None, Item]]
+    ticked: dict[Item, Item | None]
+    problems: list[Problem]
+
+
+def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Sequence[Entry]) -> Side:
+    before: list[Item] = []
+    after: list[Item] = []
+    problems = []
+    for entry in entries:
+        try:
+            after += _new(repo, formats, entry)
+        except MalformedError as error:
+            # Its old items wait for the repair, so no other file can pass as their new home.
+            problems.append(error.problem)
+        else:
+            before += _old(repo, formats, parent, entry)
+    pairs = match(before, after)
+    ticked = {item: was for was, item in pairs if item.done and not (was and was.done)}
+    born = defaultdict(list)
+    for item, was in ticked.items():
+        if not was:
+            born[item.file].append(item)
+    for items in born.values():
+        for item in _copied(repo, formats, parent, tree, items):
+            ticked.pop(item, None)
+    return Side(pairs, ticked, problems)
+
+
+def _new(repo: Repo, formats: Formats, entry: Entry) -> tuple[Item, ...]:
+    return read(repo, formats, entry.path, entry.new) if entry.new and entry.mode not in LINKS else ()
+
+
+def _old(repo: Repo, formats: Formats, parent: str, entry: Entry) -> Sequence[Item]:
+    if not entry.old:
+        return ()
+    # A diff does not say whether the old side was a link. One that was read before was a file.
+    if (known := recall(formats, entry.path, entry.old)) is not None:
+        return known
+    try:
+        return _at(repo, formats, repo.tree(parent), entry.path)
+    except MalformedError:
+        return _last_readable(repo, formats, parent, entry.path)
+
+
+def _at(repo: Repo, formats: Formats, tree: str, path: str) -> tuple[Item, ...]:
+    mode = TREE
+    for name in path.split("/"):
+        if mode != TREE or not (found := repo.entries(tree).get(name)):
+            return ()
+        mode, tree = found[0], found[1].hex()
+    return () if mode in (TREE, GITLINK, SYMLINK) else read(repo, formats, path, tree)
+
+
+def _last_readable(repo: Repo, formats: Formats, commit: str, path: str) -> Sequence[Item]:
+    for version in reversed(commits(repo, [commit], [path])):
+        with suppress(MalformedError):
+            return _at(repo, formats, version.tree, path)
+        parents = [parent for parent in version.parents if parent and repo.size(parent)]
+        if parents and not any(repo.lookup(repo.tree(parent), path) for parent in parents):
+            return _lost(repo, formats, parents[0], version.id)
+    return ()
+
+
+def _lost(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
+    """The items whose files a commit removed and that turned up nowhere: a broken new file may hold them."""
+    before: list[Item] = []
+    after: list[Item] = []
+    for entry in diff(repo, parent, commit):
+        if formats.of(entry.path) and not entry.new:
+            before += _old(repo, formats, parent, entry)
+        elif formats.of(entry.path) and not entry.old:
+            with suppress(MalformedError):
+                after += _new(repo, formats, entry)
+    found = {was for was, _ in match(before, after)}
+    return [item for item in before if item not in found]
+
+
+def _copied(repo: Repo, formats: Formats, parent: str, tree: str, items: list[Item]) -> Iterator[Item]:
+    """Those of a file's items that only repeat what the same feature has, or last had, as done."""
+    scopes = {item.scope for item in items}
+    for version in _originals(repo, formats, parent, tree, items[0].file):
+        # A file that does not name its feature goes by its folder, which an archive changes.
+        pairs = match([old for old in version if old.scope in (*scopes, feature(old.file))], items)
+        yield from (item for was, item in pairs if was and was.done)
+        if not (items := [item for was, item in pairs if not was]):
+            return
+
+
+def _originals(repo: Repo, formats: Formats, parent: str, tree: str, path: str) -> Iterator[Sequence[Item]]:
+    """The tracker versions that a file may have been copied from, newest first."""
+    tracker, places = formats.of(path), []
+    assert tracker
+    *folders, name = path.split("/")
+    depth = next((n for n, folder in enumerate(folders) if ARCHIVE(folder)), None)
+    if depth is not None:
+        below = [DATES.sub("", folder) for folder in folders[depth + 1 :]]
+        # A tracker that names its feature inside the file is replaced by the next feature's, in place.
+        below = [] if tracker.scope else ["tasks"] if tracker.format == "backlog" else below
+        live = "/".join([*folders[:depth], *below, name])
+        places.append((tree, live))
+        if parent and tracker.scope:
+            places += [(version.tree, live) for version in reversed(commits(repo, [parent], [live]))]
+    if parent and tracker.format == "backlog":
+        twins = [f"{root}/{folder}/{name}" for root in BACKLOG_ROOTS for folder in BACKLOG_FOLDERS]
+        places += [(repo.tree(parent), twin) for twin in twins if twin != path]
+    for place in places:
+        with suppress(MalformedError):
+            if version := _at(repo, formats, *place):
+                yield version

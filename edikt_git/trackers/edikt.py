@@ -8,7 +8,8 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from edikt_git.documents import load_yaml
-from edikt_git.model import Item, MalformedError
+from edikt_git.errors import MalformedError
+from edikt_git.model import Item
 from edikt_git.trackers.entries import checks, fields, key_line, maps, scalar, status_of
 from edikt_git.trackers.formats import DONE, Tracker
 from edikt_git.trackers.markdown import Wording, box_item, boxes, cells, rows, visible

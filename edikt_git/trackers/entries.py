@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from edikt_git.documents import Map, load_json, load_yaml
-from edikt_git.model import Item, MalformedError
+from edikt_git.errors import MalformedError
+from edikt_git.model import Item
 from edikt_git.trackers.formats import DONE, Tracker
 from edikt_git.trackers.words import feature, is_done, unnumbered
 

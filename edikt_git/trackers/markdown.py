@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from edikt_git.model import Item, MalformedError
+from edikt_git.errors import MalformedError
+from edikt_git.model import Item
 from edikt_git.trackers.formats import DONE, Tracker
 from edikt_git.trackers.words import feature, is_done, plain
 

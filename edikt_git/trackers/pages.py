@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from edikt_git.documents import frontmatter, load_yaml
-from edikt_git.model import Item, MalformedError
+from edikt_git.errors import MalformedError
+from edikt_git.model import Item
 from edikt_git.trackers.entries import checks, fields, scalar, status_of
 from edikt_git.trackers.formats import DONE, Tracker
 from edikt_git.trackers.markdown import Wording, box_item, boxes, visible

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.repo import Repo
-from edikt_git.model import Item, MalformedError, Problem
+from edikt_git.model import Item
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.words import feature, slug
 

@@ -1,0 +1,67 @@
+"""From demands to questions for the judge: one for each topic or phase."""
+
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from edikt_git.checks.judge.protocol import Point, Question, ask
+from edikt_git.evidence.digest import counts
+from edikt_git.gate.run import grouped
+from edikt_git.git.diffs import diff, sections, text_paths
+from edikt_git.git.repo import Repo
+from edikt_git.model import Change, Claim, Demand, Result, Rule
+from edikt_git.policy.config import Judge
+from edikt_git.policy.requirements import HOST_AGENT
+
+CONTEXT = 3
+
+
+def point_id(demand: Demand) -> str:
+    subject = demand.subject
+    if isinstance(subject, Rule) and demand.check.kind == "judge":
+        return subject.alias or subject.id
+    return demand.need.id.partition(":")[2]
+
+
+def _topic(demand: Demand) -> str:
+    subject = demand.subject
+    return subject.item.name if isinstance(subject, Claim) else subject.topic or subject.id
+
+
+def questions(repo: Repo, demands: Sequence[Demand], at: Change) -> list[tuple[list[Demand], Question]]:
+    groups = grouped(demands, lambda d: (_topic(d), d.check.kind, d.check.run, d.before, bool(d.edits)))
+    return [(group, _question(repo, group, at)) for group in groups]
+
+
+def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
+    first = group[0]
+    points = tuple({point_id(d): Point(point_id(d), *json.loads(d.check.text)) for d in group}.values())
+    if first.check.kind == "preflight":
+        return Question("preflight", _topic(first), points)
+    paths = sorted({path for demand in group for path in demand.paths})
+    if isinstance(first.subject, Claim):
+        paths = [e.path for e in diff(repo, first.before, at.tree) if counts(e.path, (), first.terms.left_out)]
+    paths = text_paths(repo, first.before, at.tree, paths)
+    patches = list(sections(repo, first.before, at.tree, paths, CONTEXT))
+    lines: dict[str, list[tuple[int, int]]] = {}
+    for path, patch in patches:
+        for sides in re.findall(rb"\n@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", patch):
+            start, count = sides[:2] if sides[3] == b"0" else sides[2:]  # A deleted file has only old lines.
+            lines.setdefault(path, []).append((int(start), int(start) + int(count or 1) - 1))
+    kind: Literal["criteria", "directives"] = "criteria" if isinstance(first.subject, Claim) else "directives"
+    return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines)
+
+
+def consult(repo: Repo, group: list[Demand], question: Question, root: str) -> dict[str, Result]:
+    judge = group[0].check.run
+    if judge and judge != HOST_AGENT:
+        return ask(repo, msgspec.json.decode(judge, type=Judge), question, root)
+    plan, _, phase = question.topic.rpartition("#")
+    flag = " --preflight" if question.kind == "preflight" else ""
+    command = shlex.join(["edikt-git", "evaluate", plan, "--phase", phase]) + flag
+    detail = f"the host agent judges it: run `{command}`" if judge else "not judged: git.judge is not set"
+    return {point.id: Result("unknown", detail) for point in question.points}

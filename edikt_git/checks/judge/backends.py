@@ -1,0 +1,296 @@
+"""Carrying a request to a judge: a command, Claude Code, or an OpenAI-compatible server."""
+
+import json
+import os
+import re
+import shlex
+import time
+import urllib.request
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from http.client import HTTPException
+from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import Any
+
+from edikt_git import files
+from edikt_git.documents import load_json
+from edikt_git.errors import MalformedError
+from edikt_git.git.repo import Repo
+from edikt_git.policy.config import Judge
+from edikt_git.runner.process import execute
+
+Json = dict[str, Any]
+
+DIFF_FILE = "change.diff"
+PAGE, MAX_DIFF, MAX_REPLY = 16_000, 512_000, 4 << 20
+ATTEMPTS, BACKOFF, ROUNDS = 3, 0.5, 20
+SLOW = "the judge gave no answer in time; raise git.judge.timeout (for claude, git.timeout), or ask again"
+URL = re.compile(r"https?://(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?(/[\w./~%:@+-]*)?(\?[\w.=&%-]*)?", re.A | re.I)
+CLAUDE = (
+    "claude", "--print", "--output-format", "json", "--no-session-persistence",
+    "--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk",
+    "--safe-mode", "--setting-sources", "user", "--strict-mcp-config", "--disable-slash-commands",
+)  # fmt: skip
+READ = {
+    "name": "read",
+    "description": "Read one page of a project file, or list a folder. The project's root is `.`.",
+    "parameters": {
+        "type": "object",
+        "properties": {"path": {"type": "string"}, "page": {"type": "integer", "minimum": 1}},
+        "required": ["path"],
+    },
+}
+
+
+class UnansweredError(Exception):
+    """`detail` is our own wording; `words` is what the back end said."""
+
+    def __init__(self, detail: str, words: str = "") -> None:
+        self.detail, self.words = detail, words
+
+
+def send(repo: Repo, judge: Judge, request: Json, diff: bytes, root: str) -> str:
+    """The text of the judge's reply."""
+    if judge.command:
+        return _run(["bash", "-c", judge.command], judge, request, diff, root)
+    if len(diff) > MAX_DIFF:
+        raise UnansweredError(f"the diff is over {MAX_DIFF // 1000} kB, too large to judge; split the change")
+    # Servers cut a long prompt, and models stop reading, without a word. Only a reader knows the marks.
+    text = diff.decode(errors="replace")
+    marks, pages = [], []
+    for page in re.findall(rf"(?s).{{1,{PAGE}}}(?:\n|\Z)|.{{{PAGE}}}", text):
+        marks.append(os.urandom(3).hex())
+        pages.append(f"[mark {marks[-1]}]\n{page}[mark {marks[-1]}]\n")
+    if marks:
+        request = _with_marks(request, len(marks))
+    reply = _chat(repo, judge, request, pages, root) if judge.url else _claude(judge, request, pages, root)
+    if isinstance(parsed := _json(reply), dict) and not all(m in str(parsed.get("marks")) for m in marks):
+        raise UnansweredError(
+            "the judge did not show that it read the whole diff; split the change, or use a model with tool "
+            "calls and a larger context",
+            reply,
+        )
+    return reply
+
+
+def _with_marks(request: Json, count: int) -> Json:
+    schema = request["schema"]
+    marks = {"type": "array", "items": {"type": "string"}, "minItems": count, "maxItems": count}
+    fields = {"marks": marks} | schema["properties"]
+    asked = (
+        f" The diff has {count} page(s), each between two [mark CODE] lines. List each CODE once in `marks`."
+    )
+    return request | {
+        "instructions": request["instructions"] + asked,
+        "schema": schema | {"properties": fields, "required": [*fields]},
+    }
+
+
+def _json(text: str) -> Any:
+    with suppress(MalformedError):
+        return load_json(text.removeprefix("\ufeff"), "reply")
+
+
+def _run(argv: list[str], judge: Judge, request: Json, diff: bytes, cwd: str | None) -> str:
+    """A program's output. With no `cwd`, it runs in a folder that holds only the diff."""
+    try:
+        with TemporaryDirectory(prefix="edikt-judge-", ignore_cleanup_errors=True) as folder:
+            if diff:
+                request = request | {"diff_file": os.path.join(folder, DIFF_FILE)}
+                files.write(request["diff_file"], diff)
+            done = execute(argv, cwd or folder, judge.timeout, input=json.dumps(request).encode())
+    except OSError as error:
+        raise UnansweredError(f"the judge could not be started: {error.strerror}") from None
+    output = done.stdout.tail.decode(errors="replace")
+    if done.code == 0:
+        return output
+    if done.code == -1:
+        raise UnansweredError(SLOW)
+    if done.code == 127:
+        advice = "was not found; install it, or change git.judge"
+    else:
+        check = "run it by hand" if judge.command else "check that it is logged in and up to date"
+        advice = f"exited with {done.code}; {check}"
+    said = done.stderr.tail[-1000:].decode(errors="replace") + output
+    raise UnansweredError(f"{'the judge command' if judge.command else '`claude`'} {advice}", said)
+
+
+def _claude(judge: Judge, request: Json, pages: list[str], root: str) -> str:
+    # Started outside the project, so that nothing there is taken for its own configuration.
+    root = os.path.abspath(root)
+    argv = [*CLAUDE, "--add-dir", root, "--json-schema", json.dumps(request["schema"])]
+    argv += [f"--model={judge.model}"] if judge.model else []
+    output = _run(argv, judge, request | {"project_folder": root}, "".join(pages).encode(), None)
+    messages = _json(output)  # Every message, not just the result, where the user has set `verbose`.
+    match messages[-1] if isinstance(messages, list) and messages else messages:
+        case {"subtype": "success", "is_error": False, "structured_output": dict(reply)}:
+            return json.dumps(reply)
+        case {"subtype": "success", "is_error": False, "result": str(text)}:
+            return text
+    raise UnansweredError("`claude` gave no verdict; check that it is logged in and up to date", output)
+
+
+def _endpoint(repo: Repo, judge: Judge) -> tuple[str, dict[str, str]]:
+    """The address and headers, if the user has allowed them."""
+    if not URL.fullmatch(judge.url) or not re.fullmatch(r"\w*", judge.key_env, re.A):
+        raise UnansweredError(
+            "git.judge needs an http or https url with no user or password, and a variable's name as key_env"
+        )
+    setting, wanted = f"edikt.{judge.url}.send", ["code", *filter(None, [judge.key_env])]
+    # An included file may be a tracked one, which a pull can change.
+    allowed = repo.config(setting, "--no-includes").split(",")
+    if allowed[0] != "code" or (judge.key_env and judge.key_env not in allowed[1:]):
+        what = f"the code and the key in {judge.key_env}" if judge.key_env else "the code"
+        command = shlex.join(["git", "config", setting, ",".join(wanted)])
+        raise UnansweredError(f"nothing was sent; if you trust {judge.url} with {what}, run `{command}`")
+    headers = {"Content-Type": "application/json", "User-Agent": "edikt-git"}
+    if judge.key_env:
+        if not re.fullmatch(r"[!-~]+", key := os.environ.get(judge.key_env, "").strip()):
+            raise UnansweredError(f"{judge.key_env} holds no key; set it to the server's key")
+        headers["Authorization"] = f"Bearer {key}"
+    base, mark, query = judge.url.partition("?")
+    return f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}", headers
+
+
+def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) -> str:
+    url, headers = _endpoint(repo, judge)
+    deadline = time.monotonic() + judge.timeout
+    question = {name: value for name, value in request.items() if name != "instructions"}
+    messages: list[Json] = [
+        {"role": "system", "content": request["instructions"]},
+        {"role": "user", "content": json.dumps(question)},
+    ]
+    for number, page in enumerate(pages, 1):
+        read = {"name": "read", "arguments": json.dumps({"path": DIFF_FILE, "page": number})}
+        call = {"id": f"diff{number:05}", "type": "function", "function": read}
+        messages.append({"role": "assistant", "content": "", "tool_calls": [call]})
+        messages.append({"role": "tool", "tool_call_id": call["id"], "content": page})
+
+    def turn(**options: object) -> Json:
+        body = {"model": judge.model, "messages": messages, "tools": [{"type": "function", "function": READ}]}
+        text = _post(urllib.request.Request(url, json.dumps(body | options).encode(), headers), deadline)
+        match _json(text):
+            case {"choices": [{"finish_reason": "length"}, *_]} if options:
+                raise UnansweredError("the model's reply was cut off; raise its context or output limit", text)
+            case {"choices": [{"message": dict(message)}, *_]}:
+                return message
+        raise UnansweredError("the server's answer is not a chat completion; check git.judge.url", text)
+
+    # A schema stops most local servers from calling tools, so it is imposed only once the reading is over.
+    for _ in range(ROUNDS):
+        message = turn()
+        if not isinstance(calls := message.get("tool_calls"), list) or not calls:
+            match _json(text := str(message.get("content"))):
+                case {"verdicts": list()} as reply if reply.keys() >= {*request["schema"]["required"]}:
+                    return text
+            break
+        messages.append({"role": "assistant", "content": message.get("content") or "", "tool_calls": calls})
+        messages += [_tool_result(repo, call, pages, root) for call in calls]
+    schema = {"name": "verdicts", "strict": True, "schema": request["schema"]}
+    last = turn(tool_choice="none", response_format={"type": "json_schema", "json_schema": schema})
+    return str(last.get("content") or last.get("refusal") or "")
+
+
+def _tool_result(repo: Repo, call: object, pages: list[str], root: str) -> Json:
+    match call:
+        case {"id": str(name), "function": {"name": tool, "arguments": given}}:
+            arguments = _json(str(given))
+            match tool, isinstance(arguments, dict) and {"page": 1} | arguments:
+                case "read", {"path": str(path), "page": int(page)} if page > 0:
+                    ours = path == DIFF_FILE and page <= len(pages)
+                    content = pages[page - 1] if ours else _read(repo, root, path, page)
+                case _:
+                    content = "The only tool is `read`, which takes a path and a page number."
+            return {"role": "tool", "tool_call_id": name, "content": content}
+    raise UnansweredError("the server sent a malformed tool call; use another model or server")
+
+
+def _read(repo: Repo, root: str, path: str, page: int) -> str:
+    """A page of a file or of a folder's names. Nothing outside the project, ignored, or likely a secret."""
+    with suppress(OSError, ValueError):
+        root = os.path.realpath(root)
+        target = os.path.realpath(os.path.join(root, path))
+        if _private(repo, os.path.relpath(target, root)):
+            return "That path may not be read."
+        if os.path.isdir(target):
+            names = sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(target))
+            data = os.fsencode("\n".join(names))[(page - 1) * PAGE :]
+        elif os.path.isfile(target):
+            with open(target, "rb") as file:
+                file.seek((page - 1) * PAGE)
+                data = file.read(PAGE + 1)
+        else:
+            return "There is no such file."
+        return data[:PAGE].decode(errors="replace") + f"\n[more on page {page + 1}]" * (len(data) > PAGE)
+    return "That path cannot be read."
+
+
+def _private(repo: Repo, path: str) -> bool:
+    parts = path.lower().split(os.sep)
+    if any(part in ("..", ".git", ".env", ".envrc") or part.startswith(".env.") for part in parts):
+        return True
+    if path == ".":
+        return False
+    # check-ignore refuses literal pathspecs; `./` keeps a leading colon from being magic.
+    return repo.run("check-ignore", "-q", f"./{path}", env={"GIT_LITERAL_PATHSPECS": "0"}).returncode != 1
+
+
+def _post(request: urllib.request.Request, deadline: float) -> str:
+    """The body of a successful response. Retries what OpenAI's own clients do, while time allows."""
+    for attempt in range(ATTEMPTS):
+        status, retry_after, body = _exchange(request, deadline)
+        if status == 200:
+            return body
+        passing = status in (0, 408, 409, 429) or status >= 500
+        wait = max(_seconds(retry_after), BACKOFF * 2**attempt)
+        last = attempt + 1 == ATTEMPTS or time.monotonic() + wait >= deadline
+        if last or not passing or "insufficient_quota" in body:
+            break
+        time.sleep(wait)
+    if not status:
+        raise UnansweredError("the judge's server cannot be reached; start it, or check git.judge.url", body)
+    if status in (401, 403):  # The body often quotes part of the key.
+        advice, body = "check the key that git.judge.key_env names", ""
+    elif 300 <= status < 400:
+        advice = "redirects are not followed, so put the final address in git.judge.url"
+    elif passing:
+        advice = "check its load and your quota, and ask again later"
+    else:
+        advice = "check git.judge's url and model, and that the model takes tools and a prompt this long"
+    raise UnansweredError(f"the judge's server answered HTTP {status}; {advice}", body)
+
+
+def _seconds(retry_after: str) -> float:
+    with suppress(ValueError):
+        return max(0, float(retry_after))
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return 0
+
+
+def _exchange(request: urllib.request.Request, deadline: float) -> tuple[int, str, str]:
+    """Status (0 with no response), Retry-After and body."""
+    opener = urllib.request.OpenerDirector()  # With no handler for redirects, it follows none.
+    opener.add_handler(urllib.request.HTTPHandler())
+    opener.add_handler(urllib.request.HTTPSHandler())
+    if not re.fullmatch(r"(localhost|127\.[\d.]+|\[::1\])(:\d+)?", request.host):
+        opener.add_handler(urllib.request.ProxyHandler())
+    answers: SimpleQueue[tuple[int, str, str]] = SimpleQueue()
+    left = max(deadline - time.monotonic(), 0)
+
+    def fetch() -> None:
+        try:
+            with opener.open(request, timeout=left + 1) as response:
+                body = response.read(MAX_REPLY).decode(errors="replace")
+                answers.put((response.status, response.headers.get("Retry-After", ""), body))
+        except (OSError, HTTPException, ValueError, OverflowError) as error:
+            answers.put((0, "", str(error)))
+
+    # urllib's timeout is for each read, so a server that trickles would outlast it.
+    Thread(target=fetch, daemon=True).start()
+    try:
+        return answers.get(timeout=left)
+    except Empty:
+        raise UnansweredError(SLOW) from None

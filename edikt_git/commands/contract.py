@@ -1,0 +1,201 @@
+"""`contract`: the verbs of the verification contract."""
+
+import os
+import re
+from argparse import Namespace
+from collections.abc import Iterator
+
+import msgspec
+
+from edikt_git import files
+from edikt_git.cli.output import emit, from_root, read_file
+from edikt_git.contract import delegation, run_file
+from edikt_git.contract.clean import clean
+from edikt_git.contract.state import AWAITING, Run, verb_of
+from edikt_git.documents import load_json
+from edikt_git.errors import REFUSED, USAGE, EdiktError
+from edikt_git.git.repo import Repo
+from edikt_git.model import ARTIFACT, Outcome
+from edikt_git.phrases import some
+from edikt_git.policy.config import CONTRACT
+from edikt_git.policy.contract import Contract
+from edikt_git.report.terminal import Json, as_json, watcher
+
+DECISIONS: dict[str, Outcome] = {
+    "approved": "pass", "approve": "pass", "yes": "pass", "ok": "pass",
+    "rejected": "fail", "reject": "fail", "no": "fail",
+}  # fmt: skip
+MACHINE = re.compile(
+    r"(?i)(ai|assistant|ci|llm|model|automation|codex|copilot|claude[-_ ]code|(.*[-_ ])?(bot|agent))"
+    r"([-_ ]?\d+)?|.*\[bot\].*"
+)
+NEXT = {
+    "CLARIFYING": "Ask a person to settle that in the contract.",
+    "PLANNED": "Do the work, then run `edikt-git contract verify`.",
+    "VERIFYING": "When the work is done, run `edikt-git contract verify` on the whole contract.",
+    "AWAITING_HUMAN_APPROVAL": "A person reviews it, then runs `edikt-git contract approve approved`.",
+    "AWAITING_AUTHORIZATION": "A person runs `edikt-git contract authorize approved`.",
+    "BLOCKED": "Fix that, then run `edikt-git contract verify`.",
+    "STALE": "The content or the contract has changed. Run `edikt-git contract verify`.",
+    "COMPLETE": "That holds for this contract and this content alone.",
+}
+
+
+def run(repo: Repo, options: Namespace) -> int:
+    verb = "verify" if options.verb == "run" else options.verb
+    decision, word = _words(verb, options)
+    path = from_root(repo, options.config) if options.config else CONTRACT
+    if not os.path.isfile(file := os.path.join(repo.root, path)):
+        question = f"there is no {path}; a person must write or authorize the contract"
+        emit(
+            options.format,
+            {"state": "CLARIFYING", "questions": [question]},
+            lambda: [f"CLARIFYING: {question}"],
+        )
+        return REFUSED
+    contract, packet = Contract(read_file(file, path), path), None
+    if verb == "clean":
+        return _clean(repo, contract, options)
+    if options.packet:
+        packet = delegation.accept(
+            contract, load_json(read_file(options.packet), options.packet), options.packet
+        )
+    if options.delegate is not None and not contract.questions:
+        print(as_json(msgspec.to_builtins(delegation.delegate(contract, packet, options.delegate))))
+        return 0
+
+    acting = verb != "status" and not contract.questions
+    if acting:
+        run_file.prepare(repo, contract)
+    current = Run(repo, contract, packet)
+    current = _act(current, verb, decision, word, options) if acting else current
+    state, report = current.state, run_file.describe(current)
+    shared = run_file.anonymous(report) if contract.file.report.privacy == "anonymized" else report
+    if acting and state != "CLARIFYING":
+        run_file.save(repo, contract, shared)
+    emit(options.format, shared, lambda: _lines(report, current))
+    if verb == "status":
+        return 0 if state == "COMPLETE" else REFUSED
+    return REFUSED if state in ("BLOCKED", "CLARIFYING", "STALE") and not (acting and verb == "baseline") else 0
+
+
+def _words(verb: str, options: Namespace) -> tuple[Outcome | None, str]:
+    """The decision, and the run's id or the baseline's file, in either order."""
+    decisions = {DECISIONS[word.lower()] for word in options.words if word.lower() in DECISIONS}
+    rest = [word for word in options.words if word.lower() not in (*DECISIONS, "replace")]
+    decision, baseline = next(iter(decisions), None), verb == "baseline"
+    for wrong, cause in (
+        (decisions and verb not in (*AWAITING, "plan", "baseline"), f"contract {verb} takes no decision"),
+        (
+            len(decisions) > 1 or (verb in AWAITING and not decision),
+            f"contract {verb} takes approved or rejected",
+        ),
+        (len(rest) > (baseline or verb in AWAITING), f"contract {verb} does not take {' '.join(rest)}"),
+        (baseline and not (rest and options.reason.strip()), "contract baseline takes a FILE and --reason"),
+        (baseline and decision == "fail", "a rejected baseline replaces nothing"),
+        (options.delegate is not None and verb != "plan", "--delegate goes with contract plan"),
+        (options.delegate is not None and decision, "decide on the plan first, then --delegate"),
+        (options.packet and (decision or baseline), "a packet cannot approve anything"),
+    ):
+        if wrong:
+            raise EdiktError(cause, USAGE)
+    return "pass" if baseline else decision, "".join(rest)
+
+
+def _act(run: Run, verb: str, decision: Outcome | None, word: str, options: Namespace) -> Run:
+    if verb == "plan" and decision != "fail" and run.uncommitted and not options.allow_dirty:
+        cause = f"there are uncommitted changes ({some(run.uncommitted)}); commit them, or pass --allow-dirty"
+        raise EdiktError(cause, REFUSED)
+    if decision:
+        run = _decide(run, verb, decision, word, options)
+    if verb == "verify" and not run.waiting("plan"):
+        return run.verified(watcher(run.repo.cleanup))
+    run.stage = {"plan": "PLANNED", "start": "VERIFYING"}.get(verb, run.stage)
+    return run
+
+
+def _decide(run: Run, verb: str, decision: Outcome, word: str, options: Namespace) -> Run:
+    by = options.by.strip() or run.ladder.ledger.user
+    if MACHINE.fullmatch(by):
+        raise EdiktError(f"this decision must be a person's, and {by} names a program", REFUSED)
+    if verb == "baseline":
+        return _replace_baseline(run, word, by, options.reason)
+    if verb in AWAITING and word not in ("", run.id):
+        raise EdiktError(f"{word} is not the current run, which is {run.id} and {run.state}", REFUSED)
+    if verb in AWAITING and not run.open_to(verb):
+        raise EdiktError(
+            f"run {run.id} is {run.state}, so there is nothing to {verb} yet. {_next(run)}", REFUSED
+        )
+    if decision == "fail" and verb not in map(verb_of, run.evidence):
+        raise EdiktError(f"this contract does not wait for `contract {verb}`, so nothing was rejected", REFUSED)
+    return run.decided(verb, decision, by, options.reason)
+
+
+def _replace_baseline(run: Run, source: str, by: str, reason: str) -> Run:
+    contract = run.contract
+    if not contract.baseline:
+        raise EdiktError(f"{contract.path} requires no measurement, so it has no baseline", REFUSED)
+    target = run_file.located(run.repo, contract, contract.baseline)
+    earlier = files.read(target) if os.path.exists(target) else None
+    files.rewrite(target, files.read(source))
+    try:
+        # What is approved is the file as git will store it, line ends and all.
+        if not run.repo.lookup((run := run.again()).policies.change.tree, contract.baseline):
+            raise EdiktError(f"git ignores {contract.baseline}, and a baseline must be committed", REFUSED)
+        return run.decided("baseline", "pass", by, reason)
+    except BaseException:
+        os.unlink(target) if earlier is None else files.rewrite(target, earlier)
+        raise
+
+
+def _clean(repo: Repo, contract: Contract, options: Namespace) -> int:
+    removed, kept = clean(repo, contract)
+    lines = [f"Removed {path}." for path in removed] + [f"Kept {path}: {why}." for path, why in kept.items()]
+    emit(options.format, {"removed": removed, "kept": kept}, lambda: lines or ["Nothing to remove."])
+    return REFUSED if kept and not options.periodic else 0
+
+
+def _lines(report: Json, run: Run) -> Iterator[str]:
+    yield f"{report['state']}  run {report['runId']}" + " (provisional)" * report["provisional"]
+    yield from (f"  ? {question}" for question in report["questions"])
+    if not report["questions"]:
+        yield from (line for check in report["checks"] for line in _check_lines(check))
+        yield from (f"  outcome {outcome['id']}: {outcome['status']}" for outcome in report["outcomes"])
+        yield from (f"  exemption: {exemption}" for exemption in report["exemptions"])
+    for piece in run.evidence:
+        if piece.demand.check.kind != "command" and piece.status in ("proven", "failed"):
+            name = piece.demand.need.id.partition("/")[2]
+            yield f"  {'✓' if piece.status == 'proven' else '✗'} {name}   {piece.detail}"
+    for record in (r for e in run.checks for r in e.records) if run.state == AWAITING["approve"] else ():
+        where = " (in the private checkout, where the check ran)" * ("private" in record.facts)
+        names = (name.removeprefix(ARTIFACT) for name in record.facts if name.startswith(ARTIFACT))
+        yield from (f"  to review: {name}{where}" for name in names)
+    yield _next(run)
+
+
+def _check_lines(check: Json) -> Iterator[str]:
+    mark = {"passed": "✓", "failed": "✗"}.get(check["status"], "-")
+    optional = not check["blocking"] and check["status"] != "not applicable"
+    notes = [
+        check.get("detail") or check["status"],
+        check.get("flaky") and "flaky",
+        optional and "not blocking",
+    ]
+    yield f"  {mark} {check['id']}   {'; '.join(str(note) for note in notes if note)}"
+    if mark == "✗" and check.get("tail"):
+        yield from (f"      | {line}" for line in str(check["tail"]).splitlines())
+
+
+def _next(run: Run) -> str:
+    if run.waiting("plan"):
+        return "A person approves the plan with `edikt-git contract plan approved`."
+    if run.waiting("baseline"):
+        return (
+            f"{run.contract.baseline} is missing, or is not the baseline that was agreed. "
+            "A person replaces it with `edikt-git contract baseline FILE --reason R`."
+        )
+    if run.written and run.state == "STALE":
+        return (
+            f"The checks wrote {some(run.written)}. Have git ignore that, then run `edikt-git contract verify`."
+        )
+    return NEXT[run.state]

@@ -1,0 +1,163 @@
+"""`doctor`: what is wrong with the set-up, each finding with its remedy."""
+
+import os
+import re
+import shlex
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from edikt_git.cli.output import emit
+from edikt_git.errors import REFUSED
+from edikt_git.evidence.store import Store
+from edikt_git.git import notes
+from edikt_git.git.repo import UNSHALLOW, Repo
+from edikt_git.git.worktree import disk
+from edikt_git.install import detect
+from edikt_git.phrases import count, some
+from edikt_git.policy import Policy, policy_at
+from edikt_git.policy.config import CONFIG
+from edikt_git.policy.requirements import NO_CHECK, claim_needs
+from edikt_git.report.terminal import Json
+from edikt_git.trackers.read import read_tree
+
+MARKS = {"ok": "✓", "warning": "!", "problem": "✗"}
+INSTALLERS = {
+    "pre-commit": "pre-commit install -t {}",
+    "prek": "prek install -t {}",
+    "lefthook": "lefthook install",
+    "husky": "npx husky",
+}
+Level = Literal["ok", "warning", "problem"]
+
+
+class Finding(NamedTuple):
+    level: Level
+    message: str
+    remedy: str = ""
+
+
+def run(repo: Repo, options: Namespace) -> int:
+    policy = Policy(repo, disk(repo).tree, repo.heads())
+    coverage, gaps = _coverage(policy)
+    findings = [*_hooks(repo), *_policy(policy), *_history(repo), *gaps]
+    lines = (
+        line
+        for f in findings
+        for line in (f"{MARKS[f.level]} {f.message}", f.remedy and f"    {f.remedy}")
+        if line
+    )
+    emit(options.format, {"findings": [f._asdict() for f in findings], "coverage": coverage}, lambda: lines)
+    return REFUSED if any(finding.level == "problem" for finding in findings) else 0
+
+
+def _hooks(repo: Repo) -> Iterator[Finding]:
+    modern = detect.reads_config_hooks(repo)
+    if not modern and (configured := detect.config_hooks(repo)):
+        message = f"this git ignores the hooks in its config ({some(configured)})"
+        yield Finding("warning", message, "Upgrade to git 2.54, or run `edikt-git install`.")
+    for name in detect.NAMES:
+        own, others = detect.own_hook(repo, name), detect.others(repo, name)
+        level: Level = "problem" if name == "pre-commit" else "warning"
+        # pre-commit and prek leave the work to our own hook.
+        found = ["its hook file", *(r for r in others if r not in ("pre-commit", "prek"))] if own else others
+        if modern and not detect.enabled(repo, name):
+            yield Finding(level, f"{name} is switched off", f"Run `git config hook.{name}.enabled true`.")
+        elif not found:
+            yield Finding(level, f"{name} does not run edikt-git", _how_to_install(repo, name))
+        elif own and not _can_start(own):
+            yield Finding(level, f"{name} names a Python that is gone", "Run `edikt-git install`.")
+        elif found[1:]:
+            remedy = "Run `edikt-git uninstall`, then `edikt-git install`." if own else "Keep one of them."
+            yield Finding("warning", f"{name} runs edikt-git twice: through {' and '.join(found)}", remedy)
+        else:
+            yield Finding("ok", f"{name} runs, through {found[0]}")
+
+
+def _how_to_install(repo: Repo, name: str) -> str:
+    in_use = detect.frameworks(repo)
+    for framework, file in in_use.items():
+        if detect.lists(repo, file, name):
+            return f"Run `{INSTALLERS[framework].format(name)}`."
+    if in_use:
+        return f"Add it to {next(iter(in_use.values()))}; `edikt-git init` prints how."
+    return "Run `edikt-git install`."
+
+
+def _can_start(hook: str) -> bool:
+    named = re.search(r"^python=(.*)", detect.text(hook), re.M)
+    return not named or os.access(shlex.split(named[1])[0], os.X_OK)
+
+
+def _policy(policy: Policy) -> Iterator[Finding]:
+    repo = policy.repo
+    if not policy.config.adopted and not policy.problems:
+        yield Finding("warning", f"{CONFIG} has no git: key", "Run `edikt-git init`.")
+    elif not policy_at(repo, repo.resolve("HEAD") or "").config.adopted and not policy.problems:
+        yield Finding("warning", "git: is not committed, so it does not apply yet", f"Commit {CONFIG}.")
+    if detect.on_pre_commit_ci(repo) and not policy.git.receipts:
+        message = "receipts are off, so pre-commit.ci checks no claim"
+        yield Finding("warning", message, "Run `edikt-git init --receipts`, and commit the result.")
+    for problem in (*policy.problems, *policy.governance.problems):
+        yield Finding("problem", str(problem), "Mend that line.")
+    if outdated := policy.governance.outdated:
+        message = f"compiled governance no longer matches manifest.yaml: {some(outdated)}"
+        yield Finding("warning", message, "Run `edikt gov compile`, and commit the result.")
+
+
+def _history(repo: Repo) -> Iterator[Finding]:
+    if repo.shallow:
+        yield Finding(
+            "warning", "history is shallow, so ranges and witnesses cannot tell", f"Run `{UNSHALLOW}`."
+        )
+    for problem in Store(repo).damage():
+        yield Finding("warning", str(problem), "Verify that commit again if the line was its evidence.")
+    if remote := notes.usual_remote(repo):
+        listed = repo.run("ls-remote", "--", remote, notes.REF, env={"GIT_TERMINAL_PROMPT": "0"})
+        theirs, ours = listed.stdout.decode().partition("\t")[0], notes.tip(repo)
+        if listed.returncode:
+            yield Finding(
+                "warning", f"{remote} cannot be reached to compare notes", "Run `edikt-git sync` once it can."
+            )
+        elif theirs != ours:
+            ahead = ours and (not theirs or repo.resolve(theirs))
+            message = (
+                f"notes are not pushed to {remote} yet" if ahead else f"the notes differ from those on {remote}"
+            )
+            yield Finding("warning", message, "Run `edikt-git sync`.")
+        else:
+            yield Finding("ok", f"notes are level with {remote}")
+
+
+def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
+    items, problems = read_tree(policy.repo, policy.formats, policy.tree)
+    findings = [Finding("problem", str(problem), "Mend that line.") for problem in problems]
+    trackers = list(dict.fromkeys(item.file for item in items))
+    bare = [item.name for item in items if any(need.check == NO_CHECK for need in claim_needs(policy, item))]
+    if trackers:
+        findings.append(Finding("ok", f"{count(len(items), 'item')} in {some(trackers)}"))
+    else:
+        findings.append(Finding("warning", "no tracker has an item", "Describe yours under git.trackers."))
+    if bare:
+        remedy = "Give each a verify: command, or run `edikt-git init --check COMMAND`."
+        findings.append(Finding("warning", f"{count(len(bare), 'item')} with no check: {some(bare)}", remedy))
+
+    tied = {rule.directive for rule in policy.rules}
+    directives = [rule for rule in policy.rules if rule.source != CONFIG]
+    kinds = {
+        r.id: (r.verify_kind or "command") if r.checks else "rule" if r.id in tied else "none"
+        for r in directives
+    }
+    by_kind, undecided = Counter(kinds.values()), [id for id, kind in kinds.items() if kind == "none"]
+    if kinds:
+        findings.append(
+            Finding("ok", f"directives by check: {', '.join(f'{n} {kind}' for kind, n in by_kind.items())}")
+        )
+    if undecided:
+        remedy = "Give each a verify: command, or a rule in git.rules that names it in directive:."
+        findings.append(
+            Finding("warning", f"{count(len(undecided), 'directive')} with no check: {some(undecided)}", remedy)
+        )
+    coverage = {"trackers": trackers, "items": len(items), "items_without_check": bare}
+    return coverage | {"directives_by_verify_kind": by_kind, "directives_without_check": undecided}, findings

@@ -1,0 +1,118 @@
+"""`verify-diff`: a verdict on each directive that a diff touches. It informs, and never gates."""
+
+import os
+import re
+import time
+import unicodedata
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Sequence
+
+from edikt_git import __version__
+from edikt_git.cli.output import reach
+from edikt_git.errors import USAGE, EdiktError
+from edikt_git.gate.demands import NOT_JUDGED
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.policies import Policies
+from edikt_git.gate.rules import in_scope
+from edikt_git.git import revisions
+from edikt_git.git.diffs import added_lines, diff, text_paths
+from edikt_git.git.repo import Repo
+from edikt_git.globs import globs
+from edikt_git.model import PASSING, Change, Demand, Evidence, Hit, Rule, json_line
+from edikt_git.phrases import stamp
+from edikt_git.report import edikt_files
+from edikt_git.report.terminal import Json, say
+
+RANGE = re.compile(r"[a-z0-9._/~^@-]+\.\.[a-z0-9._/~^@-]+").fullmatch
+STATUSES = ("PASS", "NEEDS_REVIEW", "FAIL")
+STUB = "STUB: EDIKT_VERIFIER_STUB is set, so nothing was checked. This is not evidence."
+
+
+def run(repo: Repo, options: Namespace) -> int:
+    started, stub = time.monotonic(), os.environ.get("EDIKT_VERIFIER_STUB") == "1"
+    if not RANGE(unicodedata.normalize("NFKC", options.range).casefold().strip()):
+        raise EdiktError(f"{options.range} is not a range A..B of letters, digits and ._/~^@-", USAGE)
+    chosen = revisions.parse(repo, options.range)
+    entries = diff(repo, chosen.base, chosen.tip)
+    if not (texts := set(text_paths(repo, chosen.base, chosen.tip, [entry.path for entry in entries]))):
+        return _print({"status": "skipped", "reason": "empty diff"})
+    change = Change(
+        repo.tree(chosen.tip), (chosen.base,), (tuple(e for e in entries if e.path in texts),), chosen.tip
+    )
+    policies = Policies(repo, change)
+    governance = policies.new.governance
+    if not governance.compiled:
+        return _print({"status": "skipped", "reason": "no compiled governance"})
+    for topic, reason in governance.skipped.items():
+        _print({"topic": topic, "status": "skipped", "reason": reason})
+    warnings = [f"warning: {problem}" for problem in (*policies.new.problems, *governance.problems)]
+    say(warnings + ([STUB] if stub else [] if policies.new.judge else [NOT_JUDGED]), error=True)
+
+    ladder = Ladder(repo, reach(repo, options, policies.new, auto=True, judge=True, thorough=True))
+    demands = _directive_of_each_demand(policies)
+    evidence = [Evidence(d, "proven", "judge", STUB) for d in demands] if stub else ladder.settle([*demands])
+    topics: dict[str, dict[Rule, list[Evidence]]] = {}
+    for piece in evidence:
+        directive = demands[piece.demand]
+        topics.setdefault(directive.topic or "", {}).setdefault(directive, []).append(piece)
+
+    reports = [_report(repo, topic, found, stub, options.format) for topic, found in sorted(topics.items())]
+    summary = {"status": "ok", "range": chosen.name, "topics_processed": len(reports), "topics": reports}
+    elapsed = round((time.monotonic() - started) * 1000)
+    return _print(
+        summary | {"judged": bool(policies.new.judge) and not stub, "stub": stub, "elapsed_ms": elapsed}
+    )
+
+
+def _directive_of_each_demand(policies: Policies) -> dict[Demand, Rule]:
+    """Only where a rule's own paths match: the gate also runs every check when governance changes."""
+    directives = {rule.id: rule for rule in policies.new.governance.rules}
+    found = in_scope(policies, policies.new, judge=True)
+    return {
+        demand: directives[rule.directive or rule.id]
+        for rule in policies.new.rules
+        for demand in found.get(rule.id, ())
+        if rule.topic and globs(rule.paths).among(demand.paths)
+    }
+
+
+def _print(line: Json) -> int:
+    print(json_line(line).decode(), flush=True)
+    return 0
+
+
+def _report(repo: Repo, topic: str, directives: dict[Rule, list[Evidence]], stub: bool, format: str) -> Json:
+    verdicts, ran_at = [_verdict(repo, rule, found) for rule, found in directives.items()], stamp()
+    meta = {"topic": topic, "ran_at": ran_at, "agent_version": "stub" if stub else f"edikt-git {__version__}"}
+    name = f"gov-verify/{'STUB-' * stub}{topic}"
+    path = edikt_files.save(repo, name, {"verdicts": verdicts, "meta": meta}, ran_at)
+    for rule, verdict in zip(directives, verdicts, strict=True) if format == "text" else ():
+        places = "".join(
+            f"{cited['file']}:{cited['line_range']}: " for cited in verdict.get("evidence", ())[:1]
+        )
+        say([f"{'STUB ' * stub}{verdict['status']} {topic}: {places}{rule.text} ({rule.id})"])
+    counts = Counter(verdict["status"] for verdict in verdicts)
+    return {"topic": topic, "counts": {status: counts[status] for status in STATUSES}, "report": path}
+
+
+def _status(evidence: Evidence) -> str:
+    return "FAIL" if evidence.status in ("failed", "overridden") else STATUSES[evidence.status not in PASSING]
+
+
+def _verdict(repo: Repo, directive: Rule, evidence: Sequence[Evidence]) -> Json:
+    worst = max(evidence, key=lambda piece: STATUSES.index(_status(piece)))
+    demand, status = worst.demand, _status(worst)
+    ours = worst.detail or worst.status
+    ours = f"{demand.need.origin} ({demand.need.id}): {ours}" if demand.need.origin else ours
+    rationale = (edikt_files.words(repo, worst) or ours).replace("```", "'''")[:2000]
+    verdict: Json = {"directive_id": directive.alias, "status": status, "rationale": rationale}
+    if status == "FAIL":
+        hits = [hit for hit in worst.hits if not hit.waived and hit.file in demand.change.entries]
+        if not hits:  # A command need not say where. The change that set it off is the place to look.
+            added = added_lines(repo, demand.before, demand.change.tree, demand.paths)
+            hits = [Hit(path, min(lines)) for path, lines in added.items() if lines] or [
+                Hit(demand.paths[0], 1)
+            ]
+        verdict["evidence"] = [{"file": hit.file, "line_range": str(hit.line)} for hit in hits[:50]]
+    return verdict

@@ -1,0 +1,40 @@
+"""`witness`: ask git directly."""
+
+import re
+from argparse import Namespace
+
+from edikt_git.checks.witness import ALWAYS_TRUE, ask, parse, shallow
+from edikt_git.cli.output import emit
+from edikt_git.errors import CANNOT_TELL, REFUSED
+from edikt_git.git.diffs import committed
+from edikt_git.git.repo import Repo
+from edikt_git.model import Change, Result
+
+ANSWERS = {"pass": ("✓", "confirmed"), "fail": ("✗", "refuted"), "unknown": ("?", "cannot tell")}
+
+
+def run(repo: Repo, options: Namespace) -> int:
+    commit = repo.commit(options.at)
+    cut_off = commit in repo.shallow
+    change = (
+        Change(repo.tree(commit), repo.parents(commit), ((),), commit) if cut_off else committed(repo, commit)
+    )
+
+    def answer(spec: str) -> Result:
+        kind, _, rev = spec.partition(":")
+        # In policy these are refused as always true. Here they name the commits that they do now.
+        if kind in ALWAYS_TRUE and re.match(r"(HEAD|@)([~^]|$)", rev) and repo.commit(rev) != commit:
+            spec = f"{kind}:{repo.commit(rev)[:12]}"
+        if parse(spec)[0] == "untouched" and cut_off:
+            return shallow("this shallow clone lacks the commit's parent")
+        return ask(repo, spec, change)
+
+    results = {spec: answer(spec) for spec in options.witnesses}
+    rows = [
+        {"witness": spec, "status": ANSWERS[r.outcome][1], "detail": r.detail, "ref": r.facts.get("ref")}
+        for spec, r in results.items()
+    ]
+    lines = ("{} {}: {}: {}".format(*ANSWERS[r.outcome], spec, r.detail) for spec, r in results.items())
+    emit(options.format, {"commit": commit, "witnesses": rows}, lambda: lines)
+    outcomes = {result.outcome for result in results.values()}
+    return REFUSED if "fail" in outcomes else CANNOT_TELL if "unknown" in outcomes else 0

@@ -1,0 +1,203 @@
+"""The evidence rung: results bound to content by their keys, found again, and added to."""
+
+import os
+import time
+from functools import cache, cached_property
+from math import ceil
+
+from msgspec.structs import replace
+
+from edikt_git import files
+from edikt_git.evidence.digest import counts, digest, within
+from edikt_git.evidence.records import new_record, standing
+from edikt_git.evidence.store import Seen, Store
+from edikt_git.git.diffs import diff
+from edikt_git.git.repo import Repo
+from edikt_git.model import (
+    ARTIFACT,
+    Assurance,
+    Change,
+    Demand,
+    Evidence,
+    Hit,
+    Record,
+    Remedy,
+    Result,
+    Status,
+    Trust,
+    fingerprint,
+)
+
+STANDINGS: dict[str, tuple[Status, Remedy | None]] = {
+    "pass": ("proven", None),
+    "fail": ("failed", "fix"),
+    "review": ("unproven", "ask"),
+    "unknown": ("unknown", "fix"),
+}
+EXPLAINED = 20  # Naming the file that made evidence stale costs a diff, and an audit may hold thousands.
+
+
+class Ledger:
+    """With `signed`, only records under a trusted signature count. With `sign`, new ones are signed."""
+
+    def __init__(self, repo: Repo, signed: bool = False, sign: bool = False) -> None:
+        self.repo, self.store, self.signed, self.sign = repo, Store(repo), signed, sign
+        self.added: list[Record] = []
+        self._differing = cache(lambda commit, tree: {e.path: e.new for e in diff(repo, commit, tree)})
+        self._hash = cache(fingerprint)
+
+    @cached_property
+    def user(self) -> str:
+        return self.repo.config("user.email") or self.repo.config("user.name") or "unknown"
+
+    def key(self, demand: Demand, tree: str, left_out: tuple[str, ...]) -> str:
+        check = demand.check
+        if check.kind == "preflight":
+            return self._hash(check.definition)
+        trees = [tree] if check.kind == "command" else [tree, self.repo.tree(demand.before)]
+        parts = [digest(self.repo, side, check.inputs, left_out) for side in trees]
+        if check.kind == "judge":  # It reads a rule's files even where they are trackers.
+            parts += [f"{self.repo.lookup(tree, path)} {path}" for path in demand.paths]
+        return self._hash(check.definition, *parts)
+
+    def results(self, demand: Demand, tree: str) -> list[Record]:
+        """All on this content, also those that left out other files than we would, but none that count."""
+        check, ours = demand.check, demand.terms.left_out
+        return [
+            record
+            for theirs in self.store.left_outs(check.definition)
+            if within(self.repo, tree, check.inputs, theirs, ours)
+            for record in self.store.find(check.definition, self.key(demand, tree, theirs))
+            if record.type == "result" and record.left_out == theirs
+        ]
+
+    def assurance(self, record: Record, trust: Trust) -> Assurance | None:
+        """None for a record that does not count."""
+        personal = record.type != "result" and trust.approvals
+        if record.sig:
+            from edikt_git.evidence.signatures import signer
+
+            principals = personal or trust.evidence
+            # A person's record must name the one who signed it.
+            if signer(
+                record, trust.keys, principals if record.type == "result" else _only(record.by, principals)
+            ):
+                return "signed"
+        return None if self.signed or personal else "recorded"
+
+    def trusted(self, records: list[Record], trust: Trust) -> list[Record]:
+        return [record for record in records if self.assurance(record, trust)]
+
+    def stored(self, demand: Demand, at: Change) -> Evidence | None:
+        found = self.results(demand, at.tree)
+        if not (record := standing(self.trusted(found, demand.terms.trust))):
+            detail = "no trusted key signed its evidence"
+            return Evidence(demand, "unproven", "evidence", detail, "verify") if found else None
+        status, remedy = STANDINGS[record.outcome]
+        assurance = self.assurance(record, demand.terms.trust)
+        detail = {"fail": "failed on this content", "review": "waits for a person"}.get(record.outcome, "")
+        evidence = Evidence(demand, status, "evidence", detail, remedy, (record,), None, assurance, at.commit)
+        if status == "failed":
+            places = (place.rpartition(":") for place in str(record.facts.get("lines", "")).split("\n"))
+            hits = tuple(Hit(file, int(line)) for file, _, line in places if line.isdecimal())
+            return self.capped(replace(evidence, hits=hits), at)
+        if not at.commit and (altered := self._altered_artifact(record)):
+            return replace(
+                evidence, status="failed", remedy="fix", detail=f"{altered} is not what the check wrote"
+            )
+        return evidence
+
+    def _altered_artifact(self, record: Record) -> str:
+        for name, expected in record.facts.items() if "private" not in record.facts else ():
+            if name.startswith(ARTIFACT):
+                from edikt_git.checks.results import file_hash
+
+                if file_hash(self.repo.root, path := name.removeprefix(ARTIFACT)) != expected:
+                    return path
+        return ""
+
+    def capped(self, evidence: Evidence, at: Change) -> Evidence:
+        """A failure, as `wait` if the check has used up its runs on this content."""
+        demand = evidence.demand
+        if not demand.terms.retries:
+            return evidence
+        most, after = demand.terms.retries
+        failures = [r for r in self.results(demand, at.tree) if r.outcome == "fail"]
+        counted: list[int] = []
+        for record in sorted(failures, key=lambda r: (len(r.supersedes), r.at, r.id)):
+            asks = fingerprint("release", record.id)
+            released = self.trusted(self.store.find(asks, asks), demand.terms.trust)
+            counted = [] if released else [*counted, record.at] if record.at + after > time.time() else counted
+        if len(counted) < most:
+            return evidence
+        left = ceil(counted[-most] + after - time.time())
+        wait = f"{left} s" if left < 120 else f"{ceil(left / 60)} min"
+        detail = f"failed {len(counted)} times on this content; it may run again in {wait}"
+        return replace(evidence, remedy="wait", detail=detail, asks=asks)
+
+    def missing(self, demand: Demand, at: Change) -> Evidence:
+        """Stale if the check ran on other content, else unproven."""
+        if not (latest := self.store.latest(demand.check.definition)):
+            return Evidence(demand, "unproven", "evidence", "no evidence", "verify")
+        record, seen = latest
+        cause, ran = "its inputs changed after", "passed" if record.outcome == "pass" else "last ran"
+        if self._differing.cache_info().currsize < EXPLAINED and (
+            not seen.commit or self.repo.size(seen.commit)
+        ):
+            now = self._differing(seen.commit, at.tree)
+            differing = sorted(
+                p for p in now.keys() | seen.differing.keys() if now.get(p) != seen.differing.get(p)
+            )
+            if paths := [
+                path for path in differing if counts(path, demand.check.inputs, demand.terms.left_out)
+            ]:
+                more = f" and {len(paths) - 1} more" if paths[1:] else ""
+                extra = paths[0] not in now and not self.repo.lookup(at.tree, paths[0])
+                cause = f"{paths[0]}{more} " + (
+                    "is not in the commit, but was there when" if extra else "changed after"
+                )
+        return Evidence(demand, "stale", "evidence", f"stale: {cause} it {ran}", "verify")
+
+    def record(self, demand: Demand, at: Change, result: Result) -> Record:
+        earlier = self.results(demand, at.tree)
+        lines = "\n".join(f"{hit.file}:{hit.line}" for hit in result.hits)
+        record = new_record(
+            type="result",
+            check=demand.check.definition,
+            key=self.key(demand, at.tree, demand.terms.left_out),
+            outcome=result.outcome,
+            name=demand.need.id if demand.need.own or demand.need.origin else "",
+            ms=result.ms,
+            left_out=demand.terms.left_out,
+            supersedes=tuple(sorted(other.id for other in earlier)),
+            flaky=result.outcome == "pass" and any(other.outcome == "fail" for other in earlier),
+            facts=result.facts | ({"lines": lines} if lines else {}),
+        )
+        base = at.commit or next(iter(at.parents), "")
+        record = self.add(
+            record, demand.terms.trust, Seen(base, {} if at.commit else self._differing(base, at.tree))
+        )
+        if result.words:
+            files.write(words_path(self.repo, record), result.words.encode())
+        return record
+
+    def add(self, record: Record, trust: Trust, seen: Seen | None = None) -> Record:
+        """Signed if that was asked for, or if the policy lists this user for such records."""
+        principals = trust.evidence if record.type == "result" else trust.approvals
+        if self.sign or principals:
+            from edikt_git.evidence.signatures import sign, signing_key
+
+            if self.sign or (self.user in principals and signing_key(self.repo)):
+                record = sign(self.repo, replace(record, by=record.by or self.user))
+        self.store.add(record, seen or Seen(""))
+        self.added.append(record)
+        return record
+
+
+def _only(name: str, principals: tuple[str, ...]) -> tuple[str, ...]:
+    return (name,) if name in principals else ()
+
+
+def words_path(repo: Repo, record: Record) -> str:
+    """Where a judge's own words stay, in the clone that asked it."""
+    return os.path.join(repo.home, "words", fingerprint(record.id))

@@ -1,0 +1,141 @@
+"""Evidence along a range: a demand is met by its own commit or by a later one."""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from edikt_git.evidence.digest import digests
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.walk import Walk
+from edikt_git.model import COSTLY, Claim, Demand, Evidence
+
+
+class Proofs:
+    def __init__(self, ladder: Ladder, walk: Walk) -> None:
+        self.ladder, self.walk, self.tip = ladder, walk, walk.tip
+        self._at_tip: dict[Hashable, Evidence | None] = {}
+        self._onward: dict[Hashable, dict[str, Evidence | None]] = {}
+
+    def prepare(self, demands: Iterable[Demand]) -> None:
+        """Work out together the digests that `look` will ask for one by one."""
+        trees: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
+        for demand in () if self.ladder.reach.rerun else demands:
+            check = demand.check
+            if check.kind in COSTLY and self.ladder.ledger.store.left_outs(check.definition):
+                trees.setdefault((check.inputs, demand.terms.left_out), []).append(demand.change.tree)
+        for scope, found in trees.items():
+            digests(self.ladder.repo, found, *scope)
+
+    def look(self, demand: Demand) -> Evidence:
+        if demand.check.kind == "witness":
+            return self._witness(demand)
+        if at_own_commit(demand):
+            return self.ladder.look(demand)
+        if demand.check.kind not in COSTLY or self.ladder.reach.rerun:
+            return self.ladder.look(demand, self.tip if demand.check.kind in COSTLY else None)
+        if not (start := self.start(demand)):
+            return self.ladder.look(demand, self.tip)
+        own, last = self.ladder.look(demand, self.walk.content(start)), self._last(demand)
+        proof = own if _holds(own) else last if last and _holds(last) else self.earlier(demand)
+        if last and last.status == "failed":
+            return self.regressed(replace(last, demand=demand, tried=own.tried))
+        if proof:
+            return proof if proof is own else replace(proof, demand=demand, tried=own.tried, ms=own.ms)
+        # A later commit may have mended it, and only a run at the tip can tell.
+        return replace(own, remedy="verify") if own.status == "failed" and own.rung == "evidence" else own
+
+    def start(self, demand: Demand) -> str | None:
+        """The first commit whose evidence counts: the claim's own, or the last to touch a rule's files."""
+        touched = [self.walk.last_touched.get(path, self.tip.commit) for path in demand.paths]
+        if not touched or None in touched:
+            return demand.change.commit
+        return max(filter(None, touched), key=lambda commit: self._order.get(commit, len(self._order)))
+
+    def regressed(self, evidence: Evidence) -> Evidence:
+        """A failure at the tip, as a regression if the claim held before."""
+        claimed = (
+            isinstance(evidence.demand.subject, Claim)
+            and evidence.status == "failed"
+            and evidence.demand.check.kind in COSTLY
+        )
+        if claimed and (proof := self.earlier(evidence.demand)) and proof.commit:
+            detail = f"held at {proof.commit[:10]}, fails at the tip"
+            return replace(evidence, status="regressed", detail=detail, commit=proof.commit)
+        return evidence
+
+    def _last(self, demand: Demand) -> Evidence | None:
+        if (key := question(demand)) not in self._at_tip:
+            self._at_tip[key] = self.ladder.ledger.stored(demand, self.tip)
+        return self._at_tip[key]
+
+    @cached_property
+    def _order(self) -> dict[str, int]:
+        return {commit: n for n, commit in enumerate(self.walk.commits)}
+
+    @cached_property
+    def _children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {}
+        for commit in self.walk.commits.values():
+            for parent in commit.parents:
+                children.setdefault(parent, []).append(commit.id)
+        return children
+
+    def earlier(self, demand: Demand) -> Evidence | None:
+        """A stored pass on the demand's commit or a descendant. Each commit is asked once for each check."""
+        ledger, start = self.ladder.ledger, self.start(demand)
+        if not start or not ledger.store.latest(demand.check.definition):
+            return None
+        known = self._onward.setdefault(question(demand), {})
+        path = [start]
+        while path:
+            if (commit := path[-1]) not in known:
+                found = ledger.stored(demand, self.walk.content(commit))
+                known[commit] = found if found and _holds(found) else None
+            children = self._children.get(commit, [])
+            known[commit] = known[commit] or next(filter(None, map(known.get, children)), None)
+            if not known[commit] and (unseen := [child for child in children if child not in known]):
+                path.append(unseen[0])
+            else:
+                path.pop()
+        return known[start]
+
+    def _witness(self, demand: Demand) -> Evidence:
+        kind = demand.check.run.partition(":")[0].strip().lower()
+        if demand.paths and kind != "untouched":
+            return self.ladder.look(demand, self.tip)
+        own = self.ladder.look(demand)
+        if (
+            not isinstance(demand.subject, Claim)
+            or kind in ("untouched", "clean")
+            or demand.change.commit == self.tip.commit
+        ):
+            return own
+        lasting = kind == "landed" or (self.ladder.reach.rerun and kind in ("committed", "path"))
+        if own.status == "exempt" or (own.status == "proven" and not lasting):
+            return own
+        last = self.ladder.look(demand, self.tip)
+        if own.status == "proven":
+            return replace(last, status="regressed", commit=own.commit) if last.status == "failed" else own
+        return last if last.status == "proven" else own
+
+
+def at_own_commit(demand: Demand) -> bool:
+    """A gain that is measured at a later commit may be someone else's."""
+    return demand.check.kind == "improves" and isinstance(demand.subject, Claim)
+
+
+def _holds(evidence: Evidence) -> bool:
+    """It passed, or ran and left the rest to a person."""
+    return evidence.status == "proven" or evidence.remedy == "ask"
+
+
+def question(demand: Demand) -> Hashable:
+    """Equal for demands that any content answers alike."""
+    check, terms = demand.check, demand.terms
+    return (
+        check.definition,
+        terms.left_out,
+        terms.trust,
+        check.kind != "command" and (demand.before, demand.paths),
+    )

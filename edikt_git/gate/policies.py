@@ -1,0 +1,120 @@
+"""The policies on both sides of a change, and the union of what they demand."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from edikt_git.git.diffs import diff, merge_bases
+from edikt_git.git.repo import Repo
+from edikt_git.model import COSTLY, POSTURES, Change, Demand, Edit, Rule, Terms
+from edikt_git.policy import Policy, policy_at
+from edikt_git.policy.config import CONTRACT, Config, seconds
+from edikt_git.policy.edits import edits
+from edikt_git.policy.requirements import describe
+
+BY_PATH = ("forbid", "forbid_ast", "approval")
+
+
+class Policies:
+    """`base` is where the range starts that the change belongs to. `config` replaces every tree's own."""
+
+    def __init__(
+        self, repo: Repo, change: Change, base: Sequence[str] = (), config: Config | None = None
+    ) -> None:
+        self.repo, self.change, self.config = repo, change, config
+        self._all_edits = cache(self._edits)
+        self.since = cache(self._since)
+        self.terms = cache(self._terms)
+        self.new = (
+            self.at(change.commit) if change.commit else Policy(repo, change.tree, change.parents, config)
+        )
+        self._merged = cache(self._merged_in)
+        parents = [self.at(parent) for parent in change.parents]
+        edited = [parent for parent in parents if self.edits(parent)] if parents[1:] else []
+        self.olds = list(dict.fromkeys([*(edited or self._nearest(change.parents)), *self._nearest(base)]))
+
+    def at(self, commit: str) -> Policy:
+        return policy_at(self.repo, commit, self.config)
+
+    def _nearest(self, commits: Sequence[str]) -> list[Policy]:
+        policies = list(map(self.at, commits))
+        return [min(policies, key=lambda old: len(self._all_edits(old)))] if policies[1:] else policies
+
+    def between(self, old: str, new: str) -> set[Edit]:
+        return set(edits(self.at(old), self.at(new), (entry.path for entry in diff(self.repo, old, new))))
+
+    def _merged_in(self, old: Policy) -> set[Edit]:
+        """The edits that a merge's other parents bring to this one. It answers only for the rest."""
+        others = [parent for parent in self.change.parents if parent != old.history[0]]
+        if not others or old.history[0] not in self.change.parents:
+            return set()
+        forks = [(fork, other) for other in others for fork in merge_bases(self.repo, old.history[0], other)]
+        return {edit for fork, other in forks for edit in self.between(fork, other)}
+
+    def _since(self, old: Policy) -> Change:
+        """The change as seen from an earlier policy's commit."""
+        change = self.change
+        known = dict(zip(change.parents, change.diffs, strict=False))
+        entries = known[old.history[0]] if old.history[0] in known else diff(self.repo, old.tree, self.new.tree)
+        return Change(change.tree, old.history, (entries,), change.commit)
+
+    def _edits(self, old: Policy) -> tuple[Edit, ...]:
+        return edits(old, self.new, self.since(old).entries)
+
+    def edits(self, old: Policy) -> tuple[Edit, ...]:
+        return tuple(edit for edit in self._all_edits(old) if edit not in self._merged(old))
+
+    def _terms(self, policy: Policy) -> Terms:
+        limits = [(r.max, seconds(r.after)) for p in (self.new, *self.olds) if (r := p.git.retries)]
+        retries = (min(most for most, _ in limits), max(after for _, after in limits)) if limits else None
+        # Trust comes from the earliest policy alone, so that no change enrols its own signer.
+        return Terms(policy.left_out, (self.olds or [self.new])[-1].trust, retries, self.new.git.setup)
+
+    def same_rules(self, old: Policy) -> bool:
+        contracts = {self.repo.lookup(policy.tree, CONTRACT) for policy in (old, self.new)}
+        return old.rules is self.new.rules and len(contracts) == 1
+
+    def dropped(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
+        """What `old` demands of one subject beyond `current`, each with the edits that would lift it."""
+        found = []
+        for demand in earlier:
+            alike = [other for other in current if self._covers(other, demand)]
+            paths = tuple(sorted(set(demand.paths).difference(*(other.paths for other in alike))))
+            if demand.check.kind != "skip" and (not alike or (paths and demand.check.kind in BY_PATH)):
+                found.append(replace(demand, paths=paths, edits=self._causes(old, demand, earlier, current)))
+        return [demand for demand in found if not self._merged(old).issuperset(demand.edits)]
+
+    def _covers(self, new: Demand, old: Demand) -> bool:
+        was, now = old.check, new.check
+        if was.expects and was.expects.baseline and now.expects and now.expects.baseline:
+            # A new baseline is a demand of its own, which only a person settles.
+            was = replace(was, expects=replace(was.expects, baseline=now.expects.baseline))
+        if now != was and now.definition != was.definition:
+            return False
+        if POSTURES.index(new.need.posture) < POSTURES.index(old.need.posture):
+            return False
+        if old.check.kind not in COSTLY or new.terms.left_out == old.terms.left_out:
+            return True
+        from edikt_git.evidence.digest import within
+
+        return within(self.repo, self.change.tree, old.check.inputs, new.terms.left_out, old.terms.left_out)
+
+    def _causes(
+        self, old: Policy, demand: Demand, earlier: list[Demand], current: list[Demand]
+    ) -> tuple[Edit, ...]:
+        need, subject = demand.need, demand.subject
+        now = next((d.check for d in current if d.need.id == need.id and d.need.own and not d.edits), None)
+        if need.own and not isinstance(subject, Rule) and now != need.check:
+            return (Edit(need.origin, describe(need.check), describe(now) if now else ""),)
+        names = {
+            need.origin,
+            "trackers",
+            "paths",
+            f"rules.{subject.id}" if isinstance(subject, Rule) else "claims",
+        }
+        names |= {d.need.origin for d in earlier if d.need.own} if not need.own else set()
+        names |= {"judge", "evaluator"} if need.check.kind in ("judge", "preflight") else set()
+        related = tuple(edit for edit in self._all_edits(old) if edit.name in names)
+        name = subject.id if isinstance(subject, Rule) else subject.item.name
+        return related or (Edit(name, f"needs {need.id}", ""),)

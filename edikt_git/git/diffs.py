@@ -1,0 +1,179 @@
+"""What differs between trees and along history: the paths, and their lines."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from io import StringIO
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from edikt_git.git.repo import Repo
+from edikt_git.model import Change, Entry
+
+DIFF = ("diff-tree", "-r", "--raw", "-z", "--no-abbrev", "--ignore-submodules=none")
+TRAILER = "Edikt-Witness"
+
+
+class Commit(Struct, frozen=True, gc=False):
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    author: str
+    time: int
+    trailers: str
+
+
+def entry(header: bytes, path: bytes) -> Entry:
+    _, mode, old, new, status = header.decode().split()
+    return Entry(os.fsdecode(path), "" if status == "A" else old, "" if status == "D" else new, mode)
+
+
+def diff(repo: Repo, old: str, new: str) -> tuple[Entry, ...]:
+    """Between two commits or trees; an empty `old` is the empty tree."""
+    fields = repo.git(*DIFF, "--no-renames", old or repo.empty_tree, new).split(b"\0")
+    return tuple(map(entry, fields[:-1:2], fields[1::2]))
+
+
+def change(repo: Repo, tree: str, parents: Sequence[str], commit: str | None = None) -> Change:
+    return Change(tree, tuple(parents), tuple(diff(repo, p, tree) for p in parents or [""]), commit)
+
+
+def committed(repo: Repo, commit: str) -> Change:
+    return change(repo, repo.tree(commit), repo.parents(commit), commit)
+
+
+def commits(repo: Repo, revs: Sequence[str], paths: Sequence[str] = ()) -> list[Commit]:
+    """Parents first. `revs` are as for rev-list; with `paths`, only the commits that touch them."""
+    form = f"--format=%H%n%T%n%P%n%at%n%an%n%(trailers:key={TRAILER},valueonly,unfold)%x00"
+    found = []
+    for row in repo.stream(
+        "rev-list", "--topo-order", "--reverse", "--no-commit-header", "--encoding=UTF-8", form,
+        *revs, "--", *paths,
+    ):  # fmt: skip
+        oid, tree, parents, time, author, trailers = row.decode(errors="replace").lstrip().split("\n", 5)
+        repo.trees[oid] = tree
+        found.append(Commit(oid, tree, tuple(parents.split()), author, int(time or 0), trailers.strip()))
+    return found
+
+
+def walk(repo: Repo, history: Sequence[Commit]) -> Iterator[Change]:
+    """Each commit's change, from one git process."""
+    pairs = "".join(f"{c.id} {parent}".rstrip() + "\n" for c in history for parent in c.parents or [""])
+    diffs = _split(repo.stream(*DIFF, "--no-renames", "--stdin", "--always", "--root", input=pairs.encode()))
+    for commit in history:
+        found = tuple([next(diffs) for _ in commit.parents or [""]])
+        yield Change(commit.tree, commit.parents, found, commit.id)
+
+
+def _split(fields: Iterator[bytes]) -> Iterator[tuple[Entry, ...]]:
+    entries: list[Entry] = []
+    next(fields, None)
+    for field in fields:
+        if field.startswith(b":"):
+            entries.append(entry(field, next(fields)))
+        else:
+            yield tuple(entries)
+            entries = []
+    yield tuple(entries)
+
+
+def merge_bases(repo: Repo, *heads: str) -> list[str]:
+    return repo.run("merge-base", "--octopus", *heads).stdout.decode().split()
+
+
+@cache
+def _promisor(repo: Repo) -> str:
+    key = (
+        repo.run("config", "--get-regexp", r"^remote\..*\.promisor$", "true").stdout.decode().partition(" ")[0]
+    )
+    return key.removeprefix("remote.").removesuffix(".promisor")
+
+
+def prefetch(repo: Repo, oids: Iterable[str]) -> None:
+    """In a partial clone, fetch these blobs or trees in one request, where git would ask for each alone."""
+    if not (remote := _promisor(repo)) or not (wanted := set(oids) - {""}):
+        return
+    here = repo.text(
+        "rev-list", "--objects", "--no-object-names", "--filter=tree:0", "--missing=allow-any",
+        "--ignore-missing", "--stdin", input="\n".join(wanted).encode() + b"\n",
+    )  # fmt: skip
+    if missing := wanted.difference(here.split()):
+        repo.git(
+            "-c", "fetch.negotiationAlgorithm=noop", "fetch", remote, "--no-tags", "--no-write-fetch-head",
+            "--recurse-submodules=no", "--no-auto-maintenance", "--filter=blob:none", "--stdin",
+            input="\n".join(missing).encode() + b"\n",
+        )  # fmt: skip
+
+
+PATCH = ("-p", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
+PATHS_PER_CALL = 500
+
+
+class Section(NamedTuple):
+    path: str
+    patch: bytes
+
+
+def renamed(repo: Repo, old: str, new: str) -> dict[str, str]:
+    """Old name to new."""
+    options = ("-r", "-z", "-M", "--name-status", "--diff-filter=R")
+    fields = os.fsdecode(repo.git("diff-tree", *options, old or repo.empty_tree, new)).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def sections(
+    repo: Repo, old: str, new: str, paths: Sequence[str], context: int = 0, renames: bool = False
+) -> Iterator[Section]:
+    """The patch of each of `paths`. Names come from the raw listing, since a patch header can mislead."""
+    # git sees a rename only if one call has both of its names.
+    pairs = renamed(repo, old, new) if renames and len(paths) > PATHS_PER_CALL else {}
+    given = set(paths)
+    sources = {name: source for source, name in pairs.items() if source in given and name in given}
+    gone = set(sources.values())
+    paths = [path for path in paths if path not in gone]
+    for start in range(0, len(paths), PATHS_PER_CALL):
+        wanted = set(paths[start : start + PATHS_PER_CALL])
+        output = repo.git(
+            "-c", "diff.suppressBlankEmpty=false", *DIFF, *PATCH, f"-U{context}",
+            "-M" if renames else "--no-renames",
+            old or repo.empty_tree, new, "--", *wanted, *(sources[p] for p in wanted if p in sources),
+        )  # fmt: skip
+        listing, _, patches = output.partition(b"\0\0")
+        fields = iter(listing.split(b"\0") if listing else ())
+        parts = iter(re.split(rb"\n(?=diff --git )", patches.removesuffix(b"\n")))
+        for header in fields:
+            status, path = header.rpartition(b" ")[2][:1], next(fields)
+            name = os.fsdecode(next(fields) if status == b"R" else path)
+            # A file that becomes a link, or the reverse, is a deletion and then an addition.
+            for _ in range(2 if status == b"T" else 1):
+                patch = next(parts) + b"\n"
+                if name in wanted:
+                    yield Section(name, patch)
+
+
+def added_lines(
+    repo: Repo, old: str, new: str, paths: Sequence[str], renames: bool = False
+) -> dict[str, dict[int, str]]:
+    """Path to line number to text."""
+    from unidiff.patch import PatchSet
+
+    added: dict[str, dict[int, str]] = {path: {} for path in paths}
+    for path, patch in sections(repo, old, new, paths, renames=renames):
+        if (start := patch.find(b"\n@@ ")) >= 0:
+            text = "--- a/f\n+++ b/f" + patch[start:].decode(errors="replace")
+            for hunk in PatchSet(StringIO(text, newline="\n"))[0]:
+                added[path] |= {n.target_line_no or 0: n.value.removesuffix("\n") for n in hunk if n.is_added}
+    return added
+
+
+def text_paths(repo: Repo, old: str, new: str, paths: Sequence[str]) -> list[str]:
+    """Those that hold text. Judged by content, as git does when no attribute says otherwise."""
+
+    def binary(tree: str, path: str) -> bool:
+        oid = repo.lookup(tree, path)
+        return bool(oid and repo.size(oid) and b"\0" in repo.read(oid)[:8000])
+
+    old, new = repo.tree(old), repo.tree(new)
+    return [path for path in paths if not binary(new if repo.lookup(new, path) else old, path)]

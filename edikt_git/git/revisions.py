@@ -1,0 +1,103 @@
+"""Questions about history: which commits a range means, what it holds, and what its messages say."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from edikt_git.errors import USAGE, EdiktError
+from edikt_git.git import diffs
+from edikt_git.git.diffs import merge_bases
+from edikt_git.git.repo import Repo, failure
+from edikt_git.model import Change
+
+OWN_TRAILER = rf"(?im)^([ \t]*)(?:[*-] )?{diffs.TRAILER}[ \t]*:.*(?:\n\1[ \t]+\S.*)*"
+
+
+def tips(change: Change) -> tuple[str, ...]:
+    """The commits from which the change's history is reached."""
+    return (change.commit,) if change.commit else change.parents
+
+
+def is_ancestor(repo: Repo, commit: str, heads: Sequence[str]) -> bool:
+    for head in heads:
+        args = ("merge-base", "--is-ancestor", commit, head)
+        done = repo.run(*args)
+        if done.returncode == 0:
+            return True
+        if done.returncode != 1:
+            raise failure(args, done.stderr)
+    return False
+
+
+def cut_off(repo: Repo, heads: Sequence[str], since: str = "") -> bool:
+    """Whether a shallow clone lacks part of the history of `heads`, leaving out that of `since`."""
+    if not repo.shallow or not heads:
+        return False
+    return not repo.shallow.isdisjoint(repo.text("rev-list", *heads, "--not", *since.split(), "--").split())
+
+
+def abbreviated(repo: Repo, prefix: str) -> list[str]:
+    """Every commit whose id starts with these hex digits."""
+    found = repo.text("rev-parse", f"--disambiguate={prefix}").split()
+    return [oid for oid in found if repo.resolve(oid) == oid]
+
+
+def messages(repo: Repo, revs: Sequence[str], text: str = "") -> Iterator[tuple[str, str]]:
+    """Newest first, each commit whose message holds `text` outside our own trailers, and that message."""
+    if not revs:
+        return
+    search = ("--fixed-strings", f"--grep={text}") if text else ()
+    for row in repo.stream(
+        "rev-list", "--no-commit-header", "--encoding=UTF-8", "--format=%H %B%x00", *search, *revs, "--"
+    ):
+        oid, _, message = os.fsdecode(row).lstrip().partition(" ")
+        if text in (message := re.sub(OWN_TRAILER, "", message)):
+            yield oid, message
+
+
+ROOT = "root"  # For --since: before the first commit.
+
+
+class Span(NamedTuple):
+    """The history of `tip` without that of `outside`. The policy at `base` judges it too."""
+
+    tip: str
+    outside: tuple[str, ...] = ()
+    base: str = ""
+    name: str = ""
+
+    @property
+    def revs(self) -> list[str]:
+        return [self.tip, "--not", *self.outside]
+
+
+def parse(repo: Repo, text: str) -> Span:
+    """`A..B`, `A...B` (from where they part) or `REV` (all its history)."""
+    start, dots, end = text.strip().partition("..")
+    if not dots:
+        return Span(repo.commit(start), name=start)
+    tip, base = repo.commit(end.removeprefix(".") or "HEAD"), repo.commit(start or "HEAD")
+    if end.startswith(".") and (bases := merge_bases(repo, base, tip)):
+        base = bases[0]
+    return Span(tip, (base,), base, text.strip())
+
+
+def single(repo: Repo, commit: str) -> Span:
+    return Span(commit, () if commit in repo.shallow else repo.parents(commit), name=commit[:10])
+
+
+def since(repo: Repo, rev: str, tip: str) -> Span:
+    return Span(tip) if rev == ROOT else Span(tip, (base := repo.commit(rev),), base)
+
+
+def since_last_tag(repo: Repo) -> Span:
+    if not (head := repo.resolve("HEAD")):
+        raise EdiktError("this repository has no commits yet", USAGE)
+    tag = repo.run("describe", "--tags", "--abbrev=0", f"{head}^").stdout.decode(errors="replace").strip()
+    return parse(repo, f"refs/tags/{tag}..HEAD")._replace(name=f"{tag}..HEAD") if tag else parse(repo, "HEAD")
+
+
+def unpushed(repo: Repo, tip: str, known: Sequence[str] = ()) -> Span:
+    """The commits that no remote has yet."""
+    return Span(tip, (*known, "--remotes"), name=tip[:10])

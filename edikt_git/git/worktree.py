@@ -1,0 +1,149 @@
+"""The index and the work tree as trees, without touching either."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from edikt_git import files
+from edikt_git.errors import USAGE, EdiktError
+from edikt_git.git.diffs import change, diff
+from edikt_git.git.repo import ALTERNATES, Repo
+from edikt_git.globs import globs
+from edikt_git.model import Change
+
+PRIVATE = (
+    "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.ignoreStat=false",
+    "-c", "core.safecrlf=false", "-c", f"core.hooksPath={os.devnull}",
+)  # fmt: skip
+HASH_ONLY_ABOVE = 32 << 20
+
+
+class Disk(NamedTuple):
+    tree: str
+    untracked: tuple[str, ...]
+    sparse: bool  # The tree holds files that are not on disk.
+
+
+@contextmanager
+def private_index(repo: Repo, copy: bool = True, dated: bool = False) -> Iterator[dict[str, str]]:
+    """The environment in which git uses a throwaway index. `dated` is for comparing it with the disk."""
+    if copy and repo.bare:
+        raise EdiktError("this needs a work tree, and the repository is bare", USAGE)
+    source = repo.env.get("GIT_INDEX_FILE") or os.path.join(repo.git_dir, "index")
+    folder = repo.git_dir if os.access(repo.git_dir, os.W_OK) else scratch_objects(repo)
+    index = os.path.join(folder, f"edikt-index-{os.urandom(6).hex()}")
+    try:
+        if copy and os.path.exists(source):
+            stat = os.stat(source)
+            with open(index, "wb") as file:
+                file.write(files.read(source))
+            if dated:  # git trusts a file's timestamps only if they are older than the index's own.
+                os.utime(index, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+        yield {"GIT_INDEX_FILE": index}
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(index)
+
+
+def scratch_objects(repo: Repo) -> str:
+    """An object folder that lasts as long as this command, so that disk content stays out of the store."""
+    if "EDIKT_SCRATCH" not in repo.env:
+        from tempfile import TemporaryDirectory
+
+        folder = repo.cleanup.enter_context(TemporaryDirectory(prefix="edikt-objects-"))
+        files.write(os.path.join(folder, "info", "alternates"), os.fsencode(repo.objects) + b"\n")
+        repo.env["EDIKT_SCRATCH"] = folder
+        repo.env[ALTERNATES] = os.pathsep.join(filter(None, [repo.env.get(ALTERNATES), folder]))
+        repo.stop_reader()
+    return repo.env["EDIKT_SCRATCH"]
+
+
+def writing_scratch(repo: Repo) -> dict[str, str]:
+    return {"GIT_OBJECT_DIRECTORY": scratch_objects(repo)}
+
+
+def writing_store() -> dict[str, str]:
+    """git skips writing an object that it can already see, so it must not see the scratch folder."""
+    return {ALTERNATES: os.environ.get(ALTERNATES, "")}
+
+
+def staged_tree(repo: Repo) -> str:
+    with private_index(repo) as env:
+        env |= writing_store() if os.access(repo.objects, os.W_OK) else writing_scratch(repo)
+        done = repo.run(*PRIVATE, "write-tree", env=env)
+    if b"unmerged" in done.stderr:
+        raise EdiktError("the index holds unresolved conflicts; resolve and stage them first")
+    if done.returncode:
+        raise EdiktError(f"git cannot read what is staged: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout.decode().strip()
+
+
+def disk(repo: Repo, with_untracked: bool = True) -> Disk:
+    """Tracked files as they are on disk, plus the untracked ones that are not ignored."""
+    with private_index(repo, dated=True) as env:
+        env |= writing_scratch(repo)
+
+        def git(*args: str, paths: Iterable[bytes] = ()) -> bytes:
+            return repo.git(*PRIVATE, *args, input=b"".join(path + b"\0" for path in paths), env=env)
+
+        def update(*flags: str, paths: list[bytes]) -> None:
+            if paths:
+                git("update-index", "-z", *flags, paths=paths)
+
+        root = os.fsencode(repo.root) + b"/"
+        listing = b"\0" + git("ls-files", "-z", "-v", "-s")
+        skipped = re.findall(rb"\0[sS] [^\t]*\t([^\0]*)", listing)
+        present = [path for path in skipped if os.path.lexists(root + path)]
+        update("--no-skip-worktree", "--stdin", paths=present)
+        update("--no-assume-unchanged", "--stdin", paths=re.findall(rb"\0[a-z] [^\t]*\t([^\0]*)", listing))
+
+        others = ("-o", "--exclude-standard") if with_untracked else ()
+        rows = git("ls-files", "-z", "-t", "-m", *others).split(b"\0")[:-1]
+        untracked = [row[2:] for row in rows if row.startswith(b"?")]
+        nested = [path[:-1] for path in untracked if path.endswith(b"/")]
+        nested += re.findall(rb"\0. 160000 [^\t]*\t([^\0]*)", listing)
+        changed = list(dict.fromkeys(row[2:] for row in rows if not row.endswith(b"/")))
+        changed.sort(key=set(untracked).__contains__)  # A path is freed before another takes it.
+        huge = [p for p in changed if os.path.isfile(root + p) and os.lstat(root + p).st_size > HASH_ONLY_ABOVE]
+        update("--add", "--remove", "--replace", "--stdin", paths=[p for p in changed if p not in huge])
+        update("--add", "--replace", "--info-only", "--stdin", paths=huge)
+        links = [(_submodule(repo, os.fsdecode(root + path)), path) for path in nested]
+        update("--add", "--index-info", paths=[b"160000 %s\t%s" % (oid.encode(), p) for oid, p in links if oid])
+        tree = git("write-tree", "--missing-ok").decode().strip()
+    return Disk(tree, tuple(map(os.fsdecode, untracked)), len(present) < len(skipped))
+
+
+def next_commit(repo: Repo) -> Change:
+    return change(repo, staged_tree(repo), repo.heads())
+
+
+def disk_change(repo: Repo) -> Change:
+    """The commit that the disk would make, were all of it staged."""
+    return change(repo, disk(repo).tree, repo.heads())
+
+
+def _submodule(repo: Repo, path: str) -> str | None:
+    """Its commit or, if it is dirty, an id that no commit has."""
+    if not os.path.exists(os.path.join(path, ".git")):
+        return None
+    with Repo(path) as inner:
+        head, tree = inner.resolve("HEAD") or "", disk(inner).tree
+        clean = inner.hash == repo.hash and inner.tree(head) == tree
+        return head if clean else repo.hash_object("dirty", tree.encode())
+
+
+def overlay(repo: Repo, before: str, after: str, tests: tuple[str, ...]) -> str:
+    """The earlier tree, with the later one's tests."""
+    entries = (
+        [entry for entry in diff(repo, before, after) if globs(tests).matches(entry.path)] if tests else []
+    )
+    if not entries:
+        return before
+    rows = "".join(f"{entry.mode} {entry.new or entry.old}\t{entry.path}\0" for entry in entries)
+    with private_index(repo, copy=False) as env:
+        env |= writing_scratch(repo)
+        repo.git("read-tree", before, env=env)
+        repo.git("update-index", "-z", "--index-info", input=rows.encode(errors="surrogateescape"), env=env)
+        return repo.text("write-tree", "--missing-ok", env=env)

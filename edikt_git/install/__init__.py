@@ -1,0 +1,1 @@
+"""Getting git, and coding agents, to call us."""

@@ -1,0 +1,75 @@
+"""Where a command runs: in place if the disk holds the content, else in the private checkout."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from edikt_git.errors import EdiktError
+from edikt_git.evidence.digest import counts, digest
+from edikt_git.git.diffs import diff
+from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import Disk, disk
+from edikt_git.model import Check, Entry, Result, Terms
+
+SETUP_TIMEOUT = 1800
+
+
+class Workspace(NamedTuple):
+    repo: Repo
+    tree: str
+    env: dict[str, str]
+
+    @property
+    def private(self) -> bool:
+        return bool(self.env)
+
+    def aftermath(self) -> tuple[str, tuple[Entry, ...]]:
+        """The content as a run left it, and how that differs."""
+        now = disk(self.repo).tree
+        return now, diff(self.repo, self.tree, now) if now != self.tree else ()
+
+
+def voided(check: Check, terms: Terms, result: Result, changed: tuple[Entry, ...]) -> Result:
+    """A run that changes its inputs shows nothing. New files were never inputs."""
+    for entry in changed:
+        if entry.old and counts(entry.path, check.inputs, terms.left_out):
+            cause = f"void: {entry.path} changed while it ran; if the check writes it, untrack and ignore it"
+            return replace(result, outcome="unknown", detail=cause)
+    return result
+
+
+def holds(repo: Repo, on_disk: Disk, tree: str, left_out: tuple[str, ...]) -> bool:
+    return not on_disk.sparse and digest(repo, on_disk.tree, (), left_out) == digest(repo, tree, (), left_out)
+
+
+@contextmanager
+def workspace(
+    repo: Repo, tree: str, commit: str | None, terms: Terms, on_disk: Disk | None
+) -> Iterator[Workspace]:
+    """With no `on_disk`, always the private checkout."""
+    if on_disk and holds(repo, on_disk, tree, terms.left_out):
+        yield Workspace(repo, on_disk.tree, {})
+        return
+    from edikt_git.checks.command import run_command
+    from edikt_git.git.checkout import private_checkout
+
+    with private_checkout(repo, tree, commit) as checkout:
+        guard = os.path.join(os.path.dirname(__file__), "guard")
+        env = {
+            "EDIKT_WORK_TREE": os.path.realpath(repo.root),
+            "EDIKT_CHECKOUT": os.path.realpath(checkout.root),
+            "PYTHONPATH": os.pathsep.join(filter(None, [guard, os.environ.get("PYTHONPATH")])),
+            # Python trusts bytecode by size and whole seconds, and here files change faster than that.
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        place = Workspace(checkout, tree, env)
+        if terms.setup:
+            result = run_command(Check("command", terms.setup, timeout=SETUP_TIMEOUT), place)
+            if result.exit_code:
+                raise EdiktError(
+                    f"git.setup failed in the private checkout ({result.detail}):\n{result.tail}", 1
+                )
+        yield place
