@@ -46,24 +46,23 @@ def _stream(commits):
 
 def prove(path):
     """Write the notes that the hooks would have, had each claim's check passed."""
+    from edikt_git import gate
+    from edikt_git.evidence.keys import result_key
     from edikt_git.evidence.records import new_record
-    from edikt_git.gate import notes as noting
-    from edikt_git.gate.decide import decide
-    from edikt_git.gate.ladder import Ladder
+    from edikt_git.gate.modes import AUDIT, Scope
     from edikt_git.git.repo import Repo
     from edikt_git.git.revisions import parse
-    from edikt_git.history.review import Review
-    from edikt_git.model import Case, Evidence
+    from edikt_git.model import Evidence, Ruling, Verdict
 
     with Repo(path) as repo:
-        ladder, verdicts = Ladder(repo), {}
-        for demand in Review(ladder, parse(repo, "HEAD"), rules=False).case().demands:
+        found, rulings = gate.verdict(repo, Scope(parse(repo, "HEAD")), AUDIT), []
+        for demand in (piece.demand for piece in found.evidence):
             check, left_out = demand.check.definition, demand.terms.left_out
-            key = ladder.ledger.key(demand, demand.change.tree, left_out)
+            key = result_key(repo, demand, demand.change.tree, left_out)
             record = new_record(type="result", check=check, key=key, outcome="pass", left_out=left_out)
             evidence = Evidence(demand, "proven", "command", records=(record,))
-            verdicts[demand.change.commit] = decide(Case((demand,)), [evidence])
-        noting.write(ladder, verdicts)
+            rulings.append(Ruling(demand.subject, "proven", evidence=(evidence,)))
+        gate.record(repo, Verdict(tuple(rulings), tip=found.tip), rulings=True)
 
 
 def _time(command, path):

@@ -1,5 +1,6 @@
 """Text, YAML and JSON as people save them, within the limits."""
 
+import os
 import re
 from typing import Any
 
@@ -131,3 +132,10 @@ def load_json(text: str, file: str, line: int = 1) -> Any:
             return value
         level = [child for node in nested for child in (node.values() if isinstance(node, dict) else node)]
     raise MalformedError(file, line, TOO_DEEP)
+
+
+def read_file(path: str, name: str = "") -> str:
+    if os.path.getsize(path) > MAX_BYTES:
+        raise MalformedError(name or path, 1, f"larger than the limit of {MAX_BYTES >> 20} MB")
+    with open(path, "rb") as file:
+        return decode(file.read(), name or path)

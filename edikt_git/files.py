@@ -1,7 +1,8 @@
 """Writing our own files so that a crash or a full disk never leaves half of one."""
 
 import os
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from hashlib import file_digest
 
 STATE = ".edikt/state"
 
@@ -36,3 +37,23 @@ def write_state(root: str, path: str, data: bytes) -> str:
         write(ignore, b"*\n")
     write(os.path.join(root, STATE, path), data)
     return f"{STATE}/{path}"
+
+
+def file_hash(root: str, path: str) -> str:
+    """The SHA-256 of a file inside the project, or nothing."""
+    with suppress(OSError, ValueError):
+        real = os.path.realpath(os.path.join(root, path))
+        if (
+            not os.path.isabs(path)
+            and real.startswith(os.path.realpath(root) + os.sep)
+            and os.path.isfile(real)
+        ):
+            with open(real, "rb") as file:
+                return file_digest(file, "sha256").hexdigest()
+    return ""
+
+
+def scratch_folder(prefix: str = "edikt-") -> AbstractContextManager[str]:
+    from tempfile import TemporaryDirectory  # Slow to import, and most commits need none.
+
+    return TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from hashlib import sha256
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -20,20 +20,16 @@ Remedy = Literal["fix", "ask", "wait", "verify"]
 Status = Literal[  # From best to worst.
     "exempt", "withdrawn", "proven", "overridden", "unproven", "stale", "unknown", "failed", "regressed"
 ]
-Kind = Literal[
-    "skip", "review", "forbid", "forbid_ast", "also_change", "receipt", "witness",
-    "command", "fails_before", "improves", "judge", "preflight", "approval", "budget",
-]  # fmt: skip
 
 PASSING = frozenset({"exempt", "withdrawn", "proven", "overridden"})
 ARTIFACT = "artifact:"  # The prefix of a fact that holds the hash of a file which a check wrote.
-WITNESSES = ("ancestor", "landed", "clean", "commit", "committed", "path", "grep", "untouched")
+STANDINGS: dict[str, tuple[Status, Remedy | None]] = {
+    "pass": ("proven", None),
+    "fail": ("failed", "fix"),
+    "review": ("unproven", "ask"),
+    "unknown": ("unknown", "fix"),
+}
 POSTURES: tuple[Posture, ...] = ("shadow", "warn", "block")
-# The checks whose results are stored, and the rung that produces them.
-COSTLY: dict[Kind, Rung] = {
-    "command": "command", "fails_before": "measure", "improves": "measure",
-    "judge": "judge", "preflight": "judge",
-}  # fmt: skip
 
 
 def fingerprint(*parts: object) -> str:
@@ -74,6 +70,29 @@ class Change(Struct, frozen=True, dict=True, eq=False):
         """What differs from every parent."""
         others = [{entry.path for entry in diff} for diff in self.diffs[1:]]
         return {e.path: e for e in self.diffs[0] if all(e.path in other for other in others)}
+
+
+class Commit(Struct, frozen=True, gc=False):
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    author: str
+    time: int
+    trailers: str
+
+
+class Span(NamedTuple):
+    """The history of `tip` without that of `outside`. The policy at `base` judges it too."""
+
+    tip: str
+    outside: tuple[str, ...] = ()
+    base: str = ""
+    name: str = ""
+    only: str = ""  # If set, the one commit whose claims are judged; the others give evidence.
+
+    @property
+    def revs(self) -> list[str]:
+        return [self.tip, "--not", *self.outside]
 
 
 class Item(Struct, frozen=True):
@@ -123,7 +142,7 @@ class Expects(Struct, frozen=True):
 class Check(Struct, frozen=True, omit_defaults=True, dict=True):
     """A way to find out. `run` is the command, pattern, witness or judge, or why there is none."""
 
-    kind: Kind
+    kind: str  # A row of kinds.py.
     run: str = ""
     cwd: str = "."
     inputs: tuple[str, ...] = ()
@@ -151,6 +170,7 @@ class Need(Struct, frozen=True):
     origin: str = ""
     posture: Posture = "block"
     own: bool = False
+    on_request: bool = False  # A directive that is put to the judge only where a person asks for that.
 
 
 class Rule(Struct, frozen=True, omit_defaults=True):
@@ -207,6 +227,8 @@ class Demand(Struct, frozen=True, eq=False):
     paths: tuple[str, ...] = ()
     before: str = ""  # The commit before the work, for checks that compare.
     edits: tuple[Edit, ...] = ()  # Set where only an earlier policy asks this.
+    item: Item | None = None  # The claim's item as `change` has it, where a later commit moved or reworded it.
+    once_before: str = ""  # What version 1 took as `before`, where that differs.
 
     @property
     def check(self) -> Check:
@@ -283,6 +305,7 @@ class Evidence(Struct, frozen=True, eq=False):
     asks: str = ""  # What an approval must be bound to, where one would settle or release it.
     tried: tuple[Rung, ...] = ()
     ms: float = 0
+    not_run: bool = False  # It could have run, but the change is refused anyway.
 
     @property
     def flaky(self) -> bool:
@@ -301,6 +324,7 @@ class Ruling(Struct, frozen=True):
     author: str = ""  # Of the commit that made the claim.
     time: int = 0
     altered: tuple[Edit, ...] = ()  # Its own checks, where they changed after the item was written.
+    at_tip: tuple[Item, ...] = ()  # Its item at the end of the range, under any name that it has had.
 
 
 class Verdict(Struct, frozen=True):
@@ -311,6 +335,11 @@ class Verdict(Struct, frozen=True):
     edits: tuple[Edit, ...] = ()
     notices: tuple[str, ...] = ()
     missing_history: str = ""  # The command that fetches it.
+    tip: Change = Change("", (), ((),))  # The last content that was judged.
+    base: tuple[str, ...] = ()  # Where a range starts.
+    trust: Trust = Trust()
+    commits: dict[str, Commit] = {}
+    edited: dict[str, list[str]] = {}  # For an audit: the pieces of policy that each commit edits.
 
     @property
     def evidence(self) -> list[Evidence]:

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import warm
 from hypothesis import HealthCheck, settings
 
 from scratch import Scratch, sealed_environment
@@ -17,6 +18,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+Scratch.start = staticmethod(warm.run)
 
 
 class Library(Scratch):

@@ -1,71 +1,53 @@
-"""A command check: the exit code of `bash -c`, and its structured result if it gives one."""
+"""A command check: its exit code, and its structured result if it gives one."""
 
-import os
 import re
-from tempfile import NamedTemporaryFile
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
 
 from msgspec.structs import replace
 
+from edikt_git.checks import Context, grouped
 from edikt_git.checks.results import interpret
-from edikt_git.errors import USAGE, EdiktError
-from edikt_git.model import Check, Result
-from edikt_git.runner.process import TIMED_OUT, execute
-from edikt_git.runner.redact import redact
-from edikt_git.runner.workspace import Workspace
-
-MAX_DEPTH = 2
-TAIL_LINES = 15
-# `! rg ...` succeeds where rg is missing. bash calls this function then, whatever the command redirects.
-PRELUDE = (
-    'command_not_found_handle() { echo "$1" >>"$EDIKT_MISSING"; '
-    'echo "$1: command not found" >&2; return 127; }; '
-)
-# What bash says of a missing path, and what the usual wrappers say of a missing program.
-MISSING = re.compile(
-    r"^(?:edikt-check: (?:line \d+: )?|xargs: |env: |timeout: failed to run command )['‘]?(.+?)['’]?: "
-    r"(?:command not found|No such file or directory)$",
-    re.M,
-)
+from edikt_git.evidence.digest import counts
+from edikt_git.model import ARTIFACT, Change, Check, Demand, Hit, Result
+from edikt_git.runner.process import in_parallel
+from edikt_git.runner.shell import run_shell
+from edikt_git.runner.workspace import Workspace, strictest, voided, workspace
 
 
-def depth() -> int:
-    given = os.environ.get("EDIKT_VERIFY_DEPTH", "")
-    if (level := int(given) if given.isdecimal() else 0) >= MAX_DEPTH:
-        raise EdiktError(
-            "a check is running verify, which is running a check again; refusing to go deeper", USAGE
-        )
-    return level
+def run_command(check: Check, place: Workspace) -> Result:
+    result, stdout = run_shell(check, place.repo.root, place.env)
+    return result if result.exit_code else interpret(check, result, stdout, place)
 
 
-def run_command(check: Check, site: Workspace) -> Result:
-    folder = os.path.join(site.repo.root, check.cwd)
-    if not os.path.isdir(folder):
-        return Result("fail", f"its cwd, {check.cwd}, is not a folder", exit_code=127)
-    with NamedTemporaryFile(prefix="edikt-missing-") as missing_file:
-        env = {"EDIKT_VERIFY": "1", "EDIKT_VERIFY_DEPTH": str(depth() + 1), "EDIKT_MISSING": missing_file.name}
-        env |= {"CI": os.environ.get("CI", "1")} if check.expects else {}
-        done = execute(
-            ["bash", "-c", PRELUDE + check.run, "edikt-check"], folder, check.timeout, site.env | env
-        )
-        missing = missing_file.read(200).decode(errors="replace").split("\n")[0]
-    stdout, stderr = (stream.tail.decode(errors="replace") for stream in (done.stdout, done.stderr))
-    sourced = re.findall(r"(?:\bsource|(?<!\S)\.) +([^\s;|&]+)", check.run)  # Optional, as a rule.
-    missing = missing or next((name for name in MISSING.findall(stderr) if name not in sourced), "")
-    result = Result(
-        "fail" if done.code else "pass",
-        f"exit {done.code}" if done.code else "",
-        ms=done.ms,
-        exit_code=done.code,
-        stdout=redact(done.stdout.head.decode(errors="ignore")),
-        stderr=redact(done.stderr.head.decode(errors="ignore")),
-        tail="\n".join(
-            line[:400] for text in (stdout, stderr) for line in redact(text[-8000:]).splitlines()[-TAIL_LINES:]
-        ),
-    )
-    if done.code == TIMED_OUT:
-        return replace(result, detail=f"timed out after {check.timeout:g} s")
-    if missing and done.code in (0, 127):
-        return replace(
-            result, outcome="fail", detail=f"{missing} was not found, so it checked nothing", exit_code=127
-        )
-    return result if done.code else interpret(check, result, stdout, site)
+def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
+    """Each command runs once, however many demands share it."""
+    groups = grouped(demands, lambda d: (d.check.run, d.check.cwd, d.check.expects))
+    groups.sort(key=lambda group: group[0].check.stage)
+    results: list[Result] = []
+    with workspace(context.repo, at.tree, at.commit, strictest(demands), context.disk) as place:
+        for _, stage in groupby(map(_longest, groups), key=lambda check: check.stage):
+            tasks = [(check.run, partial(run_command, check, place)) for check in stage]
+            results += in_parallel(tasks, context.jobs, context.watch)
+        after, changed = place.aftermath()
+    if changed and not place.private:
+        del context.disk
+    written = {name for result in results for name in result.facts if name.startswith(ARTIFACT)}
+    for group, result in zip(groups, results, strict=True):
+        if place.private and (written or result.outcome == "fail"):
+            result = replace(result, facts=result.facts | {"private": 1})
+        if result.outcome == "fail":  # As grep and most linters name a line.
+            named = re.findall(r"(?m)^(?:\./)?([^:\n]+):(\d{1,9}):", result.tail)
+            hits = tuple(Hit(file, int(line)) for file, line in named if context.repo.lookup(at.tree, file))
+            result = replace(result, hits=hits)
+        for demand in group:
+            inputs = [e for e in changed if counts(e.path, demand.check.inputs, demand.terms.left_out)]
+            others = tuple(entry for entry in inputs if ARTIFACT + entry.path not in written)
+            if inputs and not others and not place.private:  # The work may be committed with its artifacts.
+                context.keep(demand, Change(after, at.parents, at.diffs), result)
+            yield demand, voided(demand.check, demand.terms, result, others)
+
+
+def _longest(group: list[Demand]) -> Check:
+    return max((demand.check for demand in group), key=lambda check: check.timeout)

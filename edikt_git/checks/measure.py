@@ -1,14 +1,38 @@
 """Checks that compare the content before the work with the content after it."""
 
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 from msgspec.structs import replace
 
+from edikt_git.checks import Context, grouped
 from edikt_git.checks.command import run_command
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import overlay
-from edikt_git.model import Check, Demand, Result
+from edikt_git.model import Change, Check, Demand, Result, Watch
 from edikt_git.runner.workspace import voided, workspace
+
+
+def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
+    groups = grouped(demands, lambda demand: context.ledger.key(demand, at.tree))
+    for done, group in enumerate(groups):
+        context.watch(done, len(groups), group[0].check.run)
+        result = measure(context.repo, group[0], at.tree, at.commit)
+        yield from ((demand, result) for demand in group)
+    context.watch(len(groups), len(groups), "")
+
+
+def passed_before(repo: Repo, demands: Sequence[Demand], watch: Watch) -> dict[Demand, bool]:
+    """Whether each command passes on the content of its `before`."""
+    passed: dict[Demand, bool] = {}
+    for group in grouped(demands, lambda demand: demand.before):
+        commit = group[0].before
+        with workspace(repo, repo.tree(commit), commit, group[0].terms, None) as place:
+            for demand in group:
+                watch(len(passed), len(demands), demand.check.run)
+                passed[demand] = run_command(demand.check, place).outcome == "pass"
+    watch(len(passed), len(demands), "")
+    return passed
 
 
 def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Result:

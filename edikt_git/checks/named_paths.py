@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from edikt_git.git.diffs import all_paths
 from edikt_git.git.repo import Repo
 
 
@@ -148,5 +149,4 @@ def missing(repo: Repo, tree: str, paths: Sequence[str]) -> list[str]:
 
 @lru_cache(maxsize=1)
 def _listing(repo: Repo, tree: str) -> str:
-    names = os.fsdecode(repo.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree))
-    return "/" + names.replace("\0", "\0/")
+    return "/" + all_paths(repo, tree).replace("\0", "\0/")

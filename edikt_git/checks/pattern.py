@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
+from edikt_git.checks import Context
 from edikt_git.git.diffs import added_lines
 from edikt_git.git.repo import GITLINK, Repo
 from edikt_git.globs import globs
 from edikt_git.model import Change, Demand, Hit, Result
+from edikt_git.policy import syntax
 
-KINDS = ("forbid", "forbid_ast", "also_change")
 MAX_BYTES = 32 << 20
 ALLOW = r"(?:#|//|/\*|--|;|%|^\s*\*)\s*edikt:\s*allow\s+([\w.:/-]+)\s+(\w.*)"
 
@@ -79,8 +80,6 @@ def _forbidden(demand: Demand, added: Added) -> Iterator[tuple[str, int]]:
 
 
 def _forbidden_syntax(demand: Demand, added: Added) -> Iterator[tuple[str, int]]:
-    from edikt_git.policy import syntax
-
     for path in demand.paths:
         if (lines := added.lines.get(path)) and (language := syntax.language_of(path)):
             source = (
@@ -91,6 +90,17 @@ def _forbidden_syntax(demand: Demand, added: Added) -> Iterator[tuple[str, int]]
             for first, last in syntax.find(demand.check.run, source, language):
                 if touched := [n for n in range(first, last + 1) if n in lines]:
                     yield path, touched[0]
+
+
+def look(demand: Demand, at: Change, context: Context) -> Result:
+    if demand.check.kind == "also_change":
+        return also_change(demand)
+    if (key := ("added", demand.change)) not in context.memo:
+        scanned = (
+            d for d in context.demands if d.change is demand.change and d.check.kind.startswith("forbid")
+        )
+        context.memo[key] = Added(context.repo, demand.change, sorted({p for d in scanned for p in d.paths}))
+    return scan(demand, context.memo[key])
 
 
 def scan(demand: Demand, added: Added) -> Result:

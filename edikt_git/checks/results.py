@@ -6,11 +6,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import file_digest
 from typing import Any, TypeGuard
 
 from msgspec.structs import replace
 
+from edikt_git import files
 from edikt_git.model import ARTIFACT, Check, Expects, Outcome, Result
 from edikt_git.runner.workspace import Workspace
 
@@ -35,7 +35,7 @@ def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 
-def interpret(check: Check, result: Result, stdout: str, site: Workspace) -> Result:
+def interpret(check: Check, result: Result, stdout: str, place: Workspace) -> Result:
     """The result of a command that exited 0."""
     if check.improves:
         last, metric = next(json_lines(stdout), {}), check.improves.metric
@@ -52,7 +52,7 @@ def interpret(check: Check, result: Result, stdout: str, site: Workspace) -> Res
     if check.expects and check.expects.baseline and outcome == "review":
         return replace(result, outcome="fail", detail="a measurement must say passed; a person cannot stand in")
     try:
-        facts = _require(check.expects, report, site.repo.root, check.cwd) if check.expects else {}
+        facts = _require(check.expects, report, place.repo.root, check.cwd) if check.expects else {}
     except UnmetError as unmet:
         return replace(result, outcome="fail", detail=str(unmet))
     return replace(result, outcome=outcome or "pass", facts=result.facts | facts)
@@ -94,24 +94,10 @@ def _viewport(viewport: object) -> bool:
     return isinstance(viewport, str) and bool(viewport.strip())
 
 
-def file_hash(root: str, path: str) -> str:
-    """The SHA-256 of a file inside the project, or nothing."""
-    with suppress(OSError, ValueError):
-        real = os.path.realpath(os.path.join(root, path))
-        if (
-            not os.path.isabs(path)
-            and real.startswith(os.path.realpath(root) + os.sep)
-            and os.path.isfile(real)
-        ):
-            with open(real, "rb") as file:
-                return file_digest(file, "sha256").hexdigest()
-    return ""
-
-
 def _artifact(artifact: object, root: str, cwd: str) -> tuple[str, str]:
     if not isinstance(artifact, dict) or not isinstance(path := artifact.get("path"), str):
         raise UnmetError("an artifact has no path")
-    if not (actual := file_hash(os.path.join(root, cwd), path)):
+    if not (actual := files.file_hash(os.path.join(root, cwd), path)):
         raise UnmetError("an artifact is missing, or its path is not a relative one inside the project")
     if actual != _digest(artifact.get("sha256")):
         raise UnmetError("an artifact does not match its sha256")

@@ -5,15 +5,20 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from edikt_git.checks import Context, answered
+from edikt_git.checks.named_paths import missing, named
 from edikt_git.errors import USAGE, EdiktError
+from edikt_git.evidence.keys import witness_key
+from edikt_git.evidence.records import new_record
 from edikt_git.files import STATE
 from edikt_git.git import revisions
-from edikt_git.git.diffs import diff
+from edikt_git.git.diffs import committed, diff
 from edikt_git.git.landing import Landing, landed
 from edikt_git.git.repo import TREE, UNSHALLOW, Repo
 from edikt_git.git.worktree import disk
 from edikt_git.globs import Globs, escape, globs
-from edikt_git.model import WITNESSES, Change, Item, Result
+from edikt_git.kinds import WITH_ARGUMENT
+from edikt_git.model import Change, Claim, Demand, Evidence, Item, Result
 from edikt_git.phrases import some
 
 NAMED_PATHS = "named-paths"
@@ -23,14 +28,61 @@ ALWAYS_TRUE = {"ancestor": r"(?:HEAD|@)(?:[~^]\d*|\^\{\w*\})*", "landed": r"(?:H
 _disk = lru_cache(maxsize=1)(disk)
 
 
+def look(demand: Demand, at: Change, context: Context) -> Evidence:
+    """git is asked each time. Records hold only what it cannot be asked later."""
+    try:
+        return _look(demand, at, context)
+    except EdiktError as error:
+        if error.code != USAGE:
+            raise
+        return answered(demand, Result("unknown", str(error)), at)
+
+
+def _look(demand: Demand, at: Change, context: Context) -> Evidence:
+    repo, ledger, check, trust = context.repo, context.ledger, demand.check, demand.terms.trust
+    kind, argument = parse(check.run)
+    item = demand.subject.item if isinstance(demand.subject, Claim) else None
+    history = bool(demand.change.commit)
+    if kind == "clean" and history and context.rerun:
+        return Evidence(demand, "exempt", "witness", "skipped: a rerun uses only what is committed")
+    key = witness_key(demand)
+    records = (
+        ledger.trusted(ledger.store.find(check.definition, key), trust) if history and not context.rerun else []
+    )
+    for record in sorted(records, key=lambda record: record.at, reverse=True):
+        pin = str(record.facts.get("ref", ""))
+        pin = pin if repo.resolve(pin) else str(record.facts.get("landed", pin))  # Squashed, then deleted.
+        result = (
+            ask(repo, check.run, at, item, pin) if pin else Result("pass", "the author's disk held the commit")
+        )
+        if result.outcome == "pass" and bool(pin) != (kind == "clean"):
+            found = answered(demand, result, at)
+            return replace(found, records=(record,), assurance=ledger.assurance(record, trust))
+    if kind == "clean" and history:
+        if not context.author:
+            return Evidence(demand, "unproven", "witness", "no record of the author's disk", "verify")
+        at = committed(repo, repo.commit("HEAD"))
+    result = ask(repo, check.run, at, item)
+    evidence = answered(demand, result, at)
+    if result.facts.get("paths") == 0:
+        return replace(evidence, status="exempt", detail=f"skipped: {result.detail}", assurance=None)
+    moving = not str(result.facts.get("ref", argument)).startswith(argument)
+    if history and context.author and result.outcome == "pass" and (kind == "clean" or moving):
+        record = new_record(
+            type="result", check=check.definition, key=key, outcome="pass", name=kind, facts=result.facts
+        )
+        return replace(evidence, records=(ledger.add(record, trust),))
+    return evidence
+
+
 def parse(spec: str) -> tuple[str, str]:
     """The kind and argument of a witness that can be asked."""
     kind, _, arg = (part.strip() for part in spec.partition(":"))
     kind = kind.lower()
     if kind == NAMED_PATHS:
         fault = "takes no argument" if arg else ""
-    elif kind not in WITNESSES:
-        fault = f"is of no known kind; write {NAMED_PATHS}, or KIND:ARG with one of {', '.join(WITNESSES)}"
+    elif kind not in WITH_ARGUMENT:
+        fault = f"is of no known kind; write {NAMED_PATHS}, or KIND:ARG with one of {', '.join(WITH_ARGUMENT)}"
     elif not arg:
         fault = f"needs an argument after `{kind}:`"
     elif len(arg) > MAX_ARGUMENT or re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", arg):
@@ -176,8 +228,6 @@ def _holds(repo: Repo, tree: str, scope: Globs) -> bool:
 
 
 def _named_paths(repo: Repo, change: Change, item: Item | None) -> Result:
-    from edikt_git.checks.named_paths import missing, named
-
     if item is None:
         raise EdiktError(f"the witness `{NAMED_PATHS}` reads an item's text, so it works only on claims", USAGE)
     paths = named(f"{item.title}\n{item.text}")

@@ -6,12 +6,11 @@ import sys
 from collections.abc import Sequence
 
 from edikt_git.errors import MALFORMED, EdiktError
-from edikt_git.git.repo import Repo
+from edikt_git.hooks import HOOKS, call
 from edikt_git.report.terminal import say
 
 __all__ = ["main"]
 
-HOOKS = ("pre-commit", "commit-msg", "post-commit", "pre-push", "pre-receive", "github", "stop")
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
@@ -36,19 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dispatch(words: list[str]) -> int:
     # A hook runs on every commit, so it does not pay for the parser.
     if words[:1] == ["hook"] and words[1:] and words[1] in HOOKS and {"-h", "--help"}.isdisjoint(words):
-        from edikt_git.hooks import call
-
         return call(words[1], words[2:])
-    from importlib import import_module
+    from edikt_git.cli.output import run
 
-    from edikt_git.cli.parser import parse
-
-    try:
-        options = parse(words)
-    except SystemExit:  # After --help or --version.
-        return 0
-    module = import_module(f"edikt_git.commands.{options.module}")
-    if options.module == "schema":
-        return int(module.run(options))
-    with Repo() as repo:
-        return int(module.run(repo, options))
+    return run(words)

@@ -5,10 +5,10 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, Raw
 from typing import Any, NoReturn
 
 from edikt_git import __version__
-from edikt_git.cli import HOOKS
 from edikt_git.errors import USAGE, EdiktError
+from edikt_git.hooks import HOOKS
+from edikt_git.report import FORMATS
 
-FORMATS = ("text", "json", "markdown", "html", "sarif")
 VERBS = ("plan", "start", "verify", "run", "status", "approve", "authorize", "baseline", "clean")
 TARGET = "FILE#ID, a file, a rule id, or policy"
 EXITS = "exit codes: 0 holds, 1 refused or failed, 2 missing or malformed file, 3 bad arguments, 4 cannot tell"
@@ -60,6 +60,12 @@ def parse(words: list[str]) -> Namespace:
     return top.parse_args(words)
 
 
+def completion(shell: str) -> str:
+    import shtab
+
+    return str(shtab.complete(build()[0], shell))
+
+
 def build() -> tuple[Parser, dict[str, Parser]]:
     summary = 'Refuse a "done" that no fresh verify run backs, and keep each verdict as a git note.'
     top = Parser(prog="edikt-git", description=summary, epilog=EXITS)
@@ -98,7 +104,7 @@ def _committing(command: Any) -> None:
     p.flag("--judge", "put undecided directives to the judge")
     p.flag("--explain", "show how each demand was settled")
     p.running()
-    p.formats(*FORMATS)
+    p.formats("text", *FORMATS)
 
     p = command("verify", "run checks and record the evidence", "late-fees --phase 1")
     p.value("target", "WHAT", f"a plan, gov|prd|spec, all, a check, {TARGET} (default: what the change needs)")
@@ -139,7 +145,7 @@ def _history(command: Any) -> None:
     p.value("--config", "FILE", "judge history by this config")
     p.flag("--anonymize", "leave out names, paths and titles")
     p.running()
-    p.formats(*FORMATS)
+    p.formats("text", *FORMATS)
 
     p = command("show", "explain one commit's verdict", "HEAD~2 --explain")
     p.value("rev", "REV", "default: HEAD", default="HEAD")
@@ -193,6 +199,6 @@ def _plumbing(command: Any) -> None:
     p.value("arguments", "ARG", "what git passed to the hook", nargs="*")
     p.flag("--framework", "pre-commit or prek is the caller")
     p.flag("--signed", "with pre-receive: count only evidence under a trusted signature")
-    command("schema", "print the JSON Schema of the config", "> edikt.schema.json", "schema")
-    p = command("completion", "print a shell's completion script", "bash > ~/.edikt-git.bash", "schema")
+    command("schema", "print the JSON Schema of the config", "> edikt.schema.json")
+    p = command("completion", "print a shell's completion script", "bash > ~/.edikt-git.bash")
     p.add_argument("shell", choices=("bash", "zsh", "tcsh"))

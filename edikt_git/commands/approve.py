@@ -1,31 +1,27 @@
 """`approve` and `override`: a person's sign-off, and a recorded waiver."""
 
 import sys
-from argparse import Namespace
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from edikt_git.cli.output import emit
+from edikt_git import gate
 from edikt_git.errors import REFUSED, USAGE, EdiktError
-from edikt_git.gate import notes as noting
+from edikt_git.evidence.keys import edit_binding, waiver_binding
+from edikt_git.evidence.ledger import Ledger
 from edikt_git.gate import targets
-from edikt_git.gate.approvals import Act, approval_covers, blobs, edit_binding, waiver_binding
-from edikt_git.gate.demands import demands
-from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.policies import Policies
-from edikt_git.gate.present import write_receipts
+from edikt_git.gate.approvals import Act, People, approval_covers, blobs
+from edikt_git.gate.decide import blocks
+from edikt_git.gate.modes import LOOK, Scope
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change, next_commit
-from edikt_git.history.review import Review
-from edikt_git.model import PASSING, Case, Claim, Evidence, Rule, Trust, Verdict
+from edikt_git.model import PASSING, Change, Claim, Item, Record, Rule, Ruling, Span, Trust, Verdict
 from edikt_git.phrases import some
-from edikt_git.policy import policy_at
-from edikt_git.report import text
+from edikt_git.policy import policy_of
+from edikt_git.report import Output, text
 from edikt_git.report.data import describe
 from edikt_git.report.terminal import say
 
@@ -42,112 +38,96 @@ class Ask(NamedTuple):
     commit: str | None
 
 
-class Place(NamedTuple):
-    """Where the target may be waiting. `decide` gives the verdict on the target alone."""
-
-    decide: Callable[[], Verdict]
-    trust: Trust
-    commit: str | None = None
-
-
-def run(repo: Repo, options: Namespace) -> int:
-    act: Act = "approval" if options.command == "approve" else "waiver"
-    target, reason = options.target, options.reason.strip()
-    if not 0 < len(reason) <= MAX_REASON:
+def run(
+    repo: Repo, command: str, target: str, reason: str, since: str | None, yes: bool, format: str
+) -> Output:
+    act: Act = "approval" if command == "approve" else "waiver"
+    if not 0 < len(reason := reason.strip()) <= MAX_REASON:
         raise EdiktError(f"--reason needs some words, {MAX_REASON:,} characters at most", USAGE)
-    ladder = Ladder(repo)
-    on_disk = Policies(repo, disk_change(repo))
-    failing = False
-    for places in _places(ladder, on_disk, target, options.since):
-        verdicts = [place.decide() for place in places]
-        asks = {ask: None for p, v in zip(places, verdicts, strict=True) for ask in _asks(ladder, act, p, v)}
-        if asks:
+    people, on_disk, failing = People(Ledger(repo)), disk_change(repo), False
+    tracker = targets.split(policy := policy_of(repo, on_disk), target)
+    items = targets.items_at(policy, *tracker) if tracker else []
+
+    def meant(ruling: Ruling) -> bool:
+        if target == "policy":
+            return any(piece.demand.edits for piece in ruling.evidence)
+        if isinstance(subject := ruling.subject, Rule):
+            return target in (subject.id, subject.alias, subject.id.partition(":")[0])
+        return any(
+            tracker in ((i.file, ""), (i.file, i.id)) or i in items for i in (subject.item, *ruling.at_tip)
+        )
+
+    def judged(scope: Scope) -> Verdict:
+        """On the target alone."""
+        whole = gate.verdict(repo, scope, LOOK)
+        edits = whole.edits if target == "policy" else ()
+        return Verdict(tuple(filter(meant, whole.rulings)), edits=edits, tip=whole.tip, trust=whole.trust)
+
+    for scopes in _scopes(repo, on_disk, tracker, items, since):
+        verdicts = list(map(judged, scopes))
+        # An open item may be ticked in another clone, so its record needs a commit to travel on.
+        commit = repo.resolve("HEAD") if scopes[0].only else verdicts[0].tip.commit
+        if asks := {ask: None for verdict in verdicts for ask in _asks(people, act, verdict, commit)}:
             break
-        failing |= any(not verdict.allowed for verdict in verdicts)
+        failing |= any(map(_blocked, verdicts))
     else:
         why = "it is held up by a check or a policy edit, which approving it cannot outweigh"
         why = why if failing and act == "approval" else NOT_WAITING
-        raise EdiktError(f"nothing to {options.command} for {target}: {why}", REFUSED)
+        raise EdiktError(f"nothing to {command} for {target}: {why}", REFUSED)
 
     shown = [line for lines in dict.fromkeys(tuple(_shown(verdict)) for verdict in verdicts) for line in lines]
-    say([f"To {options.command}:", *shown], error=options.format != "text")
-    if sys.stdin.isatty() and not options.yes:
-        say([f"{options.command.title()} this? [y/N]"], error=True)
+    say([f"To {command}:", *shown], error=format != "text")
+    if sys.stdin.isatty() and not yes:
+        say([f"{command.title()} this? [y/N]"], error=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise EdiktError("nothing was recorded", REFUSED)
-    records = []
-    for ask in asks:
-        records.append(ladder.people.give(act, ask.binding, ask.trust, target, reason, covering=ask.covering))
-        noting.attach(repo, {ask.commit: records[-1:]} if ask.commit else {})
+    records = [people.give(act, ask.binding, ask.trust, target, reason, covering=ask.covering) for ask in asks]
+    given: dict[str, list[Record]] = {}
+    for ask, record in zip(asks, records, strict=True):
+        if ask.commit:
+            given.setdefault(ask.commit, []).append(record)
 
-    after = [ruling for place in places for ruling in place.decide().rulings]
-    waived = tuple(r for r in after if r.status == "overridden" and isinstance(r.subject, Rule))
-    if waived and (tip := places[0].commit):  # An audit reads a rule's waiver from the verdict.
-        noting.write(ladder, {tip: Verdict(waived)})
-    receipt = write_receipts(on_disk.new, after, "approved" if act == "approval" else "overridden")
-    blocked = any(ruling.blocks for ruling in after)
+    after = Verdict(tuple(ruling for scope in scopes for ruling in judged(scope).rulings), tip=on_disk)
+    receipt = gate.record(repo, after, given=given, receipts="approved" if act == "approval" else "overridden")
+    waived = tuple(r for r in after.rulings if r.status == "overridden" and isinstance(r.subject, Rule))
+    if waived and verdicts[0].tip.commit:  # An audit reads a rule's waiver from the verdict.
+        gate.record(repo, Verdict(waived, tip=verdicts[0].tip), rulings=True)
+    blocked = _blocked(after)
     how = "signed" if records[0].sig else "self-declared"
     lines = [f"{'Approved' if act == 'approval' else 'OVERRIDDEN'} by {records[0].by} ({how}): {reason}"]
     lines += ["Its other checks must still pass; `edikt-git verify` runs them."] * blocked
     lines += [f"Commit the receipt with the claim: git add {receipt}"] * bool(receipt)
     report = {"target": target, "records": msgspec.to_builtins(records), "settled": not blocked}
-    emit(options.format, report | {"receipt": receipt or None}, lambda: lines)
-    return 0
+    return Output(report | {"receipt": receipt or None}, lambda: lines)
 
 
-def _places(ladder: Ladder, on_disk: Policies, target: str, since: str | None) -> Iterator[list[Place]]:
+def _blocked(verdict: Verdict) -> bool:
+    """A missing receipt is written here, so it holds nothing up."""
+    return any(blocks(piece) and not piece.demand.item for piece in verdict.evidence)
+
+
+def _scopes(
+    repo: Repo, on_disk: Change, tracker: tuple[str, str] | None, items: list[Item], since: str | None
+) -> Iterator[list[Scope]]:
     """Nearest first: the next commit, an open item, unpushed commits, the branch, all of history."""
-    repo, tracker = ladder.repo, targets.split(on_disk.new, target)
-    items = targets.items_at(on_disk.new, *tracker) if tracker else []
-
-    def only(verdict: Verdict, review: Review | None = None) -> Verdict:
-        def meant(subject: Claim | Rule, evidence: tuple[Evidence, ...]) -> bool:
-            if target == "policy":
-                return any(piece.demand.edits for piece in evidence)
-            if isinstance(subject, Rule):
-                return target in (subject.id, subject.alias, subject.id.partition(":")[0])
-            names = [subject.item, *(review.walk.items_at_tip(subject) if review else ())]
-            return any(tracker in ((item.file, ""), (item.file, item.id)) or item in items for item in names)
-
-        rulings = tuple(ruling for ruling in verdict.rulings if meant(ruling.subject, ruling.evidence))
-        return Verdict(rulings, edits=verdict.edits if target == "policy" else ())
-
-    def uncommitted(policies: Policies, case: Callable[[Policies], Case] = demands) -> Place:
-        return Place(lambda: only(ladder.verdict(case(policies))), policies.terms(policies.new).trust)
-
-    def committed(chosen: revisions.Span) -> Place:
-        review = Review(ladder, chosen)
-        trust = policy_at(repo, next(iter(review.walk.base), chosen.tip)).trust
-        decide = partial(Review, ladder, chosen)  # Afresh each time, since a review remembers what it found.
-        return Place(lambda: only(decide().verdict(), review), trust, chosen.tip)
-
     if not since:
-        yield [
-            uncommitted(Policies(repo, next_commit(repo))),
-            uncommitted(on_disk),
-        ]
+        yield [Scope(pending=next_commit(repo)), Scope(pending=on_disk)]
         if tracker and tracker[1] and (open_ := [item for item in items if not item.done]):
-            place = uncommitted(on_disk, lambda policies: Case(tuple(targets.of_items(policies, open_))))
-            yield [place._replace(commit=repo.resolve("HEAD"))]  # The tick may be made in another clone.
+            yield [Scope(pending=on_disk, only=targets.as_if_done(open_))]
     if head := repo.resolve("HEAD"):
-        recent = (
-            revisions.unpushed(repo, head)
-            if repo.text("for-each-ref", "refs/remotes")
-            else revisions.single(repo, head)
-        )
-        yield [committed(revisions.since(repo, since, head) if since else recent)]
+        yield [Scope(revisions.since(repo, since, head) if since else revisions.recent(repo, head))]
         if not since and (main := repo.resolve("refs/remotes/origin/HEAD")):
-            yield [committed(revisions.since(repo, main, head))]
+            yield [Scope(revisions.since(repo, main, head))]
         if tracker and not since:
-            yield [committed(revisions.Span(head))]
+            yield [Scope(Span(head))]
 
 
-def _asks(ladder: Ladder, act: Act, place: Place, verdict: Verdict) -> Iterator[Ask]:
+def _asks(people: People, act: Act, verdict: Verdict, tip: str | None) -> Iterator[Ask]:
     for edit in verdict.edits if act == "approval" else ():
-        if not ladder.people.find(act, edit_binding(edit), place.trust):
-            yield Ask(edit_binding(edit), frozenset(), place.trust, place.commit)
+        if not people.find(act, edit_binding(edit), verdict.trust):
+            yield Ask(edit_binding(edit), frozenset(), verdict.trust, tip)
     for ruling in verdict.rulings if not verdict.edits or act == "waiver" else ():
-        commit = (isinstance(ruling.subject, Claim) and ruling.subject.commit) or place.commit
+        commit = (isinstance(ruling.subject, Claim) and ruling.subject.commit) or tip
         for piece in (piece for piece in ruling.evidence if piece.status not in PASSING):
             demand = piece.demand
             if act == "waiver" and demand.binding:

@@ -2,23 +2,26 @@
 
 import os
 import re
-from argparse import Namespace
 from collections.abc import Iterator
 
 import msgspec
+from msgspec import Struct
 
 from edikt_git import files
-from edikt_git.cli.output import emit, from_root, read_file
-from edikt_git.contract import delegation, run_file
+from edikt_git.contract import delegation, run_file, run_report
 from edikt_git.contract.clean import clean
 from edikt_git.contract.state import AWAITING, Run, verb_of
-from edikt_git.documents import load_json
+from edikt_git.documents import load_json, read_file
 from edikt_git.errors import REFUSED, USAGE, EdiktError
+from edikt_git.evidence.ledger import Ledger
 from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import from_root
+from edikt_git.kinds import kind_of
 from edikt_git.model import ARTIFACT, Outcome
 from edikt_git.phrases import some
 from edikt_git.policy.config import CONTRACT
 from edikt_git.policy.contract import Contract
+from edikt_git.report import Output
 from edikt_git.report.terminal import Json, as_json, watcher
 
 DECISIONS: dict[str, Outcome] = {
@@ -41,45 +44,62 @@ NEXT = {
 }
 
 
-def run(repo: Repo, options: Namespace) -> int:
-    verb = "verify" if options.verb == "run" else options.verb
+class Options(Struct, frozen=True):
+    words: list[str]
+    by: str
+    reason: str
+    allow_dirty: bool
+    delegate: str | None
+    packet: str | None
+
+
+def run(
+    repo: Repo,
+    verb: str,
+    words: list[str],
+    config: str | None,
+    by: str,
+    reason: str,
+    allow_dirty: bool,
+    delegate: str | None,
+    packet: str | None,
+    periodic: bool,
+) -> Output:
+    verb, options = (
+        "verify" if verb == "run" else verb,
+        Options(words, by, reason, allow_dirty, delegate, packet),
+    )
     decision, word = _words(verb, options)
-    path = from_root(repo, options.config) if options.config else CONTRACT
+    path = from_root(repo, config) if config else CONTRACT
     if not os.path.isfile(file := os.path.join(repo.root, path)):
         question = f"there is no {path}; a person must write or authorize the contract"
-        emit(
-            options.format,
-            {"state": "CLARIFYING", "questions": [question]},
-            lambda: [f"CLARIFYING: {question}"],
+        return Output(
+            {"state": "CLARIFYING", "questions": [question]}, lambda: [f"CLARIFYING: {question}"], REFUSED
         )
-        return REFUSED
-    contract, packet = Contract(read_file(file, path), path), None
+    contract = Contract(read_file(file, path), path)
     if verb == "clean":
-        return _clean(repo, contract, options)
-    if options.packet:
-        packet = delegation.accept(
-            contract, load_json(read_file(options.packet), options.packet), options.packet
+        return _clean(repo, contract, periodic)
+    part = delegation.accept(contract, load_json(read_file(packet), packet), packet) if packet else None
+    if delegate is not None and not contract.questions:
+        return Output(
+            lines=as_json(msgspec.to_builtins(delegation.delegate(contract, part, delegate))).splitlines
         )
-    if options.delegate is not None and not contract.questions:
-        print(as_json(msgspec.to_builtins(delegation.delegate(contract, packet, options.delegate))))
-        return 0
 
     acting = verb != "status" and not contract.questions
     if acting:
         run_file.prepare(repo, contract)
-    current = Run(repo, contract, packet)
+    current = Run(repo, contract, part)
     current = _act(current, verb, decision, word, options) if acting else current
-    state, report = current.state, run_file.describe(current)
-    shared = run_file.anonymous(report) if contract.file.report.privacy == "anonymized" else report
+    state, report = current.state, run_report.describe(current)
+    shared = run_report.anonymous(report) if contract.file.report.privacy == "anonymized" else report
     if acting and state != "CLARIFYING":
         run_file.save(repo, contract, shared)
-    emit(options.format, shared, lambda: _lines(report, current))
-    if verb == "status":
-        return 0 if state == "COMPLETE" else REFUSED
-    return REFUSED if state in ("BLOCKED", "CLARIFYING", "STALE") and not (acting and verb == "baseline") else 0
+    stuck = state in ("BLOCKED", "CLARIFYING", "STALE") and not (acting and verb == "baseline")
+    refused = state != "COMPLETE" if verb == "status" else stuck
+    return Output(shared, lambda: _lines(report, current), REFUSED if refused else 0)
 
 
-def _words(verb: str, options: Namespace) -> tuple[Outcome | None, str]:
+def _words(verb: str, options: Options) -> tuple[Outcome | None, str]:
     """The decision, and the run's id or the baseline's file, in either order."""
     decisions = {DECISIONS[word.lower()] for word in options.words if word.lower() in DECISIONS}
     rest = [word for word in options.words if word.lower() not in (*DECISIONS, "replace")]
@@ -102,7 +122,7 @@ def _words(verb: str, options: Namespace) -> tuple[Outcome | None, str]:
     return "pass" if baseline else decision, "".join(rest)
 
 
-def _act(run: Run, verb: str, decision: Outcome | None, word: str, options: Namespace) -> Run:
+def _act(run: Run, verb: str, decision: Outcome | None, word: str, options: Options) -> Run:
     if verb == "plan" and decision != "fail" and run.uncommitted and not options.allow_dirty:
         cause = f"there are uncommitted changes ({some(run.uncommitted)}); commit them, or pass --allow-dirty"
         raise EdiktError(cause, REFUSED)
@@ -114,8 +134,8 @@ def _act(run: Run, verb: str, decision: Outcome | None, word: str, options: Name
     return run
 
 
-def _decide(run: Run, verb: str, decision: Outcome, word: str, options: Namespace) -> Run:
-    by = options.by.strip() or run.ladder.ledger.user
+def _decide(run: Run, verb: str, decision: Outcome, word: str, options: Options) -> Run:
+    by = options.by.strip() or Ledger(run.repo).user
     if MACHINE.fullmatch(by):
         raise EdiktError(f"this decision must be a person's, and {by} names a program", REFUSED)
     if verb == "baseline":
@@ -140,7 +160,7 @@ def _replace_baseline(run: Run, source: str, by: str, reason: str) -> Run:
     files.rewrite(target, files.read(source))
     try:
         # What is approved is the file as git will store it, line ends and all.
-        if not run.repo.lookup((run := run.again()).policies.change.tree, contract.baseline):
+        if not run.repo.lookup((run := run.again()).change.tree, contract.baseline):
             raise EdiktError(f"git ignores {contract.baseline}, and a baseline must be committed", REFUSED)
         return run.decided("baseline", "pass", by, reason)
     except BaseException:
@@ -148,11 +168,11 @@ def _replace_baseline(run: Run, source: str, by: str, reason: str) -> Run:
         raise
 
 
-def _clean(repo: Repo, contract: Contract, options: Namespace) -> int:
+def _clean(repo: Repo, contract: Contract, periodic: bool) -> Output:
     removed, kept = clean(repo, contract)
     lines = [f"Removed {path}." for path in removed] + [f"Kept {path}: {why}." for path, why in kept.items()]
-    emit(options.format, {"removed": removed, "kept": kept}, lambda: lines or ["Nothing to remove."])
-    return REFUSED if kept and not options.periodic else 0
+    code = REFUSED if kept and not periodic else 0
+    return Output({"removed": removed, "kept": kept}, lambda: lines or ["Nothing to remove."], code)
 
 
 def _lines(report: Json, run: Run) -> Iterator[str]:
@@ -163,7 +183,7 @@ def _lines(report: Json, run: Run) -> Iterator[str]:
         yield from (f"  outcome {outcome['id']}: {outcome['status']}" for outcome in report["outcomes"])
         yield from (f"  exemption: {exemption}" for exemption in report["exemptions"])
     for piece in run.evidence:
-        if piece.demand.check.kind != "command" and piece.status in ("proven", "failed"):
+        if kind_of(piece.demand.check).rung != "command" and piece.status in ("proven", "failed"):
             name = piece.demand.need.id.partition("/")[2]
             yield f"  {'✓' if piece.status == 'proven' else '✗'} {name}   {piece.detail}"
     for record in (r for e in run.checks for r in e.records) if run.state == AWAITING["approve"] else ():

@@ -3,12 +3,10 @@
 import os
 import re
 import shlex
-from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from edikt_git.cli.output import emit
 from edikt_git.errors import REFUSED
 from edikt_git.evidence.store import Store
 from edikt_git.git import notes
@@ -19,6 +17,7 @@ from edikt_git.phrases import count, some
 from edikt_git.policy import Policy, policy_at
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.requirements import NO_CHECK, claim_needs
+from edikt_git.report import Output
 from edikt_git.report.terminal import Json
 from edikt_git.trackers.read import read_tree
 
@@ -38,7 +37,7 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
-def run(repo: Repo, options: Namespace) -> int:
+def run(repo: Repo) -> Output:
     policy = Policy(repo, disk(repo).tree, repo.heads())
     coverage, gaps = _coverage(policy)
     findings = [*_hooks(repo), *_policy(policy), *_history(repo), *gaps]
@@ -48,8 +47,8 @@ def run(repo: Repo, options: Namespace) -> int:
         for line in (f"{MARKS[f.level]} {f.message}", f.remedy and f"    {f.remedy}")
         if line
     )
-    emit(options.format, {"findings": [f._asdict() for f in findings], "coverage": coverage}, lambda: lines)
-    return REFUSED if any(finding.level == "problem" for finding in findings) else 0
+    code = REFUSED if any(finding.level == "problem" for finding in findings) else 0
+    return Output({"findings": [f._asdict() for f in findings], "coverage": coverage}, lambda: lines, code)
 
 
 def _hooks(repo: Repo) -> Iterator[Finding]:
@@ -114,9 +113,8 @@ def _history(repo: Repo) -> Iterator[Finding]:
     for problem in Store(repo).damage():
         yield Finding("warning", str(problem), "Verify that commit again if the line was its evidence.")
     if remote := notes.usual_remote(repo):
-        listed = repo.run("ls-remote", "--", remote, notes.REF, env={"GIT_TERMINAL_PROMPT": "0"})
-        theirs, ours = listed.stdout.decode().partition("\t")[0], notes.tip(repo)
-        if listed.returncode:
+        theirs, ours = notes.remote_tip(repo, remote), notes.tip(repo)
+        if theirs is None:
             yield Finding(
                 "warning", f"{remote} cannot be reached to compare notes", "Run `edikt-git sync` once it can."
             )

@@ -2,37 +2,34 @@
 
 from collections.abc import Iterator, Sequence
 
-from edikt_git.checks.command import run_command
-from edikt_git.cli.output import emit
+from msgspec.structs import replace
+
+from edikt_git.checks import grouped
+from edikt_git.checks.measure import passed_before
 from edikt_git.errors import EdiktError
-from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.lineage import before_work
-from edikt_git.gate.run import grouped
-from edikt_git.model import Claim, Demand
+from edikt_git.git.repo import Repo
+from edikt_git.kinds import kind_of
+from edikt_git.model import Claim, Demand, Watch
+from edikt_git.report import Output
 from edikt_git.report.terminal import Json, plain
-from edikt_git.runner.workspace import workspace
 
 
-def falsify(ladder: Ladder, demands: Sequence[Demand], name: str, format: str) -> int:
-    repo, rows = ladder.repo, list[Json]()
-
-    def before(demand: Demand) -> str:
+def falsified(repo: Repo, demands: Sequence[Demand], name: str, watch: Watch) -> Output:
+    def from_start(demand: Demand) -> Demand:
         was = isinstance(demand.subject, Claim) and demand.subject.was
-        return before_work(repo, demand.before, was) if was and demand.before else demand.before
+        return (
+            replace(demand, before=before_work(repo, demand.before, was)) if was and demand.before else demand
+        )
 
-    own = [demand for demand in demands if demand.need.own and demand.check.kind == "command"]
-    if not (first := [group[0] for group in grouped(own, lambda demand: demand.need.origin)]):
+    own = [demand for demand in demands if demand.need.own and kind_of(demand.check).rung == "command"]
+    if not (first := [from_start(group[0]) for group in grouped(own, lambda demand: demand.need.origin)]):
         raise EdiktError(f"{name} has no verify: command of its own to try")
-    for group in grouped(first, before):
-        commit = before(group[0])
-        with workspace(repo, repo.tree(commit), commit, group[0].terms, None) as place:
-            for demand in group:
-                ladder.reach.watch(len(rows), len(first), demand.check.run)
-                passed, need = run_command(demand.check, place).outcome == "pass", demand.need
-                rows.append({"id": need.id, "statement": need.title, "before": commit, "passed_before": passed})
-    ladder.reach.watch(len(rows), len(first), "")
-    emit(format, {"plan_id": name, "criteria": rows}, lambda: _lines(rows))
-    return 0
+    rows = [
+        {"id": demand.need.id, "statement": demand.need.title, "before": demand.before, "passed_before": passed}
+        for demand, passed in passed_before(repo, first, watch).items()
+    ]
+    return Output({"plan_id": name, "criteria": rows}, lambda: _lines(rows))
 
 
 def _lines(rows: list[Json]) -> Iterator[str]:

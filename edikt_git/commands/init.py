@@ -4,12 +4,11 @@ import json
 import os
 import re
 import shlex
-from argparse import Namespace
 from collections import Counter
 
 from edikt_git import files
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.gate.present import adopt_receipts
+from edikt_git.gate.notes import adopt_receipts
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk
 from edikt_git.install import detect
@@ -19,6 +18,7 @@ from edikt_git.phrases import count
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS
 from edikt_git.policy.config_writer import Draft
+from edikt_git.report import Output
 from edikt_git.report.terminal import say
 from edikt_git.trackers.read import read_tree
 
@@ -34,23 +34,21 @@ TEST_COMMANDS = (
 )
 
 
-def run(repo: Repo, options: Namespace) -> int:
+def run(repo: Repo, check: str | None, receipts: bool) -> Output:
     if repo.bare:
         raise EdiktError("init needs a work tree, and this repository is bare", USAGE)
-    if options.check is not None and not options.check.strip():
+    if check is not None and not check.strip():
         raise EdiktError("--check needs a command", USAGE)
     path = os.path.join(repo.root, CONFIG)
     draft = Draft(before := files.read(path) if os.path.exists(path) else b"")
     said, first = [], not draft.config.adopted
     if first:
         draft.add(["git"], "on_commit: refuse")
-    if options.receipts or (first and detect.on_pre_commit_ci(repo)):
+    if receipts or (first and detect.on_pre_commit_ci(repo)):
         draft.turn_on("receipts")
-    if check := (options.check or (_test_command(repo) if first else "")).strip():
-        _require(draft, check)
-        said.append(
-            f"Every claim requires `{check}`." + ("" if options.check else " Edit git.checks to change it.")
-        )
+    if command := (check or (_test_command(repo) if first else "")).strip():
+        _require(draft, command)
+        said.append(f"Every claim requires `{command}`." + ("" if check else " Edit git.checks to change it."))
     elif not draft.config.git.claims:
         said.append("Claims need only their own checks. To add one for all: `edikt-git init --check COMMAND`.")
     if draft.data != before:
@@ -65,7 +63,7 @@ def run(repo: Repo, options: Namespace) -> int:
     say(_hooks(repo))
     if recorded or draft.data != before:
         say([f"Commit the config to start: git add {shlex.quote(os.path.relpath(os.path.dirname(path)))}"])
-    return 0
+    return Output()
 
 
 def _hooks(repo: Repo) -> list[str]:

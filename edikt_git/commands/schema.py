@@ -1,21 +1,15 @@
-"""`schema` and `completion`: the product described to editors and shells."""
+"""`schema`: the config, described to editors."""
 
-from argparse import Namespace
 from typing import Any
 
 import msgspec
 
-from edikt_git.cli.parser import build
 from edikt_git.policy.config import Git
+from edikt_git.report import Output
 from edikt_git.report.terminal import as_json
 
 
-def run(options: Namespace) -> int:
-    if options.command == "completion":
-        import shtab
-
-        print(shtab.complete(build()[0], options.shell))
-        return 0
+def run() -> Output:
     (section,), definitions = msgspec.json.schema_components([Git])
     schema = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -24,8 +18,7 @@ def run(options: Namespace) -> int:
         "properties": {"git": {"anyOf": [section, {"type": "null"}]}},
         "$defs": _one_or_many(definitions),
     }
-    print(as_json(schema))
-    return 0
+    return Output(lines=as_json(schema).splitlines)
 
 
 def _one_or_many(node: Any) -> Any:

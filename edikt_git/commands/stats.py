@@ -1,37 +1,103 @@
 """`stats`: how rules and rungs have fared."""
 
-from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 
 import msgspec
+from msgspec import Struct
 
-from edikt_git.cli.output import emit, reach
-from edikt_git.gate.ladder import Ladder
-from edikt_git.git import revisions
+from edikt_git import gate
+from edikt_git.evidence.store import Store
+from edikt_git.gate import targets
+from edikt_git.gate.modes import LOOK, Flags, Scope
+from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk
-from edikt_git.history.stats import Stats, from_notes, replay
+from edikt_git.model import PASSING, POSTURES, Posture, Rule, Span
 from edikt_git.phrases import count
 from edikt_git.policy import Policy
-from edikt_git.report.terminal import say
+from edikt_git.report import Output
 
 COUNTERS = {"applied": "applied", "would_refuse": "would have refused", "waived": "was waived"}
 
 
-def run(repo: Repo, options: Namespace) -> int:
-    chosen = revisions.parse(repo, options.replay or options.range)
+class Count(Struct):
+    posture: Posture | None = None  # Today's.
+    applied: int = 0
+    would_refuse: int = 0
+    waived: int = 0
+    clean_streak: int = 0
+    promote_to: Posture | None = None
+
+
+class Stats(Struct):
+    commits: int = 0
+    rules: dict[str, Count] = {}
+    claims: dict[str, int] = {}
+    rungs: dict[str, int] = {}
+    reused: int = 0
+    saved_ms: int = 0
+
+    def count(self, rule: str, status: str, waived_lines: bool) -> None:
+        """Oldest first, so that the streak is the latest."""
+        found = self.rules.setdefault(rule, Count())
+        waived = status == "overridden" or waived_lines
+        found.applied += 1
+        found.would_refuse += status not in PASSING
+        found.waived += waived
+        found.clean_streak = found.clean_streak + 1 if status in PASSING and not waived else 0
+
+    def propose(self, policy: Policy, after: int) -> None:
+        for entry in policy.git.rules:
+            found = self.rules.setdefault(entry.id, Count())
+            found.posture = entry.posture
+            if entry.posture != "block" and found.clean_streak >= after:
+                found.promote_to = POSTURES[POSTURES.index(entry.posture) + 1]
+
+
+def _from_notes(repo: Repo, span: Span) -> Stats:
+    stats, rungs, claims = Stats(), Counter[str](), Counter[str]()
+    verdicts = {verdict.commit: verdict for verdict in Store(repo).verdicts()}
+    for commit in reversed(revisions.listed(repo, *span.revs)):
+        if verdict := verdicts.get(commit):
+            stats.commits += 1
+            claims.update(claim.status for claim in verdict.claims)
+            for rule in verdict.rules:
+                if any(check.id != "review" for check in rule.checks):
+                    stats.count(rule.id, rule.status, bool(rule.allowed))
+            checks = [c for ruling in verdict.claims + verdict.rules for c in ruling.checks if c.id != "review"]
+            rungs.update(check.rung for check in checks if check.status not in ("unproven", "stale", "unknown"))
+            # A result that settles many demands of one commit would have been run once for all of them.
+            reused = {
+                check.records[0]: check.ms for check in checks if check.rung == "evidence" and check.records
+            }
+            stats.reused += len(reused)
+            stats.saved_ms += sum(reused.values())
+    stats.rungs, stats.claims = dict(rungs), dict(claims)
+    return stats
+
+
+def run(repo: Repo, flags: Flags, range: str, replay: str | None, promote_after: int, format: str) -> Output:
+    chosen = revisions.parse(repo, replay or range)
     today = Policy(repo, repo.tree(repo.commit("HEAD")) if repo.bare else disk(repo).tree, repo.heads())
     today.must_parse()
-    if options.replay:
-        stats = replay(Ladder(repo, reach(repo, options, today)), chosen, today)
-    else:
-        stats = from_notes(repo, chosen)
-    stats.propose(today, options.promote_after)
-    if options.format == "prometheus":
-        say(_prometheus(stats))
-    else:
-        emit(options.format, msgspec.to_builtins(stats), lambda: _text(stats, bool(options.replay)))
-    return 0
+    stats = _replayed(repo, chosen, today, flags) if replay else _from_notes(repo, chosen)
+    stats.propose(today, promote_after)
+    lines = _prometheus(stats) if format == "prometheus" else _text(stats, bool(replay))
+    return Output(msgspec.to_builtins(stats), lambda: lines)
+
+
+def _replayed(repo: Repo, span: Span, today: Policy, flags: Flags) -> Stats:
+    """Today's pattern rules, tried on old commits."""
+    stats, history = Stats(), [c for c in diffs.commits(repo, span.revs) if c.id not in repo.shallow]
+    for change in diffs.walk(repo, history):
+        stats.commits += 1
+        flags.reading(stats.commits, len(history), "Replaying")
+        for ruling in gate.verdict(repo, Scope(None, change, targets.patterns, today.config), LOOK).rulings:
+            assert isinstance(ruling.subject, Rule)
+            waived = any(hit.waived for e in ruling.evidence for hit in e.hits)
+            stats.count(ruling.subject.id, ruling.status, waived)
+    return stats
 
 
 def _text(stats: Stats, replayed: bool) -> Iterator[str]:

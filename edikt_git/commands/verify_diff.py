@@ -4,24 +4,23 @@ import os
 import re
 import time
 import unicodedata
-from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from edikt_git import __version__
-from edikt_git.cli.output import reach
+from msgspec.structs import replace
+
+from edikt_git import __version__, gate
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.gate.demands import NOT_JUDGED
-from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.policies import Policies
-from edikt_git.gate.rules import in_scope
+from edikt_git.gate import targets
+from edikt_git.gate.modes import INFORM, LOOK, Flags, Scope
 from edikt_git.git import revisions
 from edikt_git.git.diffs import added_lines, diff, text_paths
 from edikt_git.git.repo import Repo
-from edikt_git.globs import globs
-from edikt_git.model import PASSING, Change, Demand, Evidence, Hit, Rule, json_line
+from edikt_git.model import PASSING, Change, Evidence, Hit, Rule, json_line
 from edikt_git.phrases import stamp
-from edikt_git.report import edikt_files
+from edikt_git.policy import policy_of
+from edikt_git.policy.requirements import NOT_JUDGED
+from edikt_git.report import Output, edikt_files
 from edikt_git.report.terminal import Json, say
 
 RANGE = re.compile(r"[a-z0-9._/~^@-]+\.\.[a-z0-9._/~^@-]+").fullmatch
@@ -29,57 +28,46 @@ STATUSES = ("PASS", "NEEDS_REVIEW", "FAIL")
 STUB = "STUB: EDIKT_VERIFIER_STUB is set, so nothing was checked. This is not evidence."
 
 
-def run(repo: Repo, options: Namespace) -> int:
+def run(repo: Repo, flags: Flags, range: str, format: str) -> Output:
     started, stub = time.monotonic(), os.environ.get("EDIKT_VERIFIER_STUB") == "1"
-    if not RANGE(unicodedata.normalize("NFKC", options.range).casefold().strip()):
-        raise EdiktError(f"{options.range} is not a range A..B of letters, digits and ._/~^@-", USAGE)
-    chosen = revisions.parse(repo, options.range)
+    if not RANGE(unicodedata.normalize("NFKC", range).casefold().strip()):
+        raise EdiktError(f"{range} is not a range A..B of letters, digits and ._/~^@-", USAGE)
+    chosen = revisions.parse(repo, range)
     entries = diff(repo, chosen.base, chosen.tip)
     if not (texts := set(text_paths(repo, chosen.base, chosen.tip, [entry.path for entry in entries]))):
         return _print({"status": "skipped", "reason": "empty diff"})
     change = Change(
         repo.tree(chosen.tip), (chosen.base,), (tuple(e for e in entries if e.path in texts),), chosen.tip
     )
-    policies = Policies(repo, change)
-    governance = policies.new.governance
+    policy = policy_of(repo, change)
+    governance = policy.governance
     if not governance.compiled:
         return _print({"status": "skipped", "reason": "no compiled governance"})
     for topic, reason in governance.skipped.items():
         _print({"topic": topic, "status": "skipped", "reason": reason})
-    warnings = [f"warning: {problem}" for problem in (*policies.new.problems, *governance.problems)]
-    say(warnings + ([STUB] if stub else [] if policies.new.judge else [NOT_JUDGED]), error=True)
+    warnings = [f"warning: {problem}" for problem in (*policy.problems, *governance.problems)]
+    say(warnings + ([STUB] if stub else [] if policy.judge else [NOT_JUDGED]), error=True)
 
-    ladder = Ladder(repo, reach(repo, options, policies.new, auto=True, judge=True, thorough=True))
-    demands = _directive_of_each_demand(policies)
-    evidence = [Evidence(d, "proven", "judge", STUB) for d in demands] if stub else ladder.settle([*demands])
+    scope = Scope(pending=change, only=targets.directives)
+    evidence = gate.verdict(repo, scope, LOOK if stub else INFORM, replace(flags, judge=True)).evidence
+    directives = {rule.id: rule for rule in governance.rules}
     topics: dict[str, dict[Rule, list[Evidence]]] = {}
     for piece in evidence:
-        directive = demands[piece.demand]
+        rule = piece.demand.subject
+        assert isinstance(rule, Rule)
+        directive = directives[rule.directive or rule.id]
+        piece = Evidence(piece.demand, "proven", "judge", STUB) if stub else piece
         topics.setdefault(directive.topic or "", {}).setdefault(directive, []).append(piece)
 
-    reports = [_report(repo, topic, found, stub, options.format) for topic, found in sorted(topics.items())]
+    reports = [_report(repo, topic, found, stub, format) for topic, found in sorted(topics.items())]
     summary = {"status": "ok", "range": chosen.name, "topics_processed": len(reports), "topics": reports}
     elapsed = round((time.monotonic() - started) * 1000)
-    return _print(
-        summary | {"judged": bool(policies.new.judge) and not stub, "stub": stub, "elapsed_ms": elapsed}
-    )
+    return _print(summary | {"judged": bool(policy.judge) and not stub, "stub": stub, "elapsed_ms": elapsed})
 
 
-def _directive_of_each_demand(policies: Policies) -> dict[Demand, Rule]:
-    """Only where a rule's own paths match: the gate also runs every check when governance changes."""
-    directives = {rule.id: rule for rule in policies.new.governance.rules}
-    found = in_scope(policies, policies.new, judge=True)
-    return {
-        demand: directives[rule.directive or rule.id]
-        for rule in policies.new.rules
-        for demand in found.get(rule.id, ())
-        if rule.topic and globs(rule.paths).among(demand.paths)
-    }
-
-
-def _print(line: Json) -> int:
+def _print(line: Json) -> Output:
     print(json_line(line).decode(), flush=True)
-    return 0
+    return Output()
 
 
 def _report(repo: Repo, topic: str, directives: dict[Rule, list[Evidence]], stub: bool, format: str) -> Json:

@@ -1,20 +1,19 @@
 """`witness`: ask git directly."""
 
 import re
-from argparse import Namespace
 
 from edikt_git.checks.witness import ALWAYS_TRUE, ask, parse, shallow
-from edikt_git.cli.output import emit
 from edikt_git.errors import CANNOT_TELL, REFUSED
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Result
+from edikt_git.report import Output
 
 ANSWERS = {"pass": ("✓", "confirmed"), "fail": ("✗", "refuted"), "unknown": ("?", "cannot tell")}
 
 
-def run(repo: Repo, options: Namespace) -> int:
-    commit = repo.commit(options.at)
+def run(repo: Repo, witnesses: list[str], at: str) -> Output:
+    commit = repo.commit(at)
     cut_off = commit in repo.shallow
     change = (
         Change(repo.tree(commit), repo.parents(commit), ((),), commit) if cut_off else committed(repo, commit)
@@ -29,12 +28,12 @@ def run(repo: Repo, options: Namespace) -> int:
             return shallow("this shallow clone lacks the commit's parent")
         return ask(repo, spec, change)
 
-    results = {spec: answer(spec) for spec in options.witnesses}
+    results = {spec: answer(spec) for spec in witnesses}
     rows = [
         {"witness": spec, "status": ANSWERS[r.outcome][1], "detail": r.detail, "ref": r.facts.get("ref")}
         for spec, r in results.items()
     ]
     lines = ("{} {}: {}: {}".format(*ANSWERS[r.outcome], spec, r.detail) for spec, r in results.items())
-    emit(options.format, {"commit": commit, "witnesses": rows}, lambda: lines)
     outcomes = {result.outcome for result in results.values()}
-    return REFUSED if "fail" in outcomes else CANNOT_TELL if "unknown" in outcomes else 0
+    code = REFUSED if "fail" in outcomes else CANNOT_TELL if "unknown" in outcomes else 0
+    return Output({"commit": commit, "witnesses": rows}, lambda: lines, code)

@@ -8,6 +8,7 @@ from edikt_git.contract.run_file import located
 from edikt_git.documents import decode, load_json
 from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import tracked
 from edikt_git.policy.contract import Contract
 
 MANIFEST = "owned-artifacts.json"
@@ -33,7 +34,7 @@ def clean(repo: Repo, contract: Contract) -> tuple[list[str], dict[str, str]]:
         target = os.path.join(os.path.realpath(parent), name)
         if not any(target.startswith(root) for root in roots):
             kept[path] = "not inside a cleanup root"
-        elif repo.git("ls-files", "--", target):
+        elif tracked(repo, target):
             kept[path] = "tracked by git"
         elif os.path.lexists(target):
             (shutil.rmtree if os.path.isdir(target) and not os.path.islink(target) else os.unlink)(target)

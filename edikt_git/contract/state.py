@@ -6,19 +6,21 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from edikt_git import gate
 from edikt_git.contract.delegation import Packet, narrow
 from edikt_git.contract.run_file import latest
 from edikt_git.evidence.digest import counts, digest
-from edikt_git.gate.approvals import edit_binding, outputs
+from edikt_git.evidence.keys import edit_binding, outputs
+from edikt_git.evidence.ledger import Ledger
+from edikt_git.gate import targets
+from edikt_git.gate.approvals import People
 from edikt_git.gate.decide import blocks
-from edikt_git.gate.ladder import Ladder, Reach
-from edikt_git.gate.notes import attach
-from edikt_git.gate.policies import Policies
-from edikt_git.gate.rules import demands_of
+from edikt_git.gate.modes import EVALUATE, LOOK, Flags, Scope
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change
 from edikt_git.model import Edit, Entry, Evidence, Outcome, Rule, Watch, json_line
+from edikt_git.policy import policy_at, policy_of
 from edikt_git.policy.config import CONTRACT
 from edikt_git.policy.contract import ORIGIN, Contract
 from edikt_git.policy.edits import edits
@@ -50,15 +52,17 @@ class Run:
     """One contract, or the part of it in `packet`, on one content."""
 
     def __init__(
-        self, repo: Repo, contract: Contract, packet: Packet | None = None, reach: Reach = Reach()
+        self, repo: Repo, contract: Contract, packet: Packet | None = None, flags: Flags | None = None
     ) -> None:
+        """With `flags`, its checks are run."""
         self.repo, self.contract, self.packet = repo, contract, packet
-        self.ladder = Ladder(repo, reach)
-        self.policies = Policies(repo, disk_change(repo))
-        needs = contract.needs(self.policies.new)
-        found = demands_of(self.policies, self.policies.new, Rule(ORIGIN), narrow(packet, needs), ())
-        self.evidence = self.ladder.settle([replace(demand, binding="") for demand in found])
-        self.source = digest(repo, self.policies.change.tree, (), self.policies.new.left_out)
+        self.change = disk_change(repo)
+        self.policy = policy_of(repo, self.change)
+        only = targets.needing(Rule(ORIGIN), narrow(packet, contract.needs(self.policy)))
+        scope = Scope(pending=self.change, only=only)
+        self.verdict = gate.verdict(repo, scope, EVALUATE, flags) if flags else gate.verdict(repo, scope, LOOK)
+        self.evidence = self.verdict.evidence
+        self.source = digest(repo, self.change.tree, (), self.policy.left_out)
         self.input_hash = _hash(contract.hash, self.source, packet and packet.checks)
         self.output_hash = _hash(outputs(self.evidence))
         self.id = self.input_hash[:16]
@@ -74,10 +78,10 @@ class Run:
 
     @property
     def uncommitted(self) -> list[str]:
-        return self._counted(self.policies.change.entries.values())
+        return self._counted(self.change.entries.values())
 
     def _counted(self, entries: Iterable[Entry]) -> list[str]:
-        return [entry.path for entry in entries if counts(entry.path, (), self.policies.new.left_out)]
+        return [entry.path for entry in entries if counts(entry.path, (), self.policy.left_out)]
 
     def waiting(self, verb: str) -> list[Evidence]:
         return [e for e in self.evidence if e.remedy == "ask" and verb_of(e) == verb and blocks(e)]
@@ -108,21 +112,19 @@ class Run:
                 return state
         return "BLOCKED" if any(map(blocks, self.evidence)) else "COMPLETE"
 
-    def again(self, reach: Reach = Reach()) -> "Run":
-        return Run(self.repo, self.contract, self.packet, reach)
+    def again(self, flags: Flags | None = None) -> "Run":
+        return Run(self.repo, self.contract, self.packet, flags)
 
     def verified(self, watch: Watch) -> "Run":
         """Run the checks, then look again: they may have written files, such as screenshots."""
         slow = any(e.demand.check.kind == "budget" and blocks(e) for e in self.evidence)
         jobs = self.contract.file.verification.max_concurrency
-        ran = self.again(Reach(everything=True, thorough=True, force=slow, jobs=jobs, watch=watch))
+        ran = self.again(Flags(force=slow, jobs=jobs, watch=watch))
         now, by_id = self.again(), {e.demand.need.id: e for e in ran.evidence}
         now.evidence = [_as_run(e, by_id.get(e.demand.need.id, e)) for e in now.evidence]
         now.stage = ""
         if now.source != ran.source:
-            now.written = self._counted(
-                diffs.diff(self.repo, ran.policies.change.tree, now.policies.change.tree)
-            )
+            now.written = self._counted(diffs.diff(self.repo, ran.change.tree, now.change.tree))
         return now
 
     def decided(self, verb: str, outcome: Outcome, by: str, reason: str) -> "Run":
@@ -138,19 +140,17 @@ class Run:
         if verb == "plan" and outcome == "pass" and self.contract.path == CONTRACT:
             # To approve the plan is to approve the edit of the contract that the commit will carry.
             asked |= dict.fromkeys(map(edit_binding, self._edits()), hashes)
-        trust = self.policies.terms(self.policies.new).trust
-        give = partial(self.ladder.people.give, by=by, outcome=outcome)
+        trust = self.verdict.trust
+        give = partial(People(Ledger(self.repo)).give, by=by, outcome=outcome)
         given = [give("approval", b, trust, f"{ORIGIN}/{verb}", reason, facts=f) for b, f in asked.items()]
         if not self.uncommitted:  # No commit is coming that would carry it into the notes.
             given += [record for piece in self.checks for record in piece.records if given]
-            attach(self.repo, dict.fromkeys(self.policies.change.parents[:1], given))
+            gate.record(self.repo, self.verdict, given=dict.fromkeys(self.change.parents[:1], given))
         return self.again() if asked else self
 
     def _edits(self) -> list[Edit]:
         """From each recent version of the contract to this one, since the edit may be committed already."""
-        heads = self.policies.change.parents
+        heads = self.change.parents
         versions = diffs.commits(self.repo, [f"--max-count={VERSIONS}", *heads], [CONTRACT]) if heads else []
-        olds = [*self.policies.olds, *(self.policies.at(version.id) for version in versions)]
-        return [
-            edit for old in olds for edit in edits(old, self.policies.new, [CONTRACT]) if edit.name == ORIGIN
-        ]
+        olds = [policy_at(self.repo, commit) for commit in (*heads, *(version.id for version in versions))]
+        return [edit for old in olds for edit in edits(old, self.policy, [CONTRACT]) if edit.name == ORIGIN]

@@ -9,31 +9,26 @@ from msgspec.structs import replace
 
 from edikt_git import files
 from edikt_git.evidence.digest import counts, digest, within
+from edikt_git.evidence.keys import result_key
 from edikt_git.evidence.records import new_record, standing
+from edikt_git.evidence.signatures import sign, signer, signing_key
 from edikt_git.evidence.store import Seen, Store
 from edikt_git.git.diffs import diff
 from edikt_git.git.repo import Repo
 from edikt_git.model import (
     ARTIFACT,
+    STANDINGS,
     Assurance,
     Change,
     Demand,
     Evidence,
     Hit,
     Record,
-    Remedy,
     Result,
-    Status,
     Trust,
     fingerprint,
 )
 
-STANDINGS: dict[str, tuple[Status, Remedy | None]] = {
-    "pass": ("proven", None),
-    "fail": ("failed", "fix"),
-    "review": ("unproven", "ask"),
-    "unknown": ("unknown", "fix"),
-}
 EXPLAINED = 20  # Naming the file that made evidence stale costs a diff, and an audit may hold thousands.
 
 
@@ -42,23 +37,17 @@ class Ledger:
 
     def __init__(self, repo: Repo, signed: bool = False, sign: bool = False) -> None:
         self.repo, self.store, self.signed, self.sign = repo, Store(repo), signed, sign
-        self.added: list[Record] = []
         self._differing = cache(lambda commit, tree: {e.path: e.new for e in diff(repo, commit, tree)})
-        self._hash = cache(fingerprint)
 
     @cached_property
     def user(self) -> str:
         return self.repo.config("user.email") or self.repo.config("user.name") or "unknown"
 
-    def key(self, demand: Demand, tree: str, left_out: tuple[str, ...]) -> str:
-        check = demand.check
-        if check.kind == "preflight":
-            return self._hash(check.definition)
-        trees = [tree] if check.kind == "command" else [tree, self.repo.tree(demand.before)]
-        parts = [digest(self.repo, side, check.inputs, left_out) for side in trees]
-        if check.kind == "judge":  # It reads a rule's files even where they are trackers.
-            parts += [f"{self.repo.lookup(tree, path)} {path}" for path in demand.paths]
-        return self._hash(check.definition, *parts)
+    def key(self, demand: Demand, tree: str) -> str:
+        return result_key(self.repo, demand, tree, demand.terms.left_out)
+
+    def has_no_input(self, demand: Demand, tree: str) -> bool:
+        return digest(self.repo, tree, demand.check.inputs, demand.terms.left_out) == self.repo.empty_tree
 
     def results(self, demand: Demand, tree: str) -> list[Record]:
         """All on this content, also those that left out other files than we would, but none that count."""
@@ -67,7 +56,7 @@ class Ledger:
             record
             for theirs in self.store.left_outs(check.definition)
             if within(self.repo, tree, check.inputs, theirs, ours)
-            for record in self.store.find(check.definition, self.key(demand, tree, theirs))
+            for record in self.store.find(check.definition, result_key(self.repo, demand, tree, theirs))
             if record.type == "result" and record.left_out == theirs
         ]
 
@@ -75,8 +64,6 @@ class Ledger:
         """None for a record that does not count."""
         personal = record.type != "result" and trust.approvals
         if record.sig:
-            from edikt_git.evidence.signatures import signer
-
             principals = personal or trust.evidence
             # A person's record must name the one who signed it.
             if signer(
@@ -109,11 +96,9 @@ class Ledger:
 
     def _altered_artifact(self, record: Record) -> str:
         for name, expected in record.facts.items() if "private" not in record.facts else ():
-            if name.startswith(ARTIFACT):
-                from edikt_git.checks.results import file_hash
-
-                if file_hash(self.repo.root, path := name.removeprefix(ARTIFACT)) != expected:
-                    return path
+            path = name.removeprefix(ARTIFACT)
+            if path != name and files.file_hash(self.repo.root, path) != expected:
+                return path
         return ""
 
     def capped(self, evidence: Evidence, at: Change) -> Evidence:
@@ -164,7 +149,7 @@ class Ledger:
         record = new_record(
             type="result",
             check=demand.check.definition,
-            key=self.key(demand, at.tree, demand.terms.left_out),
+            key=self.key(demand, at.tree),
             outcome=result.outcome,
             name=demand.need.id if demand.need.own or demand.need.origin else "",
             ms=result.ms,
@@ -184,13 +169,9 @@ class Ledger:
     def add(self, record: Record, trust: Trust, seen: Seen | None = None) -> Record:
         """Signed if that was asked for, or if the policy lists this user for such records."""
         principals = trust.evidence if record.type == "result" else trust.approvals
-        if self.sign or principals:
-            from edikt_git.evidence.signatures import sign, signing_key
-
-            if self.sign or (self.user in principals and signing_key(self.repo)):
-                record = sign(self.repo, replace(record, by=record.by or self.user))
+        if self.sign or (principals and self.user in principals and signing_key(self.repo)):
+            record = sign(self.repo, replace(record, by=record.by or self.user))
         self.store.add(record, seen or Seen(""))
-        self.added.append(record)
         return record
 
 

@@ -3,7 +3,6 @@
 import os
 import subprocess
 from functools import cache
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
@@ -32,7 +31,7 @@ def _keygen(*args: str, input: bytes) -> subprocess.CompletedProcess[bytes]:
 def sign(repo: Repo, record: Record) -> Record:
     if not (key := signing_key(repo)):
         raise EdiktError(NO_KEY)
-    with TemporaryDirectory() as folder:
+    with files.scratch_folder() as folder:
         path = os.path.join(repo.root, key)
         if key.startswith(("key::", "ssh-")):  # A public key, whose private half an agent holds.
             files.write(path := os.path.join(folder, "key.pub"), key.removeprefix("key::").encode(), 0o600)
@@ -50,7 +49,7 @@ def signer(record: Record, keys: str, principals: tuple[str, ...]) -> str:
 
 @cache
 def _signer(payload: bytes, signature: str, keys: str, principals: tuple[str, ...]) -> str:
-    with TemporaryDirectory() as folder:
+    with files.scratch_folder() as folder:
         files.write(allowed := os.path.join(folder, "allowed"), keys.encode())
         files.write(sig := os.path.join(folder, "sig"), ARMOUR.format(signature).encode())
         for principal in principals:

@@ -1,1 +1,56 @@
-"""One decision: demands, run, decide."""
+"""The only door to a verdict, and to keeping one."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from edikt_git.gate.claims import change_case
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.modes import Flags, Mode, Scope
+from edikt_git.gate.policies import Policies
+from edikt_git.git.repo import Repo
+from edikt_git.model import Record, Verdict
+
+
+def verdict(repo: Repo, scope: Scope, mode: Mode, flags: Flags = Flags()) -> Verdict:
+    if scope.commits:
+        from edikt_git.gate.ranges import Range  # The commit hook reads no history.
+
+        return Range(repo, scope, mode, flags).verdict()
+    assert scope.pending
+    policies, lenient = Policies(repo, scope.pending, (), scope.config), False
+    git = policies.new.git
+    if scope.only:
+        case, mode = scope.only(policies), replace(mode, reads=True)
+    else:
+        case = change_case(policies, flags.judge)
+    if not scope.only and mode.runs != "nothing" and not mode.thorough:
+        mode = replace(mode, runs="all") if git.on_commit == "verify" else mode
+        lenient = all(policy.git.on_commit == "warn" for policy in (policies.new, *policies.olds))
+    ladder = Ladder(repo, mode, flags, git.jobs, lenient)
+    case = ladder.within_mode(case)
+    found = ladder.decide(case, ladder.settle(case.demands))
+    return replace(found, tip=scope.pending, trust=policies.terms(policies.new).trust)
+
+
+def record(
+    repo: Repo,
+    verdict: Verdict,
+    *,
+    results: bool = False,
+    rulings: bool = False,
+    given: Mapping[str, Sequence[Record]] = {},
+    receipts: str = "",
+) -> str:
+    """Note the `results` that no note has yet, the `rulings` with their records, or what people have `given`.
+
+    With `receipts`, which says how the claims were settled, write one where the policy asks. Returns its path.
+    """
+    from edikt_git.gate import notes  # pre-commit writes nothing.
+
+    notes.attach(repo, given)
+    if results:
+        notes.keep_results(repo, verdict)
+    if rulings:
+        notes.write(repo, verdict)
+    return notes.write_receipts(repo, verdict, receipts) if receipts else ""

@@ -6,41 +6,26 @@ from typing import Literal
 from msgspec.structs import replace
 
 from edikt_git.errors import REFUSED, EdiktError
+from edikt_git.evidence.keys import edit_binding, outputs, waiver_binding
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.evidence.records import new_record, standing
-from edikt_git.model import ARTIFACT, Demand, Edit, Evidence, Outcome, Record, Status, Trust, fingerprint
+from edikt_git.kinds import kind_of
+from edikt_git.model import Evidence, Outcome, Record, Status, Trust, fingerprint
 
 Act = Literal["approval", "waiver"]
-
-
-def edit_binding(edit: Edit) -> str:
-    return fingerprint("edit", edit.name, edit.old, edit.new)
 
 
 def blobs(evidence: Evidence) -> set[str]:
     """The files that a rule matched, each with its content."""
     demand, entries = evidence.demand, evidence.demand.change.entries
-    scanned = evidence.hits if demand.check.kind in ("forbid", "forbid_ast") else ()
+    scanned = evidence.hits if kind_of(demand.check).by_path else ()
     paths = {hit.file for hit in scanned if not hit.waived} or demand.paths
     return {fingerprint(path, entries[path].new)[:16] for path in paths if path in entries}
 
 
 def approval_covers(evidence: Evidence) -> set[str]:
     check = evidence.demand.check
-    return blobs(evidence) if check.kind == "approval" and not check.text else set()
-
-
-def waiver_binding(demand: Demand) -> str:
-    return fingerprint("waiver", demand.binding)
-
-
-def outputs(evidence: Iterable[Evidence]) -> list[object]:
-    """What a person who reviews these results sees: their content, outcomes and artifacts."""
-    results = {record.key: record for e in evidence for record in e.records if record.type == "result"}
-    return [
-        (key, record.outcome, {name: fact for name, fact in record.facts.items() if name.startswith(ARTIFACT)})
-        for key, record in sorted(results.items())
-    ]
+    return blobs(evidence) if kind_of(check).rung == "person" and not check.text else set()
 
 
 class People:
@@ -63,7 +48,7 @@ class People:
         approvals = [self.find("approval", edit_binding(edit), trust) for edit in demand.edits]
         if approvals and all(approvals):
             return self._by(evidence, [found[0] for found in approvals], "exempt", "its edit was approved")
-        if evidence.remedy == "ask" and demand.check.kind != "review":
+        if evidence.remedy == "ask" and not kind_of(demand.check).always:
             evidence = replace(evidence, asks=self._asks(evidence, siblings))
             if records := self.find("approval", evidence.asks, trust, approval_covers(evidence)):
                 if records[0].outcome == "pass":
@@ -75,7 +60,7 @@ class People:
 
     def _asks(self, evidence: Evidence, siblings: Sequence[Evidence]) -> str:
         demand, check = evidence.demand, evidence.demand.check
-        if check.kind != "approval":
+        if kind_of(check).rung != "person":
             return fingerprint("review", outputs([evidence]))
         if not check.text:
             return fingerprint("approval", demand.binding)

@@ -5,32 +5,35 @@ from collections.abc import Hashable
 from msgspec.structs import replace
 
 from edikt_git.gate.carry import question
-from edikt_git.history.review import Review
-from edikt_git.model import COSTLY, Claim, Demand, Evidence
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.walk import Walk
+from edikt_git.git.revisions import leading_to, listed, subject
+from edikt_git.kinds import kind_of
+from edikt_git.model import Claim, Demand, Evidence
 
 
 class Bisection:
     """Claims that share a check share its runs, so a hundred cost little more than one."""
 
-    def __init__(self, review: Review) -> None:
-        self.repo, self.ladder, self.walk = review.repo, review.ladder, review.walk
+    def __init__(self, ladder: Ladder, walk: Walk) -> None:
+        self.repo, self.ladder, self.walk = ladder.repo, ladder, walk
         self._passed: dict[Hashable, dict[str, bool]] = {}
 
-    def trace(self, evidence: Evidence) -> Evidence:
+    def find(self, evidence: Evidence) -> Evidence:
         """Find the first failing commit among those that lead from the claim's proof to the tip."""
         demand, bad, regressed = evidence.demand, self.walk.span.tip, evidence.status == "regressed"
         if not (regressed or evidence.status == "failed") or not isinstance(demand.subject, Claim):
             return evidence
         if not (start := evidence.commit if regressed else demand.subject.commit) or start == bad:
             return evidence
-        known = self._passed.setdefault(question(demand), {}) if demand.check.kind in COSTLY else {}
+        known = self._passed.setdefault(question(demand), {}) if kind_of(demand.check).key else {}
 
         def passes(commit: str) -> bool:
             if commit not in known:
                 known[commit] = self._ask(demand, commit).status == "proven"
             return known[commit]
 
-        path = self.repo.text("rev-list", "--ancestry-path", "--topo-order", f"{start}..{bad}").split()
+        path = leading_to(self.repo, start, bad)
         # A check that passes nowhere on this machine says nothing about any commit.
         if not (regressed and any(map(known.get, path))) and not passes(start):
             return evidence
@@ -41,14 +44,13 @@ class Bisection:
                 good.append(middle)
             else:
                 bad = middle
-            suspects = set(self.repo.text("rev-list", bad, "--not", *good).split())
+            suspects = set(listed(self.repo, bad, "--not", *good))
             path = [commit for commit in path if commit in suspects]
-        subject = self.repo.text("rev-list", "-1", "--no-commit-header", "--encoding=UTF-8", "--format=%s", bad)
-        detail = f'held at {start[:10]}, broke at {bad[:10]} "{subject}"'
+        detail = f'held at {start[:10]}, broke at {bad[:10]} "{subject(self.repo, bad)}"'
         return replace(evidence, status="regressed", detail=detail, commit=start, broke=bad)
 
     def _ask(self, demand: Demand, commit: str) -> Evidence:
         at = self.walk.content(commit)
-        if demand.check.kind in COSTLY:
-            return self.ladder.runner.run([demand], at)[demand]
+        if kind_of(demand.check).key:
+            return self.ladder.run([demand], at)[demand]
         return self.ladder.look(demand, at)

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from edikt_git.evidence.digest import digests
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.walk import Walk
-from edikt_git.model import COSTLY, Claim, Demand, Evidence
+from edikt_git.kinds import kind_of
+from edikt_git.model import Claim, Demand, Evidence
 
 
-class Proofs:
+class Carry:
     def __init__(self, ladder: Ladder, walk: Walk) -> None:
         self.ladder, self.walk, self.tip = ladder, walk, walk.tip
         self._at_tip: dict[Hashable, Evidence | None] = {}
@@ -20,21 +21,19 @@ class Proofs:
     def prepare(self, demands: Iterable[Demand]) -> None:
         """Work out together the digests that `look` will ask for one by one."""
         trees: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
-        for demand in () if self.ladder.reach.rerun else demands:
+        for demand in () if self.ladder.rerun else demands:
             check = demand.check
-            if check.kind in COSTLY and self.ladder.ledger.store.left_outs(check.definition):
+            if kind_of(check).key and self.ladder.context.ledger.store.left_outs(check.definition):
                 trees.setdefault((check.inputs, demand.terms.left_out), []).append(demand.change.tree)
         for scope, found in trees.items():
             digests(self.ladder.repo, found, *scope)
 
     def look(self, demand: Demand) -> Evidence:
-        if demand.check.kind == "witness":
-            return self._witness(demand)
         if at_own_commit(demand):
             return self.ladder.look(demand)
-        if demand.check.kind not in COSTLY or self.ladder.reach.rerun:
-            return self.ladder.look(demand, self.tip if demand.check.kind in COSTLY else None)
-        if not (start := self.start(demand)):
+        if not kind_of(demand.check).key:
+            return self._asked_again(demand)
+        if self.ladder.rerun or not (start := self.start(demand)):
             return self.ladder.look(demand, self.tip)
         own, last = self.ladder.look(demand, self.walk.content(start)), self._last(demand)
         proof = own if _holds(own) else last if last and _holds(last) else self.earlier(demand)
@@ -57,7 +56,7 @@ class Proofs:
         claimed = (
             isinstance(evidence.demand.subject, Claim)
             and evidence.status == "failed"
-            and evidence.demand.check.kind in COSTLY
+            and kind_of(evidence.demand.check).key
         )
         if claimed and (proof := self.earlier(evidence.demand)) and proof.commit:
             detail = f"held at {proof.commit[:10]}, fails at the tip"
@@ -66,7 +65,7 @@ class Proofs:
 
     def _last(self, demand: Demand) -> Evidence | None:
         if (key := question(demand)) not in self._at_tip:
-            self._at_tip[key] = self.ladder.ledger.stored(demand, self.tip)
+            self._at_tip[key] = self.ladder.context.ledger.stored(demand, self.tip)
         return self._at_tip[key]
 
     @cached_property
@@ -83,7 +82,7 @@ class Proofs:
 
     def earlier(self, demand: Demand) -> Evidence | None:
         """A stored pass on the demand's commit or a descendant. Each commit is asked once for each check."""
-        ledger, start = self.ladder.ledger, self.start(demand)
+        ledger, start = self.ladder.context.ledger, self.start(demand)
         if not start or not ledger.store.latest(demand.check.definition):
             return None
         known = self._onward.setdefault(question(demand), {})
@@ -100,18 +99,14 @@ class Proofs:
                 path.pop()
         return known[start]
 
-    def _witness(self, demand: Demand) -> Evidence:
-        kind = demand.check.run.partition(":")[0].strip().lower()
-        if demand.paths and kind != "untouched":
+    def _asked_again(self, demand: Demand) -> Evidence:
+        """A check that is not stored: at the claim's own commit and, where that is not enough, at the tip."""
+        if demand.paths:
             return self.ladder.look(demand, self.tip)
-        own = self.ladder.look(demand)
-        if (
-            not isinstance(demand.subject, Claim)
-            or kind in ("untouched", "clean")
-            or demand.change.commit == self.tip.commit
-        ):
+        own, in_range = self.ladder.look(demand), kind_of(demand.check).in_range
+        if not isinstance(demand.subject, Claim) or demand.change.commit == self.tip.commit:
             return own
-        lasting = kind == "landed" or (self.ladder.reach.rerun and kind in ("committed", "path"))
+        lasting = in_range == "lasting" or (self.ladder.rerun and in_range == "lasting in a rerun")
         if own.status == "exempt" or (own.status == "proven" and not lasting):
             return own
         last = self.ladder.look(demand, self.tip)
@@ -121,8 +116,8 @@ class Proofs:
 
 
 def at_own_commit(demand: Demand) -> bool:
-    """A gain that is measured at a later commit may be someone else's."""
-    return demand.check.kind == "improves" and isinstance(demand.subject, Claim)
+    kind = kind_of(demand.check)
+    return kind.in_range == "own" and (not kind.key or isinstance(demand.subject, Claim))
 
 
 def _holds(evidence: Evidence) -> bool:
@@ -137,5 +132,5 @@ def question(demand: Demand) -> Hashable:
         check.definition,
         terms.left_out,
         terms.trust,
-        check.kind != "command" and (demand.before, demand.paths),
+        kind_of(check).key != "content" and (demand.before, demand.paths),
     )

@@ -1,14 +1,21 @@
 """What a change must show for the items that it marks done or starts."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 
 from msgspec.structs import replace
 
+from edikt_git.checks import grouped
 from edikt_git.errors import MalformedError
+from edikt_git.evidence.keys import item_binding
+from edikt_git.gate.lineage import before_work
 from edikt_git.gate.policies import Policies
-from edikt_git.model import POSTURES, Check, Claim, Demand, Edit, Item, Need, Rule, fingerprint
+from edikt_git.gate.rules import rule_case
+from edikt_git.kinds import kind_of
+from edikt_git.model import POSTURES, Case, Change, Check, Claim, Demand, Edit, Item, Need, Rule
 from edikt_git.policy import Policy
+from edikt_git.policy.edits import WITHOUT_COMMAND
 from edikt_git.policy.requirements import (
     EDIKT_TIMEOUT,
     INFORMATIONAL,
@@ -20,6 +27,7 @@ from edikt_git.policy.requirements import (
     own_needs,
 )
 from edikt_git.trackers.claims import Comparison, compare
+from edikt_git.trackers.read import read
 
 
 class Claims:
@@ -35,7 +43,7 @@ class Claims:
         for old in self.policies.olds:
             for claim in compare(self.repo, old.formats, self.change).claims if self._differ(old) else ():
                 if (claim.item.file, claim.item.line) not in seen:
-                    earlier = self.of(claim, old, claim_needs(old, claim.item), binding(claim.item, []))
+                    earlier = self.of(claim, old, claim_needs(old, claim.item), item_binding(claim.item, []))
                     claims[claim] = self.policies.dropped(old, earlier, [])
         return {claim: demands for claim, demands in claims.items() if demands}
 
@@ -44,7 +52,7 @@ class Claims:
 
     def demands(self, claim: Claim) -> list[Demand]:
         needs = claim_needs(self.policies.new, claim.item)
-        current = self.of(claim, self.policies.new, needs, binding(claim.item, needs))
+        current = self.of(claim, self.policies.new, needs, item_binding(claim.item, needs))
         for old in self.policies.olds:
             was = (
                 claim.was
@@ -62,8 +70,6 @@ class Claims:
         replaced = replace(item, verify=(), witness=())
         entry = self.policies.since(old).entries.get(item.file)
         if item.kind == "task" and entry and entry.old:
-            from edikt_git.trackers.read import read
-
             with suppress(MalformedError):
                 before = [
                     was for was in read(self.repo, old.formats, item.file, entry.old) if was.id == item.id
@@ -73,7 +79,7 @@ class Claims:
         earlier = claim_needs(old, replaced)
         own = {need.origin: need for need in needs if need.own}
         for edit in self.policies.edits(old) if own and not any(need.own for need in earlier) else ():
-            if (need := own.get(edit.name)) and edit.old not in ("", "(informational)", "(operational)"):
+            if (need := own.get(edit.name)) and edit.old not in ("", *WITHOUT_COMMAND):
                 check = Check("command", edit.old, timeout=need.check.timeout or EDIKT_TIMEOUT)
                 earlier.append(replace(need, check=check))
         return earlier
@@ -109,9 +115,7 @@ class Claims:
 
     def before(self, claim: Claim, need: Need) -> str:
         """The commit that a check which compares takes as the content before the work."""
-        if need.check.kind in ("fails_before", "judge") and claim.was and self.change.parents:
-            from edikt_git.gate.lineage import before_work
-
+        if kind_of(need.check).before != "parent" and claim.was and self.change.parents:
             return before_work(self.repo, self.change.parents[0], claim.was)
         return self.change.parents[0] if self.change.parents else ""
 
@@ -134,7 +138,9 @@ class Claims:
     def preflight(self, policy: Policy, item: Item) -> list[Demand]:
         needs = judged_needs(policy, own_needs(self.policies.new, item), "preflight")
         rule = Rule(item.name, "Its criteria can be tested before it starts.", source=item.file, line=item.line)
-        return [Demand(rule, n, self.change, self.policies.terms(policy), binding(item, needs)) for n in needs]
+        return [
+            Demand(rule, n, self.change, self.policies.terms(policy), item_binding(item, needs)) for n in needs
+        ]
 
     def edited(self) -> list[Edit]:
         """The checks written on items that this change alters."""
@@ -150,15 +156,38 @@ def _preflights(policy: Policy) -> bool:
     return bool(policy.judge) and policy.config.evaluator.preflight
 
 
-def binding(item: Item, needs: list[Need]) -> str:
-    """What a person signs for: the item's words and what it requires, wherever its file is."""
-    return fingerprint(
-        item.kind, item.scope, item.id, item.title, item.text, sorted({n.check.definition for n in needs})
-    )
-
-
 def altered(earlier: list[Need], later: list[Need]) -> list[Edit]:
     now, kept = {need.id: describe(need.check) for need in later}, {need.check.definition for need in later}
     return [
         Edit(n.origin, describe(n.check), now.get(n.id, "")) for n in earlier if n.check.definition not in kept
     ]
+
+
+def change_case(policies: Policies, judge: bool = False) -> Case:
+    """All that one change must show."""
+    claims = Claims(policies)
+    found = [demand for demands in claims.all().values() for demand in demands] + claims.started()
+    found += receipt_demands(found, policies.change) if policies.new.git.receipts else []
+    rules = rule_case(policies, judge)
+    problems = {str(problem): problem for problem in (*claims.found.problems, *rules.problems)}
+    edits = dict.fromkeys(
+        [*rules.edits, *claims.edited(), *(edit for demand in found for edit in demand.edits)]
+    )
+    return Case((*found, *rules.demands), tuple(problems.values()), tuple(edits), rules.notices)
+
+
+def receipt_demands(found: Sequence[Demand], at: Change) -> list[Demand]:
+    """One for each claim that needs proof: a committed receipt that names its own checks."""
+    asking = (
+        d for d in found if isinstance(d.subject, Claim) and kind_of(d.check).always != "passes" and not d.edits
+    )
+    receipts = []
+    for asked in grouped(asking, lambda demand: demand.subject):
+        claim = asked[0].subject
+        assert isinstance(claim, Claim)
+        check = Check("receipt", globs=tuple(demand.check.definition for demand in asked if demand.need.own))
+        posture = "block" if any(demand.need.posture == "block" for demand in asked) else asked[0].need.posture
+        receipts.append(
+            Demand(claim, Need("receipt", check, posture=posture), at, asked[0].terms, item=claim.item)
+        )
+    return receipts

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import get_args
 
+from edikt_git.kinds import kind_of
 from edikt_git.model import (
     PASSING,
     Assurance,
@@ -28,10 +29,8 @@ def blocks(evidence: Evidence, lenient: bool = False) -> bool:
     if evidence.status in PASSING or (lenient and evidence.status in MISSING):
         return False
     # A directive that the judge leaves to a person is as undecided as one that it never saw.
-    left_open = evidence.demand.check.kind == "judge" and any(r.outcome == "review" for r in evidence.records)
-    return evidence.demand.need.posture == "block" and not (
-        left_open and isinstance(evidence.demand.subject, Rule)
-    )
+    left_open = evidence.demand.need.on_request and any(r.outcome == "review" for r in evidence.records)
+    return evidence.demand.need.posture == "block" and not left_open
 
 
 def decide(case: Case, evidence: Iterable[Evidence], lenient: bool = False) -> Verdict:
@@ -69,3 +68,8 @@ def remedy(verdict: Verdict) -> Remedy | None:
     if any(problem.blocks for problem in verdict.problems) or verdict.missing_history:
         return "fix"
     return min((r.remedy for r in verdict.rulings if r.blocks and r.remedy), key=REMEDIES.index, default=None)
+
+
+def undecidable(ruling: Ruling) -> bool:
+    """Whether it is a directive that nothing checks."""
+    return all(kind_of(piece.demand.check).always == "undecided" for piece in ruling.evidence)

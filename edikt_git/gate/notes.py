@@ -1,4 +1,4 @@
-"""Keeping verdicts, and the records behind them, as notes."""
+"""Keeping verdicts and the records behind them as notes, and receipts as files."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,23 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from edikt_git.evidence import receipts
+from edikt_git.evidence.keys import edit_binding
 from edikt_git.evidence.records import MAX_LINE, VERSION, NotedCheck, NotedRuling, NotedVerdict, decode
-from edikt_git.gate.approvals import edit_binding
-from edikt_git.gate.ladder import Ladder
-from edikt_git.git import notes
+from edikt_git.evidence.store import Store
+from edikt_git.gate.claims import Claims, receipt_demands
+from edikt_git.gate.decide import undecidable
+from edikt_git.gate.policies import Policies
+from edikt_git.git import diffs, notes
 from edikt_git.git.repo import Repo
-from edikt_git.model import COSTLY, Claim, Evidence, Record, Ruling, Verdict, fingerprint, json_line
+from edikt_git.kinds import kind_of
+from edikt_git.model import PASSING, Claim, Evidence, Item, Record, Ruling, Verdict, fingerprint, json_line
+from edikt_git.policy import Policy, policy_at, policy_of
+from edikt_git.policy.config import CONFIG
+from edikt_git.trackers.identity import match
+from edikt_git.trackers.read import read_tree
+
+Named = dict[Item, tuple[str, ...]]  # Items, each with the definitions of its own checks.
 
 MAX_ALLOWED = 100  # Of one rule's waived lines, which keeps a verdict within the limit of a line.
 
@@ -30,26 +41,48 @@ def attach(repo: Repo, records: Mapping[str, Sequence[Record]]) -> None:
         notes.append(repo, lines)
 
 
-def write(ladder: Ladder, verdicts: Mapping[str, Verdict]) -> None:
+def keep_results(repo: Repo, verdict: Verdict) -> None:
+    """Hang the results that no note has yet on the commits that they prove, so that `sync` shares them."""
+    by_commit: dict[str, dict[str, Record]] = {}
+    tip = verdict.tip.commit or verdict.tip.parents[0]
+    for piece in verdict.evidence:
+        commit = piece.commit if piece.commit and piece.status != "regressed" else tip
+        by_commit.setdefault(commit, {}).update((record.id, record) for record in piece.records)
+    noted = Store(repo).is_noted
+    attach(repo, {c: [r for r in found.values() if not noted(r)] for c, found in by_commit.items()})
+
+
+def _by_commit(verdict: Verdict) -> dict[str, Verdict]:
+    """Each claim's ruling belongs on its commit, and the rest on the tip."""
+    tip, rulings = verdict.tip.commit or "", dict[str, list[Ruling]]()
+    for ruling in verdict.rulings:
+        claimed = isinstance(ruling.subject, Claim) and ruling.subject.commit
+        if ruling.evidence[0].demand.binding:
+            rulings.setdefault(claimed or tip, []).append(ruling)
+    verdicts = {commit: Verdict(tuple(found)) for commit, found in rulings.items()}
+    return verdicts | {tip: Verdict(tuple(rulings.get(tip, ())), verdict.problems, verdict.edits)}
+
+
+def write(repo: Repo, whole: Verdict) -> None:
     """A commit with nothing to decide gets no note, and a verdict that stands is not repeated."""
-    additions = {}
-    for commit, verdict in verdicts.items():
-        rulings = [r for r in verdict.rulings if any(e.demand.check.kind != "review" for e in r.evidence)]
+    additions, store = {}, Store(repo)
+    for commit, verdict in _by_commit(whole).items():
+        rulings = [r for r in verdict.rulings if not undecidable(r)]
         if not rulings and not verdict.edits:
             continue
         records = [record for ruling in rulings for e in ruling.evidence for record in e.records]
         for binding in map(edit_binding, verdict.edits):
-            records += ladder.ledger.store.find(binding, binding)
+            records += store.find(binding, binding)
         lines = additions[commit] = list(map(json_line, records))
-        earlier = noted(ladder.repo, commit)
+        earlier = noted(repo, commit)
         new = NotedVerdict(
             VERSION,
             "verdict",
             commit,
             "allow" if verdict.allowed else "refuse",
             int(time.time()),
-            [_ruling(ladder, commit, r) for r in rulings if isinstance(r.subject, Claim)],
-            [_ruling(ladder, commit, r) for r in verdict.rulings if not isinstance(r.subject, Claim)],
+            [_ruling(store, commit, r) for r in rulings if isinstance(r.subject, Claim)],
+            [_ruling(store, commit, r) for r in verdict.rulings if not isinstance(r.subject, Claim)],
             [(e.name, e.old and fingerprint(e.old), e.new and fingerprint(e.new)) for e in verdict.edits],
         )
         if not earlier:
@@ -61,7 +94,7 @@ def write(ladder: Ladder, verdicts: Mapping[str, Verdict]) -> None:
         if _outline(new) != _outline(earlier):
             lines.append(_line(new))
     if additions:
-        notes.append(ladder.repo, additions)
+        notes.append(repo, additions)
 
 
 def _outline(verdict: NotedVerdict) -> list[str]:
@@ -82,19 +115,61 @@ def _line(verdict: NotedVerdict) -> bytes:
     return line
 
 
-def _ruling(ladder: Ladder, commit: str, ruling: Ruling) -> NotedRuling:
-    checks = [_check(ladder, commit, e) for e in ruling.evidence if e.status != "exempt" or e.records]
+def _ruling(store: Store, commit: str, ruling: Ruling) -> NotedRuling:
+    checks = [_check(store, commit, e) for e in ruling.evidence if e.status != "exempt" or e.records]
     if isinstance(subject := ruling.subject, Claim):
         return NotedRuling(subject.item.id, ruling.status, checks, subject.item.file)
     allowed = [(hit.file, hit.line, hit.waived) for e in ruling.evidence for hit in e.hits if hit.waived]
     return NotedRuling(subject.id, ruling.status, checks, topic=subject.topic, allowed=allowed[:MAX_ALLOWED])
 
 
-def _check(ladder: Ladder, commit: str, evidence: Evidence) -> NotedCheck:
+def _check(store: Store, commit: str, evidence: Evidence) -> NotedCheck:
     need, rung, records = evidence.demand.need, evidence.rung, evidence.records
     # A result that no other commit has used was run for this one.
-    if rung == "evidence" and records and not ladder.ledger.store.is_noted(records[0], commit):
-        rung = COSTLY[need.check.kind]
+    if rung == "evidence" and records and not store.is_noted(records[0], commit):
+        rung = kind_of(need.check).rung
     return NotedCheck(
         need.id, evidence.status, rung, need.posture, [r.id for r in records], sum(r.ms for r in records)
     )
+
+
+def write_receipts(repo: Repo, verdict: Verdict, how: str) -> str:
+    """One for the claims that stand and have none yet. Returns its path, if it wrote one."""
+    if not (policy := policy_of(repo, verdict.tip)).git.receipts:
+        return ""
+    wanted: Named = {}
+    for ruling in verdict.rulings:
+        evidence = [e for e in ruling.evidence if not kind_of(e.demand.check).reads]
+        counted = [e for e in evidence if e.demand.need.posture == "block"] or evidence
+        if all(e.status in PASSING for e in counted):
+            for demand in receipt_demands([e.demand for e in evidence], verdict.tip):
+                wanted |= dict.fromkeys(filter(None, ruling.at_tip[:1] or [demand.item]), demand.check.globs)
+    missing = _without_receipt(policy, wanted)
+    return receipts.write(repo, how, missing) if missing else ""
+
+
+def adopt_receipts(policy: Policy) -> int:
+    """Record what was done when receipts were turned on, and never a later tick. Returns how many items."""
+    repo, tree = policy.repo, policy.tree
+    for commit in reversed(diffs.commits(repo, policy.history[:1], [CONFIG]) if policy.history else []):
+        if not policy_at(repo, commit.id).git.receipts:
+            break
+        if commit.id in repo.shallow:
+            return 0
+        tree = commit.tree
+    then, now = (_done(repo, t) for t in (tree, policy.tree))
+    done = {item: then[was] for was, item in match(list(then), list(now)) if was}
+    if missing := _without_receipt(policy, done):
+        receipts.write(repo, "adopted", missing)
+    return len(missing)
+
+
+def _done(repo: Repo, tree: str) -> Named:
+    change = diffs.change(repo, tree, ())
+    found = [demand for demands in Claims(Policies(repo, change)).all().values() for demand in demands]
+    return {demand.item: demand.check.globs for demand in receipt_demands(found, change) if demand.item}
+
+
+def _without_receipt(policy: Policy, wanted: Named) -> Named:
+    have = receipts.held(policy.repo, policy.tree, read_tree(policy.repo, policy.formats, policy.tree)[0])
+    return {item: checks for item, checks in wanted.items() if item not in have or set(checks) - have[item]}

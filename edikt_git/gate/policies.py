@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from edikt_git.git.diffs import diff, merge_bases
 from edikt_git.git.repo import Repo
-from edikt_git.model import COSTLY, POSTURES, Change, Demand, Edit, Rule, Terms
-from edikt_git.policy import Policy, policy_at
+from edikt_git.kinds import kind_of
+from edikt_git.model import POSTURES, Change, Demand, Edit, Rule, Terms
+from edikt_git.policy import Policy, policy_at, policy_of
 from edikt_git.policy.config import CONTRACT, Config, seconds
 from edikt_git.policy.edits import edits
 from edikt_git.policy.requirements import describe
-
-BY_PATH = ("forbid", "forbid_ast", "approval")
 
 
 class Policies:
@@ -26,9 +25,7 @@ class Policies:
         self._all_edits = cache(self._edits)
         self.since = cache(self._since)
         self.terms = cache(self._terms)
-        self.new = (
-            self.at(change.commit) if change.commit else Policy(repo, change.tree, change.parents, config)
-        )
+        self.new = policy_of(repo, change, config)
         self._merged = cache(self._merged_in)
         parents = [self.at(parent) for parent in change.parents]
         edited = [parent for parent in parents if self.edits(parent)] if parents[1:] else []
@@ -80,8 +77,9 @@ class Policies:
         found = []
         for demand in earlier:
             alike = [other for other in current if self._covers(other, demand)]
+            kind = kind_of(demand.check)
             paths = tuple(sorted(set(demand.paths).difference(*(other.paths for other in alike))))
-            if demand.check.kind != "skip" and (not alike or (paths and demand.check.kind in BY_PATH)):
+            if kind.always != "passes" and (not alike or (paths and kind.by_path)):
                 found.append(replace(demand, paths=paths, edits=self._causes(old, demand, earlier, current)))
         return [demand for demand in found if not self._merged(old).issuperset(demand.edits)]
 
@@ -94,7 +92,7 @@ class Policies:
             return False
         if POSTURES.index(new.need.posture) < POSTURES.index(old.need.posture):
             return False
-        if old.check.kind not in COSTLY or new.terms.left_out == old.terms.left_out:
+        if not kind_of(old.check).key or new.terms.left_out == old.terms.left_out:
             return True
         from edikt_git.evidence.digest import within
 
@@ -114,7 +112,7 @@ class Policies:
             f"rules.{subject.id}" if isinstance(subject, Rule) else "claims",
         }
         names |= {d.need.origin for d in earlier if d.need.own} if not need.own else set()
-        names |= {"judge", "evaluator"} if need.check.kind in ("judge", "preflight") else set()
+        names |= {"judge", "evaluator"} if kind_of(need.check).rung == "judge" else set()
         related = tuple(edit for edit in self._all_edits(old) if edit.name in names)
         name = subject.id if isinstance(subject, Rule) else subject.item.name
         return related or (Edit(name, f"needs {need.id}", ""),)

@@ -9,10 +9,10 @@ from edikt_git.errors import Problem
 from edikt_git.gate.policies import Policies
 from edikt_git.git.diffs import TRAILER
 from edikt_git.globs import globs
-from edikt_git.model import Check, Demand, Need, Rule
+from edikt_git.model import Case, Check, Demand, Need, Rule
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS
-from edikt_git.policy.requirements import judge_check, rule_needs
+from edikt_git.policy.requirements import NOT_JUDGED, judge_check, rule_needs
 
 UNDECIDABLE = Check("review", "no rule or command decides it")
 
@@ -57,7 +57,7 @@ def in_scope(policies: Policies, policy: Policy, judge: bool) -> dict[str, list[
             needs = [Need("review", UNDECIDABLE, origin=f"rules.{rule.id}", posture="warn")]
             if judge and policy.judge:
                 check = judge_check(policy, rule.text, rule.intent)
-                needs = [Need("judge", check, origin=f"rules.{rule.id}", posture=rule.posture)]
+                needs = [Need("judge", check, origin=f"rules.{rule.id}", posture=rule.posture, on_request=True)]
         if needs:
             found[rule.id] = demands_of(policies, policy, rule, needs, paths)
     return found
@@ -99,3 +99,18 @@ def governance_problems(policies: Policies) -> list[Problem]:
             cause = f"the rule {rule.id} names the directive {rule.directive}, which is not in force"
             problems.append(Problem(CONFIG, policy.line_of(rule.directive), cause, blocks=False))
     return problems
+
+
+def rule_case(policies: Policies, judge: bool) -> Case:
+    """The part that a range owes as a whole."""
+    found = rule_demands(policies, judge)
+    edits = [edit for old in policies.olds for edit in policies.edits(old)] + [
+        e for d in found for e in d.edits
+    ]
+    notices = (NOT_JUDGED,) if judge and not policies.new.judge else ()
+    return Case(
+        tuple(found),
+        (*policies.new.problems, *governance_problems(policies)),
+        tuple(dict.fromkeys(edits)),
+        notices,
+    )

@@ -1,21 +1,24 @@
-"""From the names that people type to items, and to the demands that `verify` runs for them."""
+"""What can be judged in place of a change's own demands: items, rules and records, by their names."""
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from edikt_git.cli.output import from_root
 from edikt_git.errors import USAGE, EdiktError, MalformedError
-from edikt_git.gate.claims import Claims
+from edikt_git.gate.claims import Claims, change_case
+from edikt_git.gate.modes import Target
 from edikt_git.gate.policies import Policies
-from edikt_git.gate.rules import demands_of
+from edikt_git.gate.rules import demands_of, in_scope, rule_demands, trailer_demands
+from edikt_git.git.worktree import from_root
 from edikt_git.globs import globs
-from edikt_git.model import Check, Demand, Item, Need, Rule
+from edikt_git.kinds import kind_of
+from edikt_git.model import Case, Check, Demand, Item, Need, Rule
 from edikt_git.phrases import some
 from edikt_git.policy import Policy, criteria
 from edikt_git.policy.governance import sidecars
-from edikt_git.policy.requirements import rule_needs
+from edikt_git.policy.requirements import judged_needs, own_needs, rule_needs
 from edikt_git.trackers.read import read
 
 ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9._-]{0,79}").fullmatch
@@ -83,34 +86,34 @@ def plan_items(policy: Policy, typed: str, phase: str | None) -> list[Item]:
     return [*phases.values(), *(i for i in items if i.kind == "criterion" and criteria.same(i.id) in ids)]
 
 
-def of_items(policies: Policies, items: list[Item]) -> list[Demand]:
+def _of_items(policies: Policies, items: list[Item]) -> list[Demand]:
     claims = Claims(policies)
     return [demand for item in items for demand in claims.demands(claims.as_claim(item)) if not demand.edits]
 
 
-def of_rule(policies: Policies, rule: Rule) -> list[Demand]:
+def _of_rule(policies: Policies, rule: Rule) -> list[Demand]:
     needs = rule_needs(policies.new, rule) or [Need("verify", Check("skip", "operational"))]
-    needs = [replace(need, id="verify") if need.check.kind == "skip" else need for need in needs]
+    needs = [replace(need, id="verify") if kind_of(need.check).always == "passes" else need for need in needs]
     return demands_of(policies, policies.new, rule, needs, globs(rule.paths).among(policies.change.entries))
 
 
-def of_target(policies: Policies, target: str, phase: str | None) -> list[Demand]:
+def _of_target(policies: Policies, target: str, phase: str | None) -> list[Demand]:
     policy = policies.new
     if phase is None:
         if tracker := split(policy, target):
             if not (items := items_at(policy, *tracker)):
                 known = some((item.id for item in _items(policy, tracker[0])), 8)
                 raise EdiktError(f"{tracker[0]} has no item {tracker[1]}; it has {known or 'none'}")
-            return of_items(policies, items)
+            return _of_items(policies, items)
         checks = [Rule(target, require=(target,))] if target in policy.git.checks else []
         if rules := rules_named(policy, target) or checks:
-            return [demand for rule in rules for demand in of_rule(policies, rule)]
+            return [demand for rule in rules for demand in _of_rule(policies, rule)]
         if "/" in target or "#" in target:
             raise EdiktError(f"{target} is not in a tracker; `edikt-git doctor` lists them", USAGE)
-    return of_items(policies, plan_items(policy, target, phase))
+    return _of_items(policies, plan_items(policy, target, phase))
 
 
-def of_record(policies: Policies, kind: str, id: str) -> list[Demand]:
+def _of_id(policies: Policies, kind: str, id: str) -> list[Demand]:
     if not ID(id):
         raise EdiktError(f"verify {kind} takes an id of letters, digits and ._-", USAGE)
     named = re.compile(rf"(^|/){re.escape(id)}(-[^/]*)?(/spec|\.edikt)?\.yaml$", re.I)
@@ -119,7 +122,7 @@ def of_record(policies: Policies, kind: str, id: str) -> list[Demand]:
     return _of_record(policies, min(paths, key=len), "")
 
 
-def of_all(policies: Policies, gov_only: bool) -> list[Demand]:
+def _of_all(policies: Policies, gov_only: bool) -> list[Demand]:
     governance = policies.new.governance
     for problem in governance.problems:
         if problem.file.endswith(sidecars.SUFFIX):
@@ -135,14 +138,72 @@ def _of_record(policies: Policies, path: str, prefix: str) -> list[Demand]:
     """Under the ids that edikt's reports use, after the record's own name where `prefix` has a place for it."""
     policy = policies.new
     if not path.endswith(sidecars.SUFFIX):
-        found = of_items(policies, [item for item in _items(policy, path) if item.kind == "document"])
+        found = _of_items(policies, [item for item in _items(policy, path) if item.kind == "document"])
         prefix = prefix.format(criteria.label(path))
         return [replace(d, need=replace(d.need, id=prefix + d.need.id)) if d.need.own else d for d in found]
     demands = []
     for rule in sidecars.read(policy.repo.document(policy.repo.lookup(policy.tree, path) or "", path), path):
         artifact, _, place = rule.id.rpartition(":")
         if name := REPORT_NAMES.get(place[0]):
-            demands += of_rule(
+            demands += _of_rule(
                 policies, replace(rule, id=f"{prefix.format(artifact)}{name}[{int(place[1:]) - 1}]")
             )
     return demands
+
+
+def typed(target: str, id: str | None, phase: str | None, gov_only: bool) -> Target:
+    """What the words after `verify` name."""
+
+    def case(policies: Policies) -> Case:
+        if id:
+            found = _of_id(policies, target, id)
+        else:
+            found = _of_all(policies, gov_only) if target == "all" else _of_target(policies, target, phase)
+        return Case(tuple(found), tuple(policies.new.problems))
+
+    return case
+
+
+def as_if_done(items: Sequence[Item]) -> Target:
+    return lambda policies: Case(tuple(_of_items(policies, list(items))))
+
+
+def evaluation(phase: Item, preflight: bool) -> Target:
+    """A phase's criteria, each put to the judge, beside their commands."""
+
+    def case(policies: Policies) -> Case:
+        policy, claims = policies.new, Claims(policies)
+        if preflight:
+            return Case(tuple(claims.preflight(policy, phase)))
+        own = own_needs(policy, phase)
+        return Case(
+            tuple(claims.of(claims.as_claim(phase), policy, own + judged_needs(policy, own, "judge"), ""))
+        )
+
+    return case
+
+
+def needing(rule: Rule, needs: Sequence[Need]) -> Target:
+    """These needs on the whole content, with nothing that an override could name."""
+    return lambda p: Case(tuple(replace(d, binding="") for d in demands_of(p, p.new, rule, needs, ())))
+
+
+def witnessed(specs: Sequence[str]) -> Target:
+    return lambda policies: Case(tuple(trailer_demands(policies, specs)))
+
+
+def directives(policies: Policies) -> Case:
+    """Only where a rule's own paths match: the gate also runs every check when governance changes."""
+    found = in_scope(policies, policies.new, judge=True)
+    rules = (rule for rule in policies.new.rules if rule.topic)
+    return Case(tuple(d for rule in rules for d in found.get(rule.id, ()) if globs(rule.paths).among(d.paths)))
+
+
+def patterns(policies: Policies) -> Case:
+    return Case(tuple(demand for demand in rule_demands(policies) if kind_of(demand.check).reads))
+
+
+def from_files(policies: Policies) -> Case:
+    """The checks that need neither history nor a command."""
+    case = change_case(policies)
+    return replace(case, demands=tuple(d for d in case.demands if kind_of(d.check).reads == "files"), edits=())

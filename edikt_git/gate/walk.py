@@ -15,11 +15,13 @@ from edikt_git.gate.rules import trailer_demands
 from edikt_git.git import diffs
 from edikt_git.git.diffs import commits
 from edikt_git.git.repo import AT_ONCE, Repo
-from edikt_git.git.revisions import Span
-from edikt_git.model import Change, Check, Claim, Demand, Item, Need, Terms, Watch
-from edikt_git.policy import Policy, load_config, policy_at
+from edikt_git.git.revisions import independent, listed
+from edikt_git.model import Change, Check, Claim, Demand, Item, Need, Span, Terms, Watch
+from edikt_git.policy import Policy, load_config, policy_at, policy_of
 from edikt_git.policy.config import CONFIG, Config
 from edikt_git.trackers.read import read
+
+BEFORE_ADOPTION, WITHDRAWN = Check("skip", "before adoption"), Check("skip", "withdrawn")
 
 
 class Walk:
@@ -36,9 +38,7 @@ class Walk:
         diffs.prefetch(repo, (commit.tree for commit in self.commits.values()))
         self.cut_off = not repo.shallow.isdisjoint(self.commits)
         self.tip = after or self.content(span.tip)
-        self.final = (
-            Policy(repo, after.tree, after.parents, config) if after else policy_at(repo, span.tip, config)
-        )
+        self.final = policy_of(repo, self.tip, config)
         self.base = ([span.base] if span.base else self.boundary) if strict else []
         self.strict = strict
         self.claims: dict[Claim, list[Demand]] = {}
@@ -61,7 +61,7 @@ class Walk:
         outer = {p: None for commit in self.commits.values() for p in commit.parents if p not in self.commits}
         if not self.commits:
             return [self.span.tip]
-        return self.repo.text("merge-base", "--independent", *outer).split() if len(outer) > 1 else list(outer)
+        return independent(self.repo, outer)
 
     @cached_property
     def exempt(self) -> set[str]:
@@ -76,7 +76,7 @@ class Walk:
             first = adoption(self.repo, head)
         if not first or (self.strict and first not in self.commits):
             return set()
-        return set(self.repo.text("rev-list", first, "--not", *self.span.outside).split()) - {first}
+        return set(listed(self.repo, first, "--not", *self.span.outside)) - {first}
 
     def net(self) -> Change:
         """All that the range changes, as one change. What came before adoption is not held to the rules."""
@@ -86,13 +86,13 @@ class Walk:
             outer = {
                 p: None for commit in rest for p in commit.parents if p in self.exempt or p not in self.commits
             }
-            start = self.repo.text("merge-base", "--independent", *outer).split()
+            start = independent(self.repo, outer)
         return diffs.change(self.repo, self.tip.tree, start, self.tip.commit)
 
     def changes(self) -> Iterator[Change]:
         return diffs.walk(self.repo, [c for c in self.commits.values() if c.id not in self.repo.shallow])
 
-    def walk(self, watch: Watch) -> None:
+    def read(self, watch: Watch) -> None:
         diffs.prefetch(self.repo, self._blobs())
         found = self._worth_reading(watch)
         while batch := list(islice(found, AT_ONCE)):
@@ -106,8 +106,8 @@ class Walk:
             self.last_touched |= dict.fromkeys(self.after.entries)
         for claim, demands in self.claims.items():
             items = self.items_at_tip(claim)
-            if items and demands[0].check.run != "before adoption" and not any(item.done for item in items):
-                self.claims[claim] = [_skip(claim, demands[0].change, "withdrawn")]
+            if items and demands[0].check != BEFORE_ADOPTION and not any(item.done for item in items):
+                self.claims[claim] = [_skip(claim, demands[0].change, WITHDRAWN)]
 
     def _worth_reading(self, watch: Watch) -> Iterator[tuple[Change, Config | None]]:
         """The commits that touch a tracker or the config. Of the others it keeps what a range needs."""
@@ -148,7 +148,7 @@ class Walk:
         claims = Claims(policies)
         self.stories.follow(change.commit or "", claims.found.pairs, len(change.parents) > 1)
         if claims.found.claims and not policies.new.config.adopted and change.commit in self.exempt:
-            found = {claim: [_skip(claim, change, "before adoption")] for claim in claims.found.claims}
+            found = {claim: [_skip(claim, change, BEFORE_ADOPTION)] for claim in claims.found.claims}
         else:
             found = claims.all()
             self.others += claims.started() if self.strict else []
@@ -186,8 +186,8 @@ class Walk:
         return found
 
 
-def _skip(claim: Claim, change: Change, why: str) -> Demand:
-    return Demand(claim, Need(why, Check("skip", why)), change, Terms(()))
+def _skip(claim: Claim, change: Change, check: Check) -> Demand:
+    return Demand(claim, Need(check.run, check), change, Terms(()))
 
 
 def adoption(repo: Repo, tip: str) -> str:

@@ -55,8 +55,7 @@ def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
     prefetch(repo, (entry.new for entry in entries if entry.mode != GITLINK.decode()))
 
     checkout = Repo(path)
-    local = repo.run("config", "--local", "-z", "--get-regexp", CONVERSIONS).stdout
-    settings = dict(row.partition("\n")[::2] for row in os.fsdecode(local).split("\0")[:-1])
+    settings = dict(repo.config_matching(CONVERSIONS, "--local"))
     for key, value in ({"lfs.storage": os.path.join(repo.common_dir, "lfs")} | settings).items():
         checkout.git("config", key, value)
     if not commit:

@@ -7,22 +7,11 @@ from functools import cache
 from io import StringIO
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Entry
+from edikt_git.model import Change, Commit, Entry
 
 DIFF = ("diff-tree", "-r", "--raw", "-z", "--no-abbrev", "--ignore-submodules=none")
 TRAILER = "Edikt-Witness"
-
-
-class Commit(Struct, frozen=True, gc=False):
-    id: str
-    tree: str
-    parents: tuple[str, ...]
-    author: str
-    time: int
-    trailers: str
 
 
 def entry(header: bytes, path: bytes) -> Entry:
@@ -177,3 +166,8 @@ def text_paths(repo: Repo, old: str, new: str, paths: Sequence[str]) -> list[str
 
     old, new = repo.tree(old), repo.tree(new)
     return [path for path in paths if not binary(new if repo.lookup(new, path) else old, path)]
+
+
+def all_paths(repo: Repo, tree: str) -> str:
+    """Every file's path, each followed by a NUL."""
+    return os.fsdecode(repo.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree))

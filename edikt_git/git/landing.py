@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from edikt_git.git import diffs
 from edikt_git.git.repo import GITLINK, TREE, Repo
-from edikt_git.git.revisions import is_ancestor, messages, tips
+from edikt_git.git.revisions import is_ancestor, messages, subject, tips
 from edikt_git.model import Change, Entry
 
 REVERTS = r"This reverts commit ([0-9a-f]{7,64})(?:, reversing\s+changes made to ([0-9a-f]{7,64}))?"
@@ -162,14 +162,14 @@ def _copies(timeline: Timeline, rev: str, heads: Sequence[str]) -> Iterator[tupl
     repo = timeline.repo
     own = _own_patch(repo, rev)
     bare = [hunk._replace(after=hunk.added or hunk.after) for hunk in own]
-    subject = repo.text("rev-list", "-1", "--no-commit-header", "--encoding=UTF-8", "--format=%s", rev, "--")
+    title = subject(repo, rev)
     for commit in timeline.touching(own):
         message = timeline.messages.get(commit, "")
         if timeline.brings(own, commit):
             yield commit, own
         # Resolving a conflict changes the lines around an edit, so the message has to vouch for it.
         elif re.search(COPIED_FROM + rev, message) or (
-            subject and subject in message and timeline.brings(bare, commit)
+            title and title in message and timeline.brings(bare, commit)
         ):
             yield commit, []
     # A squash holds only the branch's net change, in which later commits may have rewritten this one's lines.

@@ -152,3 +152,9 @@ def sync(repo: Repo, remote: str, push: bool = True) -> str:
         _pause(attempt)
     kept = "its notes are fetched, but " if tip(repo) != started else ""
     raise EdiktError(f"{kept}the remote did not take {REF}: {_one_line(error)}", REFUSED)
+
+
+def remote_tip(repo: Repo, remote: str) -> str | None:
+    """Empty if the remote has no notes, and None if it cannot be asked without a prompt."""
+    listed = repo.run("ls-remote", "--", remote, REF, env={"GIT_TERMINAL_PROMPT": "0"})
+    return None if listed.returncode else listed.stdout.decode().partition("\t")[0]

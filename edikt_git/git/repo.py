@@ -135,6 +135,20 @@ class Repo:
     def config(self, key: str, *options: str) -> str:
         return os.fsdecode(self.run("config", *options, "--get", key).stdout).rstrip("\n")
 
+    def config_matching(self, pattern: str, *options: str) -> list[tuple[str, str]]:
+        """Each key with its value, in git's order."""
+        rows = os.fsdecode(self.run("config", *options, "-z", "--get-regexp", pattern).stdout).split("\0")[:-1]
+        return [row.partition("\n")[::2] for row in rows]
+
+    def set_config(self, key: str, value: str | None) -> None:
+        self.git("config", *(("--unset", key) if value is None else (key, value)))
+
+    def version(self) -> list[int]:
+        return [int(part) for part in re.findall(r"\d+", self.text("version"))[:2]]
+
+    def hooks_folder(self) -> str:
+        return os.path.normpath(self.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+
     def hash_object(self, kind: str, data: bytes) -> str:
         return new_hash(self.hash, b"%s %d\0%s" % (kind.encode(), len(data), data)).hexdigest()
 

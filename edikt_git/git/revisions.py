@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
 
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git import diffs
 from edikt_git.git.diffs import merge_bases
 from edikt_git.git.repo import Repo, failure
-from edikt_git.model import Change
+from edikt_git.model import Change, Span
 
 OWN_TRAILER = rf"(?im)^([ \t]*)(?:[*-] )?{diffs.TRAILER}[ \t]*:.*(?:\n\1[ \t]+\S.*)*"
 
@@ -59,19 +58,6 @@ def messages(repo: Repo, revs: Sequence[str], text: str = "") -> Iterator[tuple[
 ROOT = "root"  # For --since: before the first commit.
 
 
-class Span(NamedTuple):
-    """The history of `tip` without that of `outside`. The policy at `base` judges it too."""
-
-    tip: str
-    outside: tuple[str, ...] = ()
-    base: str = ""
-    name: str = ""
-
-    @property
-    def revs(self) -> list[str]:
-        return [self.tip, "--not", *self.outside]
-
-
 def parse(repo: Repo, text: str) -> Span:
     """`A..B`, `A...B` (from where they part) or `REV` (all its history)."""
     start, dots, end = text.strip().partition("..")
@@ -101,3 +87,51 @@ def since_last_tag(repo: Repo) -> Span:
 def unpushed(repo: Repo, tip: str, known: Sequence[str] = ()) -> Span:
     """The commits that no remote has yet."""
     return Span(tip, (*known, "--remotes"), name=tip[:10])
+
+
+def listed(repo: Repo, *revs: str) -> list[str]:
+    """The commits that these arguments of rev-list name, children first."""
+    return repo.text("rev-list", "--topo-order", *revs, "--").split()
+
+
+def leading_to(repo: Repo, start: str, end: str) -> list[str]:
+    return listed(repo, "--ancestry-path", f"{start}..{end}")
+
+
+def independent(repo: Repo, commits: Collection[str]) -> list[str]:
+    """Those that no other one contains."""
+    return repo.text("merge-base", "--independent", *commits).split() if len(commits) > 1 else list(commits)
+
+
+def subject(repo: Repo, commit: str) -> str:
+    return repo.text("rev-list", "-1", "--no-commit-header", "--encoding=UTF-8", "--format=%s", commit, "--")
+
+
+def trailers(repo: Repo, message: bytes) -> list[str]:
+    """The values of our own trailers in a message."""
+    lines = repo.text("interpret-trailers", "--parse", "--no-divider", input=message).split("\n")
+    pairs = (line.partition(":") for line in lines)
+    return [value for key, _, value in pairs if key.strip().lower() == diffs.TRAILER.lower()]
+
+
+def branches_beyond(repo: Repo, commit: str, most: int) -> list[str]:
+    """The latest local branches that have commits which this one lacks."""
+    options = (f"--no-merged={commit}", f"--count={most}", "--sort=-committerdate", "--format=%(refname)")
+    return repo.text("for-each-ref", *options, "refs/heads").split()
+
+
+def head_ref(repo: Repo) -> str:
+    return os.fsdecode(repo.run("symbolic-ref", "HEAD").stdout).strip()
+
+
+def recent(repo: Repo, head: str) -> Span:
+    """What is not pushed yet or, with no remote to ask, the last commit."""
+    return (
+        unpushed(repo, head) if repo.text("for-each-ref", "--count=1", "refs/remotes") else single(repo, head)
+    )
+
+
+def unshallow(repo: Repo, remote: str) -> None:
+    repo.git("fetch", "--quiet", "--unshallow", remote)
+    repo.stop_reader()
+    del repo.shallow

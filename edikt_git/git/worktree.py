@@ -50,9 +50,7 @@ def private_index(repo: Repo, copy: bool = True, dated: bool = False) -> Iterato
 def scratch_objects(repo: Repo) -> str:
     """An object folder that lasts as long as this command, so that disk content stays out of the store."""
     if "EDIKT_SCRATCH" not in repo.env:
-        from tempfile import TemporaryDirectory
-
-        folder = repo.cleanup.enter_context(TemporaryDirectory(prefix="edikt-objects-"))
+        folder = repo.cleanup.enter_context(files.scratch_folder("edikt-objects-"))
         files.write(os.path.join(folder, "info", "alternates"), os.fsencode(repo.objects) + b"\n")
         repo.env["EDIKT_SCRATCH"] = folder
         repo.env[ALTERNATES] = os.pathsep.join(filter(None, [repo.env.get(ALTERNATES), folder]))
@@ -147,3 +145,21 @@ def overlay(repo: Repo, before: str, after: str, tests: tuple[str, ...]) -> str:
         repo.git("read-tree", before, env=env)
         repo.git("update-index", "-z", "--index-info", input=rows.encode(errors="surrogateescape"), env=env)
         return repo.text("write-tree", "--missing-ok", env=env)
+
+
+def ignored(repo: Repo, path: str) -> bool:
+    """Also where git cannot say."""
+    # check-ignore refuses literal pathspecs; `./` keeps a leading colon from being magic.
+    return repo.run("check-ignore", "-q", f"./{path}", env={"GIT_LITERAL_PATHSPECS": "0"}).returncode != 1
+
+
+def tracked(repo: Repo, path: str) -> bool:
+    return bool(repo.git("ls-files", "--", path))
+
+
+def from_root(repo: Repo, typed: str) -> str:
+    """A path as git names it. One that is not found from the working folder is taken from the root."""
+    if not os.path.lexists(typed):
+        return os.path.normpath(typed)
+    folder, name = os.path.split(os.path.abspath(typed))
+    return os.path.relpath(os.path.join(os.path.realpath(folder), name), repo.root)

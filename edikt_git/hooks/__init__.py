@@ -1,17 +1,28 @@
-"""`hook NAME`: what git, a framework, the GitHub Action and Claude Code call."""
+"""`hook NAME`: what git, a framework, the GitHub Action and Claude Code call. Each event becomes a Scope."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
 
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.hooks import commit
-from edikt_git.model import json_line
+
+# Each hook's module, which is imported only when it is called, and the function there.
+HOOKS = {
+    "pre-commit": ("commit", "pre_commit"),
+    "commit-msg": ("message", "commit_message"),
+    "post-commit": ("record", "post_commit"),
+    "pre-push": ("push", "pre_push"),
+    "pre-receive": ("push", "pre_receive"),
+    "github": ("github", "run"),
+    "stop": ("stop", "run"),
+}
 
 
 def call(name: str, words: list[str]) -> int:
     if name == "stop":
-        return _stop()
+        return int(_function(*HOOKS[name])())
     flags = {word for word in words if word.startswith("--")}
     arguments = [word for word in words if word not in flags]
     if unknown := flags - {"--signed" if name == "pre-receive" else "--framework"}:
@@ -20,24 +31,17 @@ def call(name: str, words: list[str]) -> int:
         raise EdiktError("hook commit-msg needs the message file that git passed", USAGE)
     with Repo() as repo:
         if "--framework" in flags:
-            from edikt_git.hooks import framework
+            return int(_function("framework", "run")(repo, name, arguments))
+        given: Sequence[object] = arguments[:1] if name == "commit-msg" else ()
+        if name == "pre-push":
+            given = (arguments[-1] if arguments else "", _updates(4))
+        elif name == "pre-receive":
+            given = (_updates(3), "--signed" in flags)
+        return int(_function(*HOOKS[name])(repo, *given))
 
-            return framework.run(repo, name, arguments)
-        if name == "pre-commit":
-            return commit.pre_commit(repo)
-        if name == "commit-msg":
-            return commit.commit_message(repo, arguments[0])
-        if name == "post-commit":
-            return commit.post_commit(repo)
-        if name == "github":
-            from edikt_git.hooks import github
 
-            return github.run(repo)
-        from edikt_git.hooks import push
-
-        if name == "pre-receive":
-            return push.pre_receive(repo, _updates(3), "--signed" in flags)
-        return push.pre_push(repo, arguments[-1] if arguments else "", _updates(4))
+def _function(module: str, name: str) -> Any:
+    return getattr(import_module(f"edikt_git.hooks.{module}"), name)
 
 
 def _updates(fields: int) -> list[list[str]]:
@@ -47,13 +51,3 @@ def _updates(fields: int) -> list[list[str]]:
     if any(len(update) != fields for update in updates):
         raise EdiktError("standard input is not the list of refs that git gives this hook", USAGE)
     return updates
-
-
-def _stop() -> int:
-    from edikt_git.hooks.stop import answer
-
-    reply: object = {"continue": True}
-    with suppress(Exception):  # It is advice: nothing may stop the agent or show it an error.
-        reply = answer(sys.stdin.buffer.read())
-    print(json_line(reply).decode())
-    return 0

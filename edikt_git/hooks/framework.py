@@ -6,13 +6,16 @@ import shutil
 import sys
 from collections.abc import Sequence
 
-from edikt_git.gate.ladder import Ladder, Reach
-from edikt_git.gate.present import checked_out, receipts_command
+from edikt_git import gate
+from edikt_git.gate.advice import receipts_command
+from edikt_git.gate.modes import AUDIT, GATE, Scope
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import next_commit
-from edikt_git.history.review import Review
 from edikt_git.hooks import commit, push
+from edikt_git.hooks.message import commit_message
+from edikt_git.hooks.record import post_commit
+from edikt_git.hooks.tree import checked_out
 from edikt_git.install.detect import own_hook
 from edikt_git.phrases import some
 from edikt_git.report import text
@@ -54,15 +57,14 @@ def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
     if by_git and own_hook(repo, name):  # Our own hook does this work, and sees more.
         return 0
     if name == "commit-msg":
-        return commit.commit_message(repo, arguments[0])
+        return commit_message(repo, arguments[0])
     if name == "post-commit":
-        return commit.post_commit(repo)
+        return post_commit(repo)
     if name == "pre-push" and by_git:
         return _push(repo, given)
     if given.get("FROM_REF") and given.get("TO_REF"):
         chosen = revisions.parse(repo, f"{given['FROM_REF']}..{given['TO_REF']}")
-        review = Review(Ladder(repo, Reach(auto=True)), chosen)
-        return push.tell(review, review.verdict(), "")
+        return push.tell(repo, gate.verdict(repo, Scope(chosen), GATE), "")
     if name == "pre-push":
         return push.pre_push(repo, "", [("HEAD", "HEAD", "HEAD", "-")])
     if by_git or next_commit(repo).entries:
@@ -78,19 +80,13 @@ def _push(repo: Repo, given: dict[str, str]) -> int:
     tip = repo.commit(
         "HEAD" if ref.startswith("refs/notes/") else given.get("TO_REF") or given.get("LOCAL_BRANCH") or "HEAD"
     )
-    lines = [("-", tip, "-", "-"), ("-", "-", ref, given.get("FROM_REF") or "-")]
+    lines = [("-", tip, "refs/heads/", "-"), ("-", "-", ref, given.get("FROM_REF") or "-")]
     code = push.pre_push(repo, given.get("REMOTE_URL") or given["REMOTE_NAME"], lines)
-    branches = repo.text(
-        "for-each-ref", f"--no-merged={tip}", f"--count={MAX_OTHER_BRANCHES}", "--sort=-committerdate",
-        "--format=%(refname)", "refs/heads"
-    ).split()  # fmt: skip
-    unproven = [
-        b
-        for b in branches
-        if not Review(Ladder(repo), revisions.unpushed(repo, repo.commit(b), [tip]), rules=False)
-        .verdict()
-        .allowed
-    ]
+    spans = {
+        b: revisions.unpushed(repo, repo.commit(b), [tip])
+        for b in revisions.branches_beyond(repo, tip, MAX_OTHER_BRANCHES)
+    }
+    unproven = [branch for branch, span in spans.items() if not gate.verdict(repo, Scope(span), AUDIT).allowed]
     if unproven:
         names = some(branch.removeprefix("refs/heads/") for branch in unproven)
         say(

@@ -3,18 +3,17 @@
 import os
 from tempfile import TemporaryDirectory
 
-from edikt_git import files
+from edikt_git import files, gate
 from edikt_git.documents import decode, load_json
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.gate.ladder import Ladder, Reach
+from edikt_git.gate.modes import RERUN, Flags, Scope
 from edikt_git.git import notes, revisions
 from edikt_git.git.repo import Repo
-from edikt_git.history.review import Review
 from edikt_git.hooks import push
-from edikt_git.policy import policy_at
+from edikt_git.model import Span
+from edikt_git.report import markdown
 from edikt_git.report.annotations import workflow_commands
 from edikt_git.report.data import describe
-from edikt_git.report.table import markdown
 from edikt_git.report.terminal import say
 
 REMOTE = "origin"
@@ -26,26 +25,22 @@ def run(repo: Repo) -> int:
     if key:
         _use_key(repo, key, signer)
     if repo.shallow:
-        repo.git("fetch", "--quiet", "--unshallow", REMOTE)
-        repo.stop_reader()
-        del repo.shallow
+        revisions.unshallow(repo, REMOTE)
     try:
         notes.fetch(repo, REMOTE)  # Only approvals and waivers count in a rerun.
     except EdiktError as error:
         say([f"edikt-git: warning: no notes were fetched: {error}"])
     chosen = _span(repo)
-    reach = Reach(everything=True, rerun=True, sign=bool(key), jobs=policy_at(repo, chosen.tip).git.jobs)
-    review = Review(Ladder(repo, reach), chosen)
-    verdict = review.verdict()
+    verdict = gate.verdict(repo, Scope(chosen), RERUN, Flags(sign=bool(key)))
     report, token = describe(verdict, chosen.name), os.urandom(16).hex()
     say([*workflow_commands(report), f"::stop-commands::{token}"])  # A check's output must not pass for one.
-    code = push.tell(review, verdict, "", error=False)
+    code = push.tell(repo, verdict, "", error=False)
     say([f"::{token}::"])
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8", errors="replace") as file:
-            file.write(markdown(report))
+            file.write(markdown.render(report))
     if key:
-        push.record(review, verdict)
+        gate.record(repo, verdict, rulings=verdict.allowed)
         say([f"edikt-git: {notes.sync(repo, REMOTE)}"])
     return code
 
@@ -67,7 +62,7 @@ def _use_key(repo: Repo, key: str, signer: str) -> None:
     repo.env.pop("EDIKT_SIGNING_KEY", None)
 
 
-def _span(repo: Repo) -> revisions.Span:
+def _span(repo: Repo) -> Span:
     if given := os.environ.get("EDIKT_RANGE"):
         return revisions.parse(repo, given)
     head, path = repo.commit("HEAD"), os.environ.get("GITHUB_EVENT_PATH")
@@ -96,10 +91,7 @@ def _span(repo: Repo) -> revisions.Span:
 
 def _must_hold(repo: Repo, proposed: str) -> None:
     """With another commit checked out, as pull_request_target has it, an empty range would pass."""
-    if (
-        not (commit := repo.resolve(proposed))
-        or repo.run("merge-base", "--is-ancestor", commit, "HEAD").returncode
-    ):
+    if not (commit := repo.resolve(proposed)) or not revisions.is_ancestor(repo, commit, ["HEAD"]):
         raise EdiktError(
             f"the checkout does not hold {proposed[:12]}, which this event is about. "
             "Run on pull_request or push, and leave `ref` of actions/checkout unset.",

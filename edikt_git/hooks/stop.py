@@ -4,13 +4,16 @@ import json
 import os
 import re
 import shlex
+import sys
+from contextlib import suppress
 
-from edikt_git.gate.claims import Claims
-from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.policies import Policies
+from edikt_git import gate
+from edikt_git.gate import targets
+from edikt_git.gate.modes import LOOK, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change
-from edikt_git.model import Case
+from edikt_git.model import json_line
+from edikt_git.policy import policy_of
 from edikt_git.trackers.read import read_tree
 
 REMINDER = "That sounds finished, but a phase in progress has no fresh evidence."
@@ -19,6 +22,14 @@ COMPLETION = re.compile(
     r"|should be fine|phase \d+[a-z]? (?:is )?completed?|complete!)(?![a-z])",
     re.I,
 )
+
+
+def run() -> int:
+    reply: object = {"continue": True}
+    with suppress(Exception):  # It is advice: nothing may stop the agent or show it an error.
+        reply = answer(sys.stdin.buffer.read())
+    print(json_line(reply).decode())
+    return 0
 
 
 def answer(request: bytes) -> dict[str, object]:
@@ -34,15 +45,10 @@ def answer(request: bytes) -> dict[str, object]:
 
 def _unproven_phases(repo: Repo) -> list[str]:
     """The command that would verify each."""
-    policies = Policies(repo, disk_change(repo))
-    if not policies.new.config.quality_gates:
-        return []
-    claims, commands = Claims(policies), []
-    for item in read_tree(repo, policies.new.formats, policies.change.tree)[0]:
-        if (
-            item.state == "in-progress"
-            and not Ladder(repo).verdict(Case(tuple(claims.demands(claims.as_claim(item))))).allowed
-        ):
+    policy, commands = policy_of(repo, change := disk_change(repo)), []
+    items = read_tree(repo, policy.formats, change.tree)[0] if policy.config.quality_gates else []
+    for item in (item for item in items if item.state == "in-progress"):
+        if not gate.verdict(repo, Scope(pending=change, only=targets.as_if_done([item])), LOOK).allowed:
             plan = os.path.basename(item.file)[len("PLAN-") : -len(".md")]
             if re.fullmatch(r"[\w.-]+", plan + item.id):  # Nothing but a name goes where a model reads.
                 commands.append(f"`{shlex.join(['edikt-git', 'verify', plan, '--phase', item.id])}`")

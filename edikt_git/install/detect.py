@@ -33,10 +33,6 @@ FRAMEWORKS = {
 STARTS = {"pre-commit": r"hook-impl", "prek": r"hook-impl", "lefthook": r"lefthook", "husky": r'husky|/h"'}
 
 
-def folder(repo: Repo) -> str:
-    return os.path.normpath(repo.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
-
-
 def ours(path: str) -> bool:
     """A link to our file is still the user's."""
     with suppress(OSError):
@@ -46,7 +42,7 @@ def ours(path: str) -> bool:
 
 def own_hook(repo: Repo, name: str) -> str:
     """Our hook file, where git reaches it: itself, or as the one that pre-commit found and kept."""
-    path = os.path.join(folder(repo), name)
+    path = os.path.join(repo.hooks_folder(), name)
     kept = [f"{path}.legacy"] if "hook-impl" in _script(path) else []
     return next((file for file in (path, *kept) if ours(file) and _calls(_script(file), name)), "")
 
@@ -75,7 +71,7 @@ def lists(repo: Repo, file: str, name: str) -> bool:
 
 def others(repo: Repo, name: str) -> list[str]:
     """What runs us at this hook, apart from our own file."""
-    hooks = folder(repo)
+    hooks = repo.hooks_folder()
     path = os.path.join(hooks, name)
     earlier = os.path.join(repo.root, repo.config(SAVED_PATH, "--type=path") or hooks + EARLIER, name)
     script = _script(earlier if ours(path) and os.access(path, os.X_OK) else path)
@@ -89,14 +85,13 @@ def others(repo: Repo, name: str) -> list[str]:
 
 
 def reads_config_hooks(repo: Repo) -> bool:
-    return [int(part) for part in re.findall(r"\d+", repo.text("version"))[:2]] >= CONFIG_HOOKS_SINCE
+    return repo.version() >= CONFIG_HOOKS_SINCE
 
 
 def config_hooks(repo: Repo) -> dict[str, str]:
     """Event to commands, for the hooks that git's config defines and leaves enabled."""
-    rows = os.fsdecode(repo.run("config", "-z", "--get-regexp", r"^hook\..*\.event$").stdout).split("\0")[:-1]
     events: dict[str, list[str]] = {}
-    for key, _, event in (row.partition("\n") for row in rows):
+    for key, event in repo.config_matching(r"^hook\..*\.event$"):
         hook = key.removeprefix("hook.").removesuffix(".event")
         events[hook] = [*events.get(hook, ()), event] if event else []  # An empty value clears the list.
     found: dict[str, str] = {}

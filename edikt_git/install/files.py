@@ -9,7 +9,7 @@ from edikt_git import files
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.git.repo import Repo
 from edikt_git.install import detect
-from edikt_git.install.detect import EARLIER, MARK, NAMES, SAVED_PATH, folder, ours
+from edikt_git.install.detect import EARLIER, MARK, NAMES, SAVED_PATH, ours
 
 SHIM = """\
 #!/bin/sh
@@ -50,7 +50,7 @@ def install(repo: Repo) -> list[str]:
     if repo.bare:
         raise EdiktError("a bare repository makes no commits; call `edikt-git hook pre-receive` there", USAGE)
     _step_back(repo)
-    hooks, said = folder(repo), []
+    hooks, said = repo.hooks_folder(), []
     if _shared(repo, hooks):
         own = shlex.quote(os.path.join(repo.common_dir, "hooks"))
         raise EdiktError(
@@ -70,7 +70,7 @@ def install(repo: Repo) -> list[str]:
     theirs = _step_in_front(repo, hooks, names) if _must_stay(repo, hooks, names) else ""
     if theirs:
         said.append(f"The hooks in {theirs} are untouched and run first; core.hooksPath now names ours.")
-        hooks = folder(repo)
+        hooks = repo.hooks_folder()
     for name in names:
         path = os.path.join(hooks, name)
         path = detect.own_hook(repo, name) or path
@@ -91,7 +91,7 @@ def install(repo: Repo) -> list[str]:
 
 def uninstall(repo: Repo) -> list[str]:
     said = ["Removed our hooks, and put core.hooksPath back."] if _step_back(repo) else []
-    if _shared(repo, hooks := folder(repo)):
+    if _shared(repo, hooks := repo.hooks_folder()):
         return said
     aside = hooks + EARLIER
     for name in _listing(hooks):
@@ -145,8 +145,8 @@ def _step_in_front(repo: Repo, theirs: str, names: list[str]) -> str:
         if "." not in name:
             forward = FORWARD.format(mark=MARK, hook=shlex.quote(f"{called}/{name}"))
             files.write(os.path.join(repo.home, "hooks", name), os.fsencode(forward), 0o777)
-    repo.git("config", SAVED_PATH, given or theirs)
-    repo.git("config", "core.hooksPath", os.path.join(repo.home, "hooks"))
+    repo.set_config(SAVED_PATH, given or theirs)
+    repo.set_config("core.hooksPath", os.path.join(repo.home, "hooks"))
     return called
 
 
@@ -155,10 +155,10 @@ def _step_back(repo: Repo) -> bool:
     if not (saved := repo.config(SAVED_PATH)):
         return False
     if repo.config("core.hooksPath").endswith(os.path.join("edikt", "hooks")):
-        repo.git("config", "--unset", "core.hooksPath")
-        if folder(repo) != saved:
-            repo.git("config", "core.hooksPath", saved)
-    repo.git("config", "--unset", SAVED_PATH)
+        repo.set_config("core.hooksPath", None)
+        if repo.hooks_folder() != saved:
+            repo.set_config("core.hooksPath", saved)
+    repo.set_config(SAVED_PATH, None)
     for name in _listing(hooks := os.path.join(repo.home, "hooks")):
         if ours(path := os.path.join(hooks, name)):
             os.unlink(path)

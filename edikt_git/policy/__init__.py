@@ -11,7 +11,7 @@ from edikt_git.files import STATE
 from edikt_git.git.diffs import commits
 from edikt_git.git.repo import Repo
 from edikt_git.globs import escape
-from edikt_git.model import Check, Governance, Rule, Trust
+from edikt_git.model import Change, Check, Governance, Rule, Trust
 from edikt_git.policy.cache import cached
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
@@ -122,17 +122,14 @@ def _rules(config: Config, governance: Governance) -> tuple[Rule, ...]:
     directives = [rule for rule in governance.rules if not rule.checks or rule.checks[0].kind != "skip"]
     rules = []
     for entry in config.git.rules:
-        checks = [
-            Check("forbid", entry.forbid),
-            Check("forbid_ast", entry.forbid_ast),
-            Check("also_change", globs=entry.also_change),
-        ]
         rule = Rule(
             id=entry.id,
             text=entry.message,
             paths=entry.paths,
             posture=entry.posture,
-            checks=tuple(check for check in checks if check.run or check.globs),
+            checks=tuple(
+                Check(k, v) if isinstance(v, str) else Check(k, globs=v) for k, v in entry.kinds.items()
+            ),
             require=entry.require,
             directive=entry.directive,
             source=CONFIG,
@@ -143,3 +140,10 @@ def _rules(config: Config, governance: Governance) -> tuple[Rule, ...]:
                 rule = replace(rule, directive=tied.id, topic=tied.topic, text=text, paths=paths)
         rules.append(rule)
     return (*rules, *directives)
+
+
+def policy_of(repo: Repo, change: Change, config: Config | None = None) -> Policy:
+    """The policy that a change, committed or not, leaves."""
+    if change.commit:
+        return policy_at(repo, change.commit, config)
+    return Policy(repo, change.tree, change.parents, config)

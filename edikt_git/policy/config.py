@@ -1,9 +1,10 @@
 """The shape of `.edikt/config.yaml`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
+from edikt_git.kinds import KINDS
 from edikt_git.model import Improves, Posture
 from edikt_git.trackers.formats import Folders, Tracker
 
@@ -22,7 +23,10 @@ FOLDERS = {
 
 
 class Section(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    pass
+    @property
+    def kinds(self) -> dict[str, Any]:
+        """The keys that are set here and name a kind of check, with their values."""
+        return {kind: value for kind in KINDS if (value := getattr(self, kind, None))}
 
 
 class CheckEntry(Section, frozen=True):

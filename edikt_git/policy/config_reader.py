@@ -12,7 +12,7 @@ from msgspec import inspect
 from edikt_git.documents import Map, load_yaml
 from edikt_git.errors import EdiktError, MalformedError
 from edikt_git.globs import globs
-from edikt_git.model import WITNESSES
+from edikt_git.kinds import WITH_ARGUMENT
 from edikt_git.policy.config import (
     FOLDERS,
     CheckEntry,
@@ -182,8 +182,8 @@ class Reader:
             self.fail(path, f"the check {name} has no command")
         if posixpath.isabs(check.cwd) or posixpath.normpath(check.cwd).split("/")[0] == "..":
             self.fail([*path, "cwd"], "cwd: must be a folder inside the repository")
-        if check.fails_before and check.improves:
-            self.fail(path, "a check has fails_before: or improves:, not both")
+        if len(check.kinds) > 1:
+            self.fail(path, f"a check has {': or '.join(check.kinds)}:, not both")
         self.positive([*path, "timeout"], check.timeout)
         self.globs(path, check.inputs + check.tests)
         if check.improves:
@@ -194,8 +194,10 @@ class Reader:
     def require(self, path: list[Any], names: tuple[str, ...], git: Git) -> None:
         for name in names:
             kind, colon, argument = name.partition(":")
-            if colon and (kind.strip().lower() not in WITNESSES or not argument.strip()):
-                self.fail([*path, "require"], f"{name} is not KIND:ARG with a kind of {', '.join(WITNESSES)}")
+            if colon and (kind.strip().lower() not in WITH_ARGUMENT or not argument.strip()):
+                self.fail(
+                    [*path, "require"], f"{name} is not KIND:ARG with a kind of {', '.join(WITH_ARGUMENT)}"
+                )
             if not colon and name not in git.checks and name not in BUILT_IN:
                 hint = _nearest(name, [*git.checks, *BUILT_IN])
                 self.fail([*path, "require"], f"require: names {name}, which git.checks does not define{hint}")
@@ -205,7 +207,7 @@ class Reader:
             self.fail(
                 path, f"the rule id {rule.id} must be one word, so that comments and commands can name it"
             )
-        if not (rule.forbid or rule.forbid_ast or rule.also_change or rule.require):
+        if not (rule.kinds or rule.require):
             self.fail(path, f"the rule {rule.id} needs forbid:, forbid_ast:, also_change: or require:")
         self.globs(path, rule.paths + rule.also_change)
         if rule.forbid:

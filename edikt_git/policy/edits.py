@@ -12,6 +12,8 @@ from edikt_git.policy import Policy
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACT, Config
 from edikt_git.policy.requirements import describe
 
+WITHOUT_COMMAND = ("(informational)", "(operational)")  # How an edit shows a criterion that runs nothing.
+
 
 def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
     """Each piece of policy that differs. `paths` are the files that do."""
@@ -43,9 +45,9 @@ def _criteria(policy: Policy, path: str) -> dict[str, str]:
     with suppress(MalformedError):
         if oid := policy.repo.lookup(policy.tree, path):
             return {
-                f"{criteria.label(path)}#{c.id}": "(informational)"
+                f"{criteria.label(path)}#{c.id}": WITHOUT_COMMAND[0]
                 if c.informational
-                else c.command or "(operational)"
+                else c.command or WITHOUT_COMMAND[1]
                 for c in criteria.read(policy.repo, path, oid)
             }
     return {}

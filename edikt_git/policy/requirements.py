@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from edikt_git.globs import globs
+from edikt_git.kinds import kind_of
 from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule, json_line
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CheckEntry
@@ -12,6 +13,7 @@ from edikt_git.policy.config import CheckEntry
 INFORMATIONAL = Check("skip", "informational")
 NO_CHECK = Check("approval", "no check")  # A claim's last resort.
 USUAL_TESTS = ("**/{test,tests,spec,__tests__}/**", "**/{test_*,*_test.*,*.test.*,*.spec.*,conftest.py}")
+NOT_JUDGED = "Nothing was judged: git.judge is not set."
 HOST_AGENT = "subagent"
 EDIKT_TIMEOUT, CONFIG_TIMEOUT = 30.0, 600.0
 
@@ -28,7 +30,7 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
         ]
     entry = CheckEntry(entry) if isinstance(entry, str) else entry
     check = Check(
-        "improves" if entry.improves else "fails_before" if entry.fails_before else "command",
+        next(iter(entry.kinds), "command"),
         entry.run.strip(),
         entry.cwd,
         entry.inputs,
@@ -80,9 +82,7 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
 
 
 def is_proof(check: Check) -> bool:
-    """Whether it always checks something. `named-paths` and `clean:` may have nothing to look at."""
-    conditional = check.kind == "witness" and check.run.strip().lower().startswith(("named-paths", "clean"))
-    return check.kind != "skip" and check != NO_CHECK and not conditional
+    return kind_of(check).proves and check != NO_CHECK
 
 
 def judged_needs(policy: Policy, criteria: list[Need], kind: Literal["judge", "preflight"]) -> list[Need]:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from edikt_git import __version__
 from edikt_git.model import PASSING
 from edikt_git.report.table import evidence
-from edikt_git.report.terminal import Json, plain
+from edikt_git.report.terminal import Json, as_json, plain
 
 
 class Annotation(NamedTuple):
@@ -42,7 +42,11 @@ def _annotations(report: Json) -> Iterator[Annotation]:
         yield Annotation("history", "error", None, 1, f"History is missing. Run `{report['fetch']}`.")
 
 
-def sarif(report: Json) -> Json:
+def render(report: Json) -> str:
+    return as_json(_sarif(report)) + "\n"
+
+
+def _sarif(report: Json) -> Json:
     results = []
     for found in _annotations(report):
         # In a SARIF message, brackets make links and braces make placeholders.

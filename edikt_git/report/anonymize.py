@@ -26,7 +26,7 @@ NUMBERED = {
 }
 
 
-def anonymize(report: Json, own_words: tuple[str, ...]) -> Json:
+def anonymized(report: Json, own_words: tuple[str, ...]) -> Json:
     """A name becomes a number, the same wherever it recurs. Free text goes, unless it is in `own_words`."""
     numbers: dict[tuple[str, str], int] = {}
     taken: Counter[str] = Counter()

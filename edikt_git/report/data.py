@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from edikt_git.gate.decide import STATUSES, blocks, remedy
-from edikt_git.gate.ladder import NOT_RUN
 from edikt_git.model import PASSING, Claim, Edit, Evidence, Hit, Rule, Ruling, Verdict
 from edikt_git.phrases import stamp
 from edikt_git.policy.requirements import NO_CHECK
-from edikt_git.report.terminal import Json
+from edikt_git.report.terminal import Json, as_json
 
 # The likelier fault, where a criterion's command and the judge differ.
 DISAGREEMENTS = {
@@ -17,6 +16,10 @@ DISAGREEMENTS = {
     ("proven", "failed"): "its command passes and the judge fails it; "
     "the command is likely too lenient, so tighten it",
 }  # fmt: skip
+
+
+def render(report: Json) -> str:
+    return as_json(report) + "\n"
 
 
 def describe(verdict: Verdict, name: str = "") -> Json:
@@ -102,6 +105,7 @@ def _check(evidence: Evidence) -> Json:
         "origin": need.origin,
         "edits": _edits(evidence.demand.edits),
         "tried": evidence.tried,
+        "not_run": evidence.not_run,
         "ms": round(evidence.ms, 1),
         "private": evidence.status == "failed" and any("private" in r.facts for r in evidence.records),
         "output": result.tail if result and evidence.status != "proven" else "",
@@ -113,7 +117,7 @@ def finding_status(evidence: Evidence) -> str:
         return "FAIL"
     if evidence.status in PASSING:
         return "PASS"
-    lacking = evidence.status != "unknown" and evidence.detail != NOT_RUN and blocks(evidence)
+    lacking = evidence.status != "unknown" and not evidence.not_run and blocks(evidence)
     return "FAIL" if lacking else "NEEDS_REVIEW"
 
 

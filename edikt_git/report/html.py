@@ -13,18 +13,19 @@ from edikt_git.report.terminal import Json, plain
 MAX_BARS = 60
 
 
-def page(report: Json) -> str:
+def render(report: Json) -> str:
     environment = Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=lambda v: "" if v is None else plain(v)
     )
     template = environment.from_string(files("edikt_git.report").joinpath("page.html").read_text("utf-8"))
-    return template.render(
+    page = template.render(
         report=report,
         remarks=list(remarks(report)),
         cover=COVER,
         verdict=outcome(report),
         **_timeline(report["claims"]),
     )
+    return page.encode("ascii", "xmlcharrefreplace").decode() + "\n"
 
 
 def _timeline(claims: list[Json]) -> Json:

@@ -1,6 +1,5 @@
-"""An audit as a table for the terminal, or as Markdown."""
+"""An audit as a table for the terminal."""
 
-import re
 from collections.abc import Iterator
 
 from edikt_git.model import PASSING
@@ -46,7 +45,7 @@ def evidence(claim: Json) -> str:
     return "; ".join(parts)
 
 
-def _rows(report: Json) -> list[tuple[str, ...]]:
+def rows_of(report: Json) -> list[tuple[str, ...]]:
     return [
         (
             c["status"],
@@ -84,7 +83,7 @@ def remarks(report: Json) -> Iterator[str]:
 
 def terminal(report: Json) -> Iterator[str]:
     """Each claim takes two lines, so that the table fits a terminal."""
-    rows = [tuple(plain(cell, 24 if n == 3 else 0) for n, cell in enumerate(row)) for row in _rows(report)]
+    rows = [tuple(plain(cell, 24 if n == 3 else 0) for n, cell in enumerate(row)) for row in rows_of(report)]
     widths = [max(len(row[n]) for row in [HEADINGS, *rows]) for n in range(5)]
     for row in [HEADINGS, *rows] if rows else ():
         mark = " " if row is HEADINGS else "!" if row[0] == "overridden" else "✓" if row[0] in PASSING else "✗"
@@ -102,20 +101,3 @@ def _advice(checks: list[Json]) -> Iterator[str]:
         yield "To try a check on claims that had none, require it in a config and add `--config FILE --rerun`."
     if any(check["status"] == "regressed" and not check["broke_at"] for check in checks):
         yield "`--bisect` finds the commit that broke a regressed claim."
-
-
-def _literal(text: str) -> str:
-    """So that Markdown shows it as typed, and no host links it or notifies a name in it."""
-    text = re.sub(r"([\\`*_\[\]|~$])", r"\\\1", plain(text).replace("&", "&amp;"))
-    return re.sub(r"(@|:(?=//)|(?<=www))", "\\1&#8203;", text.replace("<", "&lt;").replace(">", "&gt;"))
-
-
-def markdown(report: Json) -> str:
-    lines = ["## Claims", "", " ".join(map(_literal, summary(report))), ""]
-    if rows := _rows(report):
-        lines += [
-            f"| {' | '.join(row)} |"
-            for row in [HEADINGS, ["---"] * len(HEADINGS), *(map(_literal, row) for row in rows)]
-        ]
-        lines.append("")
-    return "\n".join(lines + [f"- {_literal(remark)}" for remark in remarks(report)]).rstrip() + "\n"

@@ -42,19 +42,18 @@ def as_json(value: object) -> str:
     return msgspec.json.format(json_line(value), indent=2).decode()
 
 
-READING = ("Reading history", "Replaying")
-QUIET_FOR = 0.5
+QUIET_FOR = 0.5  # Reading shows only if it is slow, since importing rich would make it so.
 
 
-def watcher(cleanup: ExitStack) -> Watch:
-    """A run shows at once. Reading shows only if it is slow, since importing rich would make it so."""
+def watcher(cleanup: ExitStack, after: float = 0) -> Watch:
+    """Live progress on a terminal, once that many seconds have passed."""
     started, live = monotonic(), list[Any]()
 
     def watch(done: int, total: int, what: str) -> None:
         if done >= total:
             while live:
                 live.pop().stop()
-        elif sys.stderr.isatty() and (what not in READING or monotonic() - started > QUIET_FOR):
+        elif sys.stderr.isatty() and monotonic() - started >= after:
             if not live:
                 live.append(_start())
                 cleanup.callback(live[0].stop)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from edikt_git.gate.ladder import NOT_RUN
 from edikt_git.model import PASSING
 from edikt_git.phrases import count, some
 from edikt_git.report.terminal import Json, plain
@@ -61,7 +60,7 @@ def _causes(report: Json) -> str:
         {
             finding["rule"]
             for finding in report["findings"]
-            if finding["blocks"] and finding["check"]["detail"] != NOT_RUN
+            if finding["blocks"] and not finding["check"]["not_run"]
         }
     )
     files = len({problem["file"] for problem in report["problems"] if problem["blocks"]})
@@ -125,7 +124,7 @@ def _findings(findings: list[Json], everything: bool) -> Iterator[str]:
     by_check: dict[tuple[str, str, str], list[Json]] = {}
     for finding in findings:
         check = finding["check"]
-        quiet = check["posture"] == "shadow" or check["detail"] == NOT_RUN
+        quiet = check["posture"] == "shadow" or check["not_run"]
         quiet |= finding["status"] == "PASS" and not finding["waived"] and not check["flaky"]
         if (everything or not quiet) and not _undecidable(finding):
             by_check.setdefault((finding["rule"], check["id"], finding["status"]), []).append(finding)
@@ -188,7 +187,7 @@ def _advice(report: Json, action: str, verify: str) -> Iterator[str]:
         yield "It needs a person's approval. Ask one to review it."
     if any(check["kind"] == "wait" for check in checks):
         yield "Running it again on the same content proves nothing. Fix the cause, or wait."
-    runs = [check for check in checks if check["kind"] == "verify" and check["detail"] != NOT_RUN]
+    runs = [check for check in checks if check["kind"] == "verify" and not check["not_run"]]
     if any(check["kind"] == "fix" for check in checks) or any(
         problem["blocks"] for problem in report["problems"]
     ):

@@ -4,13 +4,16 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from edikt_git.git.repo import scrubbed_environment
+from edikt_git.model import Watch
 
+T = TypeVar("T")
 HEAD, TAIL = 4096, 1 << 20
 TIMED_OUT = -1
 # The pipe on standard input closes when we are done or dead, even by `kill -9`; then the group goes too.
@@ -90,3 +93,19 @@ def kill_all() -> None:
     """After Ctrl-C, which programs in a session of their own do not receive."""
     for lifeline in list(_lifelines):
         lifeline.close()
+
+
+def in_parallel(tasks: Sequence[tuple[str, Callable[[], T]]], jobs: int, watch: Watch) -> list[T]:
+    """Each task has a name to show while it runs."""
+    with ThreadPoolExecutor(jobs) as pool:
+        futures = [pool.submit(task) for _, task in tasks]
+        try:
+            watch(0, len(tasks), tasks[0][0])
+            for done, _ in enumerate(as_completed(futures), 1):
+                running = (name for (name, _), future in zip(tasks, futures, strict=True) if not future.done())
+                watch(done, len(tasks), next(running, ""))
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            kill_all()
+            raise
+    return [future.result() for future in futures]

@@ -1,7 +1,7 @@
 """Where a command runs: in place if the disk holds the content, else in the private checkout."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from edikt_git.evidence.digest import counts, digest
 from edikt_git.git.diffs import diff
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import Disk, disk
-from edikt_git.model import Check, Entry, Result, Terms
+from edikt_git.model import Check, Demand, Entry, Result, Terms
+from edikt_git.runner.shell import depth, run_shell
 
 SETUP_TIMEOUT = 1800
 
@@ -50,10 +51,10 @@ def workspace(
     repo: Repo, tree: str, commit: str | None, terms: Terms, on_disk: Disk | None
 ) -> Iterator[Workspace]:
     """With no `on_disk`, always the private checkout."""
+    depth()
     if on_disk and holds(repo, on_disk, tree, terms.left_out):
         yield Workspace(repo, on_disk.tree, {})
         return
-    from edikt_git.checks.command import run_command
     from edikt_git.git.checkout import private_checkout
 
     with private_checkout(repo, tree, commit) as checkout:
@@ -67,9 +68,15 @@ def workspace(
         }
         place = Workspace(checkout, tree, env)
         if terms.setup:
-            result = run_command(Check("command", terms.setup, timeout=SETUP_TIMEOUT), place)
+            result, _ = run_shell(Check("command", terms.setup, timeout=SETUP_TIMEOUT), checkout.root, env)
             if result.exit_code:
                 raise EdiktError(
                     f"git.setup failed in the private checkout ({result.detail}):\n{result.tail}", 1
                 )
         yield place
+
+
+def strictest(demands: Sequence[Demand]) -> Terms:
+    """Where policies disagree on what is an input, every file must be as committed."""
+    terms = demands[-1].terms
+    return terms if all(d.terms.left_out == terms.left_out for d in demands) else replace(terms, left_out=())

@@ -1,35 +1,67 @@
 """Which files are trackers, and how each is laid out. Every commit imports this, so it reads nothing."""
 
 from functools import cache
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from edikt_git.globs import escape, globs
 
-Format = Literal[
-    "checklist", "table", "markdown", "yaml", "json", "jsonl",
-    "spec-kit", "kiro", "openspec", "bmad-sprint", "bmad-story", "backlog", "taskmaster", "ralph",
-    "feature-list", "beads", "edikt-plan", "edikt-criteria", "edikt-prd", "edikt-spec", "edikt-sidecar",
-]  # fmt: skip
-
 DONE = ("done", "complete", "completed", "pass", "passed", "passing", "true", "yes", "x", "✅", "✓", "✔")
 ENTRY_KEYS = ("id", "title", "status", "done", "text")
-# The keys that each reader understands. edikt's own files have fixed layouts.
-KEYS = {
-    "checklist": ("done",),
-    "table": ENTRY_KEYS,
-    "markdown": ENTRY_KEYS,
-    "yaml": (*ENTRY_KEYS, "items", "children", "scope"),
-    "json": (*ENTRY_KEYS, "items", "children", "scope"),
-    "jsonl": (*ENTRY_KEYS, "children"),
-}
+# Each reader's module and function, imported at first use, and the config keys that it understands.
 READERS = {
-    "spec-kit": "checklist", "kiro": "checklist", "openspec": "checklist",
-    "bmad-story": "markdown", "backlog": "markdown", "bmad-sprint": "yaml",
-    "taskmaster": "json", "ralph": "json", "feature-list": "json", "beads": "jsonl",
+    "checklist": ("markdown", "read_checklist", ("done",)),
+    "table": ("markdown", "read_table", ENTRY_KEYS),
+    "markdown": ("pages", "read_page", ENTRY_KEYS),
+    "yaml": ("entries", "read_entries", (*ENTRY_KEYS, "items", "children", "scope")),
+    "json": ("entries", "read_entries", (*ENTRY_KEYS, "items", "children", "scope")),
+    "jsonl": ("entries", "read_entries", (*ENTRY_KEYS, "children")),
+    "edikt": ("edikt", "read_edikt", ()),
+}
+
+
+BMAD = ("_bmad-output/implementation-artifacts", "docs/sprint-artifacts")
+BACKLOG_ROOTS, BACKLOG_FOLDERS = ("backlog", ".backlog"), ("tasks", "completed", "archive/tasks")
+BACKLOG = (*(f"{folder}/**/*.md" for folder in BACKLOG_FOLDERS), "archive/*.md")
+RALPH = ("", "*/", "*/ralph/**/", "archive/*/", "*/archive/*/")
+
+# A row a format: its reader, and the usual values of the keys of `Tracker`. The order is in stored records.
+FORMATS: dict[str, tuple[str, dict[str, Any]]] = {
+    **{reader: (reader, {}) for reader in READERS if reader != "edikt"},
+    "spec-kit": ("checklist", {"paths": ("specs/*/tasks.md", "specs/*archive*/*/tasks.md")}),
+    "kiro": ("checklist", {"paths": (".kiro/specs/**/tasks.md",)}),
+    "openspec": ("checklist", {"paths": ("openspec/changes/**/tasks.md",)}),
+    "bmad-sprint": ("yaml", {
+        "paths": tuple(f"{root}/**/sprint-status.yaml" for root in BMAD), "items": ("development_status",),
+    }),
+    "bmad-story": ("markdown", {
+        "paths": tuple(f"{root}/**/*.md" for root in BMAD), "text": ("story", "acceptance criteria"),
+    }),
+    "backlog": ("markdown", {"paths": tuple(f"{root}/{files}" for root in BACKLOG_ROOTS for files in BACKLOG)}),
+    "taskmaster": ("json", {
+        "paths": (".taskmaster/tasks/tasks.json", "tasks/tasks.json"), "items": ("tasks", "*.tasks"),
+        "done": ("done", "completed"), "children": "subtasks",
+    }),
+    "ralph": ("json", {
+        "paths": tuple(f"{folder}prd.json" for folder in RALPH), "items": ("userStories", "stories", "."),
+        "status": "passes", "text": ("description", "acceptanceCriteria"), "scope": "branchName",
+    }),
+    "feature-list": ("json", {
+        "paths": ("feature_list.json", "*/feature_list.json"), "items": ("features", "*.*.features", "."),
+        "title": "description", "status": "passes", "text": ("steps",),
+    }),
+    "beads": ("jsonl", {
+        "paths": (".beads/issues.jsonl",), "done": ("closed",), "text": ("description", "acceptance_criteria"),
+    }),
+    **{f"edikt-{part}": ("edikt", {}) for part in ("plan", "criteria", "prd", "spec", "sidecar")},
 }  # fmt: skip
+
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Literal[tuple(FORMATS)]
 
 
 class Tracker(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -48,18 +80,18 @@ class Tracker(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 
     def __post_init__(self) -> None:
         for key, value in asdict(self).items():
-            if value and key not in ("format", "paths", *KEYS.get(self.reader, ())):
+            if value and key not in ("format", "paths", *READERS[self.reader][2]):
                 raise ValueError(f"`{key}` means nothing for the format {self.format}")
             if isinstance(value, tuple) and not all(word.strip() for word in value):
                 raise ValueError(f"`{key}` holds an empty value")
-        if (self.paths or self.format not in READERS) and all(p.startswith("!") for p in self.paths):
+        if (self.paths or not FORMATS[self.format][1]) and all(p.startswith("!") for p in self.paths):
             raise ValueError(f"a {self.format} tracker needs `paths` that say where its files are")
         if self.reader == "checklist" and any(len(mark) != 1 for mark in self.done):
             raise ValueError("`done` lists the single characters that tick a box, such as x")
 
     @property
     def reader(self) -> str:
-        return READERS.get(self.format, self.format)
+        return FORMATS[self.format][0]
 
 
 class Folders(Struct, frozen=True):
@@ -71,31 +103,7 @@ class Folders(Struct, frozen=True):
     governance: tuple[str, ...]
 
 
-BMAD = ("_bmad-output/implementation-artifacts", "docs/sprint-artifacts")
-BACKLOG_ROOTS, BACKLOG_FOLDERS = ("backlog", ".backlog"), ("tasks", "completed", "archive/tasks")
-BACKLOG = (*(f"{folder}/**/*.md" for folder in BACKLOG_FOLDERS), "archive/*.md")
-RALPH = ("", "*/", "*/ralph/**/", "archive/*/", "*/archive/*/")
-BUILT_IN = (
-    Tracker("spec-kit", ("specs/*/tasks.md", "specs/*archive*/*/tasks.md")),
-    Tracker("kiro", (".kiro/specs/**/tasks.md",)),
-    Tracker("openspec", ("openspec/changes/**/tasks.md",)),
-    Tracker("bmad-sprint", tuple(f"{root}/**/sprint-status.yaml" for root in BMAD), ("development_status",)),
-    Tracker("bmad-story", tuple(f"{root}/**/*.md" for root in BMAD), text=("story", "acceptance criteria")),
-    Tracker("backlog", tuple(f"{root}/{files}" for root in BACKLOG_ROOTS for files in BACKLOG)),
-    Tracker(
-        "taskmaster", (".taskmaster/tasks/tasks.json", "tasks/tasks.json"), ("tasks", "*.tasks"),
-        done=("done", "completed"), children="subtasks",
-    ),
-    Tracker(
-        "ralph", tuple(f"{folder}prd.json" for folder in RALPH), ("userStories", "stories", "."),
-        status="passes", text=("description", "acceptanceCriteria"), scope="branchName",
-    ),
-    Tracker(
-        "feature-list", ("feature_list.json", "*/feature_list.json"), ("features", "*.*.features", "."),
-        title="description", status="passes", text=("steps",),
-    ),
-    Tracker("beads", (".beads/issues.jsonl",), done=("closed",), text=("description", "acceptance_criteria")),
-)  # fmt: skip
+BUILT_IN = tuple(Tracker(name, **usual) for name, (_, usual) in FORMATS.items() if usual)
 
 
 class Formats:

@@ -3,13 +3,14 @@
 from collections import Counter, OrderedDict
 from collections.abc import Hashable
 from functools import lru_cache
+from importlib import import_module
 
 from msgspec.structs import replace
 
 from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.repo import Repo
 from edikt_git.model import Item
-from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.formats import READERS, Formats, Tracker
 from edikt_git.trackers.words import feature, slug
 
 MAX_REMEMBERED = 200_000  # Items; an audit reads every version of every tracker.
@@ -63,17 +64,8 @@ def read_tree(repo: Repo, formats: Formats, tree: str) -> tuple[list[Item], list
 
 def parse(text: str, path: str, tracker: Tracker) -> tuple[Item, ...]:
     # Each reader compiles its own patterns, so only the one in use is imported.
-    if tracker.reader == "checklist":
-        from edikt_git.trackers.markdown import read_checklist as reader
-    elif tracker.reader == "table":
-        from edikt_git.trackers.markdown import read_table as reader
-    elif tracker.reader == "markdown":
-        from edikt_git.trackers.pages import read_page as reader
-    elif tracker.reader in ("yaml", "json", "jsonl"):
-        from edikt_git.trackers.entries import read_entries as reader
-    else:
-        from edikt_git.trackers.edikt import read_edikt as reader
-    return _named(reader(text, path, tracker))
+    module, function, _ = READERS[tracker.reader]
+    return _named(getattr(import_module(f"edikt_git.trackers.{module}"), function)(text, path, tracker))
 
 
 def _named(items: list[Item]) -> tuple[Item, ...]:

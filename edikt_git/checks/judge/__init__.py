@@ -3,21 +3,44 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal
 
 import msgspec
 
-from edikt_git.checks.judge.protocol import Point, Question, ask
+from edikt_git.checks import Context, grouped
+from edikt_git.checks.judge.protocol import Point, Question, ask, read_reply
+from edikt_git.checks.judge.testable import objection
 from edikt_git.evidence.digest import counts
-from edikt_git.gate.run import grouped
 from edikt_git.git.diffs import diff, sections, text_paths
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Claim, Demand, Result, Rule
+from edikt_git.model import Change, Claim, Demand, Evidence, Result, Rule
 from edikt_git.policy.config import Judge
 from edikt_git.policy.requirements import HOST_AGENT
+from edikt_git.runner.process import in_parallel
+from edikt_git.runner.workspace import strictest, workspace
 
 CONTEXT = 3
+TOPICS_AT_ONCE = 4
+
+
+def look(demand: Demand, at: Change, context: Context) -> Evidence | None:
+    """What shows, without a model, that a criterion cannot be tested."""
+    statement, _, command = json.loads(demand.check.text)
+    cause = objection(statement, command)
+    return Evidence(demand, "failed", "structure", cause, "fix") if cause else None
+
+
+def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
+    asked = questions(context.repo, demands, at)
+    with workspace(context.repo, at.tree, at.commit, strictest(demands), context.disk) as place:
+        tasks = [
+            (f"judge: {q.topic}", partial(_consult, context, group, q, place.repo.root)) for group, q in asked
+        ]
+        replies = in_parallel(tasks, TOPICS_AT_ONCE, context.watch)
+    for (group, _), reply in zip(asked, replies, strict=True):
+        yield from ((demand, reply[point_id(demand)]) for demand in group)
 
 
 def point_id(demand: Demand) -> str:
@@ -56,10 +79,12 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
     return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines)
 
 
-def consult(repo: Repo, group: list[Demand], question: Question, root: str) -> dict[str, Result]:
+def _consult(context: Context, group: list[Demand], question: Question, root: str) -> dict[str, Result]:
     judge = group[0].check.run
     if judge and judge != HOST_AGENT:
-        return ask(repo, msgspec.json.decode(judge, type=Judge), question, root)
+        return ask(context.repo, msgspec.json.decode(judge, type=Judge), question, root)
+    if judge and context.reply:
+        return read_reply(question, context.reply)
     plan, _, phase = question.topic.rpartition("#")
     flag = " --preflight" if question.kind == "preflight" else ""
     command = shlex.join(["edikt-git", "evaluate", plan, "--phase", phase]) + flag

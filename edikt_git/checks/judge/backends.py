@@ -18,8 +18,10 @@ from edikt_git import files
 from edikt_git.documents import load_json
 from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import ignored
 from edikt_git.policy.config import Judge
 from edikt_git.runner.process import execute
+from edikt_git.runner.shell import in_shell
 
 Json = dict[str, Any]
 
@@ -54,7 +56,7 @@ class UnansweredError(Exception):
 def send(repo: Repo, judge: Judge, request: Json, diff: bytes, root: str) -> str:
     """The text of the judge's reply."""
     if judge.command:
-        return _run(["bash", "-c", judge.command], judge, request, diff, root)
+        return _run(in_shell(judge.command), judge, request, diff, root)
     if len(diff) > MAX_DIFF:
         raise UnansweredError(f"the diff is over {MAX_DIFF // 1000} kB, too large to judge; split the change")
     # Servers cut a long prompt, and models stop reading, without a word. Only a reader knows the marks.
@@ -231,10 +233,7 @@ def _private(repo: Repo, path: str) -> bool:
     parts = path.lower().split(os.sep)
     if any(part in ("..", ".git", ".env", ".envrc") or part.startswith(".env.") for part in parts):
         return True
-    if path == ".":
-        return False
-    # check-ignore refuses literal pathspecs; `./` keeps a leading colon from being magic.
-    return repo.run("check-ignore", "-q", f"./{path}", env={"GIT_LITERAL_PATHSPECS": "0"}).returncode != 1
+    return path != "." and ignored(repo, path)
 
 
 def _post(request: urllib.request.Request, deadline: float) -> str:

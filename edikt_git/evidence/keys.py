@@ -1,0 +1,51 @@
+"""What each stored record is bound to. Notes depend on these recipes, so none can ever change."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from edikt_git.evidence.digest import digest
+from edikt_git.git.repo import Repo
+from edikt_git.kinds import kind_of
+from edikt_git.model import ARTIFACT, Demand, Edit, Evidence, Item, Need, fingerprint
+
+hashed = lru_cache(maxsize=1 << 16)(fingerprint)
+
+
+def result_key(repo: Repo, demand: Demand, tree: str, left_out: tuple[str, ...]) -> str:
+    check, kind = demand.check, kind_of(demand.check)
+    if kind.key == "definition":
+        return hashed(check.definition)
+    trees = [tree] if kind.key == "content" else [tree, repo.tree(demand.before)]
+    parts = [digest(repo, side, check.inputs, left_out) for side in trees]
+    if kind.rung == "judge":  # It reads a rule's files even where they are trackers.
+        parts += [f"{repo.lookup(tree, path)} {path}" for path in demand.paths]
+    return hashed(check.definition, *parts)
+
+
+def witness_key(demand: Demand) -> str:
+    blobs = [demand.change.entries[path].new for path in demand.paths]
+    return fingerprint(demand.check.definition, demand.binding, blobs)
+
+
+def item_binding(item: Item, needs: list[Need]) -> str:
+    """What a person signs for: the item's words and what it requires, wherever its file is."""
+    return fingerprint(
+        item.kind, item.scope, item.id, item.title, item.text, sorted({n.check.definition for n in needs})
+    )
+
+
+def edit_binding(edit: Edit) -> str:
+    return fingerprint("edit", edit.name, edit.old, edit.new)
+
+
+def waiver_binding(demand: Demand) -> str:
+    return fingerprint("waiver", demand.binding)
+
+
+def outputs(evidence: Iterable[Evidence]) -> list[object]:
+    """What a person who reviews these results sees: their content, outcomes and artifacts."""
+    results = {record.key: record for e in evidence for record in e.records if record.type == "result"}
+    return [
+        (key, record.outcome, {name: fact for name, fact in record.facts.items() if name.startswith(ARTIFACT)})
+        for key, record in sorted(results.items())
+    ]

@@ -1,0 +1,56 @@
+"""What is judged, and how far the judging may go."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from edikt_git.gate.policies import Policies
+from edikt_git.model import Case, Change, Span, Watch
+from edikt_git.policy.config import Config
+
+Target = Callable[[Policies], Case]  # Made in targets.py.
+
+
+class Scope(Struct, frozen=True):
+    commits: Span | None = None
+    pending: Change | None = None  # The index or the disk, taken as the range's last commit; or any one change.
+    only: Target | None = None  # With no commits: what to judge there, in place of what the change demands.
+    config: Config | None = None  # In place of every tree's own.
+
+
+class Mode(Struct, frozen=True):
+    runs: Literal["nothing", "auto", "all"]
+    reuses: Literal["anything", "passes", "nothing"] = "anything"
+    thorough: bool = False  # It goes on although refusal is certain.
+    author: bool = False  # The work was done in this clone, so its disk and refs are worth recording.
+    rules: bool = True  # False: claims alone, each by its parent's policy.
+    reads: bool = True  # False: without the checks that need no evidence, such as patterns.
+
+
+LOOK = Mode("nothing")
+NOTE = Mode("nothing", author=True)
+GATE = Mode("auto")
+INFORM = Mode("auto", "passes", thorough=True)
+RERUN = Mode("all", "nothing")
+VERIFY = Mode("all", "passes", thorough=True, author=True, reads=False)
+EVALUATE = replace(VERIFY, author=False)
+AUDIT = Mode("nothing", rules=False)
+AUDIT_RERUN = Mode("all", "nothing", thorough=True, rules=False)
+
+
+class Flags(Struct, frozen=True):
+    """What a person typed."""
+
+    judge: bool = False  # Directives may go to the judge.
+    force: bool = False  # Run again what already passes.
+    signed: bool = False
+    sign: bool = False
+    each: bool = False  # Run at each claim's own commit.
+    bisect: bool = False
+    shard: tuple[int, int] = (1, 1)
+    jobs: int | None = None
+    reply: str = ""
+    watch: Watch = lambda done, total, what: None  # Of runs.
+    reading: Watch = lambda done, total, what: None  # Of walks through history.

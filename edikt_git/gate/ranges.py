@@ -1,0 +1,153 @@
+"""The verdict on a range: claims commit by commit, and rules on the net diff."""
+
+from msgspec.structs import replace
+
+from edikt_git.gate.advice import BEHIND, NEW_SIGNERS, NO_COMMITS
+from edikt_git.gate.bisect import Bisection
+from edikt_git.gate.carry import Carry, at_own_commit
+from edikt_git.gate.claims import Claims, altered
+from edikt_git.gate.decide import blocks
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.lineage import complete
+from edikt_git.gate.modes import Flags, Mode, Scope
+from edikt_git.gate.policies import Policies
+from edikt_git.gate.rules import rule_case
+from edikt_git.gate.walk import Walk
+from edikt_git.git import diffs
+from edikt_git.git.repo import UNSHALLOW, Repo
+from edikt_git.kinds import kind_of
+from edikt_git.model import Case, Claim, Demand, Edit, Rule, Ruling, Verdict
+from edikt_git.policy import policy_at
+from edikt_git.policy.requirements import claim_needs, own_needs
+
+
+class Range:
+    def __init__(self, repo: Repo, scope: Scope, mode: Mode, flags: Flags) -> None:
+        assert scope.commits
+        self.repo, self.rules, self.flags = repo, mode.rules, flags
+        self.walk = Walk(repo, scope.commits, mode.rules, scope.config, scope.pending)
+        self.walk.read(flags.reading)
+        self.ladder = Ladder(repo, mode, flags, self.walk.final.git.jobs)
+        self.carry = Carry(self.ladder, self.walk)
+
+    def verdict(self) -> Verdict:
+        walk, flags, case = self.walk, self.flags, self.ladder.within_mode(self._case())
+        case = replace(case, demands=_share(case.demands, flags.each, *flags.shard))
+        if flags.signed and not self.rules and walk.span.base:
+            case = self._under_first_signers(case)
+        self.carry.prepare(case.demands)
+        evidence = self.ladder.settle(
+            case.demands, self.carry.look, lambda d: d.change if flags.each or at_own_commit(d) else walk.tip
+        )
+        evidence = [self.carry.regressed(e) if e.result and not flags.each else e for e in evidence]
+        if flags.bisect:
+            evidence = list(map(Bisection(self.ladder, walk).find, evidence))
+        verdict = self.ladder.decide(case, evidence)
+        altered = {} if self.rules else self._altered()
+        return replace(
+            verdict,
+            rulings=tuple(self._attributed(ruling, altered) for ruling in verdict.rulings),
+            missing_history=UNSHALLOW if walk.cut_off else verdict.missing_history,
+            tip=walk.tip,
+            base=tuple(walk.base),
+            trust=policy_at(self.repo, next(iter(walk.base), walk.span.tip), walk.config).trust,
+            commits=walk.commits,
+            edited=walk.edited,
+        )
+
+    def _case(self) -> Case:
+        walk, case = self.walk, Case()
+        if self.rules and not walk.cut_off:
+            case = rule_case(Policies(self.repo, walk.net(), walk.base, walk.config), self.flags.judge)
+        found = [
+            d
+            for claim, own in walk.claims.items()
+            for d in (own if self.flags.each else self._mended(claim, own))
+        ]
+        problems = {(p.file, p.line, p.cause): p for p in case.problems} | walk.problems
+        edits = dict.fromkeys([*case.edits, *(edit for demand in found for edit in demand.edits)])
+        notices = [NO_COMMITS] if walk.span.base and not walk.commits else []
+        notices += [BEHIND] if edits and walk.commits and set(walk.base) - set(walk.boundary) else []
+        return Case(
+            (*found, *walk.others, *case.demands),
+            tuple(problems.values()),
+            tuple(edits),
+            (*case.notices, *notices),
+        )
+
+    def _under_first_signers(self, case: Case) -> Case:
+        """Else one commit of the range could enrol the key that signs for the next."""
+        trust = policy_at(self.repo, self.walk.span.base, self.walk.config).trust
+        demands = tuple(replace(demand, terms=replace(demand.terms, trust=trust)) for demand in case.demands)
+        return replace(case, demands=demands, notices=(NEW_SIGNERS,) if trust != self.walk.final.trust else ())
+
+    def _attributed(self, ruling: Ruling, altered: dict[Claim, tuple[Edit, ...]]) -> Ruling:
+        if not isinstance(claim := ruling.subject, Claim):
+            return ruling
+        ruling = replace(ruling, altered=altered.get(claim, ()), at_tip=tuple(self.walk.items_at_tip(claim)))
+        commit = self.walk.commits.get(claim.commit or "")
+        return replace(ruling, author=commit.author, time=commit.time) if commit else ruling
+
+    def _mended(self, claim: Claim, demands: list[Demand]) -> list[Demand]:
+        """A later commit may give a claim its first check, or repair one. The earlier demands stand too."""
+        walk = self.walk
+        own = [demand for demand in demands if not demand.edits]
+        items = [item for item in walk.items_at_tip(claim) if item.done]
+        if not items or not own or not own[0].binding or claim.commit in (None, walk.tip.commit):
+            return demands
+        # Archiving a task does not change which entries of `claims:` match it.
+        item = replace(items[0], file=claim.item.file) if claim.item.kind == "task" else items[0]
+        needs = claim_needs(walk.final, item)
+        now, then = {(n.check, n.posture) for n in needs}, {(d.check, d.need.posture) for d in own}
+        if then == now or (then < now and claim not in walk.unreadable):  # A later demand is not its debt.
+            return demands
+        known = self.ladder.with_people(map(self.carry.look, demands))
+        if claim not in walk.unreadable and not any(map(blocks, known)):
+            return demands
+        since = diffs.change(self.repo, walk.tip.tree, [claim.commit or ""], walk.tip.commit)
+        claims = Claims(Policies(self.repo, since, (), walk.config))
+        earlier = Claims(Policies(self.repo, own[0].change, (), walk.config))
+        terms = replace(own[0].terms, left_out=walk.final.left_out)
+        current = [
+            replace(own[0], need=need, terms=terms, before=earlier.before(claim, need)) for need in needs
+        ]
+        gone = claims.beyond(claims.policies.olds[0], own, current)
+        if self.rules:  # An edit that the range only merged in from its base is not the range's.
+            landed = {edit for base in walk.base for edit in claims.policies.between(claim.commit or "", base)}
+            gone = [demand for demand in gone if not landed.issuperset(demand.edits)]
+        else:  # A check that held until it was replaced may not even start at the tip.
+            gone = [d for d in gone if not kind_of(d.check).key or not self.carry.earlier(d)]
+        return current + gone + [d for d in demands if d.edits and (d.check, d.need.posture) not in now]
+
+    def _altered(self) -> dict[Claim, tuple[Edit, ...]]:
+        """For each claim, how its own checks differ from those that its item was written with."""
+        walk, found = self.walk, {}
+        stories = {
+            claim: story
+            for claim, demands in walk.claims.items()
+            if demands[0].binding and claim.was and (story := walk.story_of[claim])
+            if claim.item.kind != "task"
+            or any(d.need.own for d in demands)
+            or story.first.verify
+            or story.first.witness
+        }
+        if stories:
+            complete(self.repo, walk.boundary, stories.values())
+        for claim, story in stories.items():
+            now = policy_at(self.repo, claim.commit, walk.config)
+            then = policy_at(self.repo, story.written or next(iter(walk.boundary), ""), walk.config)
+            found[claim] = tuple(altered(own_needs(then, story.first), own_needs(now, claim.item)))
+        return found
+
+
+def _share(demands: tuple[Demand, ...], each: bool, index: int, count: int) -> tuple[Demand, ...]:
+    """One shard's demands. Claims that need the same runs stay together, and each is in exactly one shard."""
+    if count == 1:
+        return demands
+    runs: dict[Claim | Rule, set[str]] = {}
+    for demand in demands:
+        run = (demand.change.commit or "") if each else demand.check.run if kind_of(demand.check).key else ""
+        runs.setdefault(demand.subject, set()).add(run)
+    work = {subject: tuple(sorted(found)) for subject, found in runs.items()}
+    mine = set(list(dict.fromkeys(work.values()))[index - 1 :: count])
+    return tuple(demand for demand in demands if work[demand.subject] in mine)

@@ -1,1 +1,0 @@
-"""Ranges of commits: gating, auditing and counting them."""

@@ -1,0 +1,37 @@
+"""The post-commit hook: the note on the commit that was made."""
+
+import os
+from contextlib import suppress
+
+from edikt_git import files, gate
+from edikt_git.gate.advice import advised
+from edikt_git.gate.modes import NOTE, Scope
+from edikt_git.git.repo import Repo
+from edikt_git.git.revisions import single
+from edikt_git.model import Claim, Verdict
+from edikt_git.phrases import count
+from edikt_git.report.terminal import say
+
+
+def post_commit(repo: Repo) -> int:
+    """Decide again on the real commit, since an amend or `--no-verify` makes one that was not checked."""
+    commit = repo.commit("HEAD")
+    verdict = gate.verdict(repo, Scope(single(repo, commit)), NOTE)
+    if not verdict.missing_history:
+        gate.record(repo, verdict, rulings=True)
+    claims = sum(r.blocks and isinstance(r.subject, Claim) for r in verdict.rulings)
+    rules = sum(r.blocks and r.status == "failed" and not isinstance(r.subject, Claim) for r in verdict.rulings)
+    faults = " and ".join(
+        count(*kind) for kind in ((claims, "unproven claim"), (rules, "broken rule")) if kind[0]
+    )
+    if faults:
+        advice = _after_commit(repo, verdict) if claims else "See `edikt-git show`."
+        say([f"edikt-git: {commit[:10]} has {faults}, and cannot be pushed yet.", advice], error=True)
+    return 0
+
+
+def _after_commit(repo: Repo, verdict: Verdict) -> str:
+    with suppress(FileNotFoundError):
+        onto = files.read(os.path.join(repo.git_dir, "rebase-merge", "onto")).decode()
+        return f"When the rebase has ended, run `edikt-git verify --since {onto[:12]} --at HEAD`."
+    return f"Run `{advised(repo, verdict)[1]}`."

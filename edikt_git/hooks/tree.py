@@ -1,0 +1,31 @@
+"""The checked-out files alone, for CI that has neither history nor notes."""
+
+from msgspec.structs import replace
+
+from edikt_git import gate
+from edikt_git.gate import targets
+from edikt_git.gate.modes import LOOK, Scope
+from edikt_git.git import diffs
+from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import disk
+from edikt_git.model import Verdict
+from edikt_git.policy import policy_of
+
+UNCHECKED = (
+    "Only the checked-out files were read. "
+    "Not checked: whether evidence is fresh, and rules that need a command or a diff."
+)
+NO_RECEIPTS = (
+    "Claims were not checked at all. To check them here, run `edikt-git init --receipts` and commit the result."
+)
+
+
+def checked_out(repo: Repo) -> Verdict:
+    """Every tracked file as if it were new."""
+    change = diffs.change(repo, disk(repo, with_untracked=False).tree, ())
+    verdict = gate.verdict(repo, Scope(pending=change, only=targets.from_files), LOOK)
+    # A receipt says that an item was verified once, which is less than any status of a claim says.
+    rulings = tuple(r for r in verdict.rulings if r.status != "exempt")
+    held = f"Done items with a receipt: {len(verdict.rulings) - len(rulings)}."
+    receipts = policy_of(repo, change).git.receipts
+    return replace(verdict, rulings=rulings, notices=(UNCHECKED, held if receipts else NO_RECEIPTS))

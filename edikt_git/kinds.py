@@ -1,0 +1,57 @@
+"""What each kind of check is like. Code outside a kind's own module asks this table, and names no kind."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from edikt_git.model import Check, Rung
+
+
+class Kind(Struct, frozen=True):
+    rung: Rung
+    module: str  # Under checks/, imported at first use.
+    key: Literal["", "definition", "content", "both sides"] = ""  # What a stored result is bound to, if any is.
+    before: Literal["parent", "work", "last claim"] = "parent"  # What a claim's content is compared with.
+    in_range: Literal["own", "own or later", "lasting", "lasting in a rerun"] = "own or later"
+    proves: bool = True  # It counts as a claim's check.
+    by_path: bool = False  # It is met, waived and dropped file by file.
+    reads: Literal["", "change", "files"] = ""  # Reading that much settles it, so `verify` has nothing to run.
+    always: Literal["", "passes", "undecided"] = ""  # Its answer is known before it is asked.
+    screens: bool = False  # Although its results are stored, `look` may refuse it first.
+    last: bool = False  # `beside` settles it, once its siblings are.
+
+
+KINDS = {
+    "skip": Kind("structure", "fixed", in_range="own", proves=False, always="passes"),
+    "review": Kind("structure", "fixed", in_range="own", always="undecided"),
+    "budget": Kind("structure", "fixed", in_range="own", last=True),
+    "approval": Kind("person", "fixed", in_range="own", by_path=True),
+    "forbid": Kind("structure", "pattern", in_range="own", by_path=True, reads="files"),
+    "forbid_ast": Kind("structure", "pattern", in_range="own", by_path=True, reads="files"),
+    "also_change": Kind("structure", "pattern", in_range="own", reads="change"),
+    "receipt": Kind("structure", "receipt", in_range="own", proves=False, reads="files"),
+    "witness": Kind("witness", "witness"),
+    "command": Kind("command", "command", "content"),
+    "fails_before": Kind("measure", "measure", "both sides", before="last claim"),
+    # A gain that is measured at a later commit may be someone else's.
+    "improves": Kind("measure", "measure", "both sides", in_range="own"),
+    "judge": Kind("judge", "judge", "both sides", before="work"),
+    "preflight": Kind("judge", "judge", "definition", screens=True),
+}
+WITNESSES = {
+    "ancestor": Kind("witness", "witness"),
+    "landed": Kind("witness", "witness", in_range="lasting"),
+    "clean": Kind("witness", "witness", in_range="own", proves=False),  # It may have nothing to look at.
+    "commit": Kind("witness", "witness"),
+    "committed": Kind("witness", "witness", in_range="lasting in a rerun"),
+    "path": Kind("witness", "witness", in_range="lasting in a rerun"),
+    "grep": Kind("witness", "witness"),
+    "untouched": Kind("witness", "witness", in_range="own"),
+    "named-paths": Kind("witness", "witness", proves=False),
+}
+WITH_ARGUMENT = tuple(name for name in WITNESSES if name != "named-paths")
+
+
+def kind_of(check: Check) -> Kind:
+    named = check.kind == "witness" and WITNESSES.get(check.run.partition(":")[0].strip().lower())
+    return named or KINDS[check.kind]
