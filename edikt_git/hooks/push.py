@@ -44,9 +44,12 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
 
 
 def _tips(repo: Repo, pushed: Mapping[str, str]) -> list[str]:
-    """The pushed commits that no other one contains: a tag on a pushed branch is judged with that branch."""
-    commits = {ref: repo.resolve(new) for ref, new in pushed.items() if not ref.startswith("refs/notes/")}
-    return independent(repo, dict.fromkeys(filter(None, commits.values())))
+    """Each pushed branch's commit, and each tag's that nothing else in the push contains."""
+    commits = {
+        ref: c for ref, new in pushed.items() if not ref.startswith("refs/notes/") and (c := repo.resolve(new))
+    }
+    branches = [commit for ref, commit in commits.items() if not ref.startswith("refs/tags/")]
+    return list(dict.fromkeys([*branches, *independent(repo, dict.fromkeys(commits.values()))]))
 
 
 def _tell_all(repo: Repo, verdicts: Sequence[Verdict]) -> int:
