@@ -1,11 +1,13 @@
 """The verdict on a range: claims commit by commit, and rules on the net diff."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from edikt_git.gate.advice import BEHIND, NEW_SIGNERS, NO_COMMITS
 from edikt_git.gate.bisect import Bisection
 from edikt_git.gate.carry import Carry, at_own_commit
-from edikt_git.gate.claims import Claims, altered
+from edikt_git.gate.claims import Claims, altered, receipt_demands
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.lineage import complete
@@ -64,6 +66,7 @@ class Range:
             for claim, own in walk.claims.items()
             for d in (own if self.flags.each else self._mended(claim, own))
         ]
+        found += list(self._receipts(found))
         problems = {(p.file, p.line, p.cause): p for p in case.problems} | walk.problems
         edits = dict.fromkeys([*case.edits, *(edit for demand in found for edit in demand.edits)])
         notices = [NO_COMMITS] if walk.span.base and not walk.commits else []
@@ -74,6 +77,15 @@ class Range:
             tuple(edits),
             (*case.notices, *notices),
         )
+
+    def _receipts(self, found: list[Demand]) -> Iterator[Demand]:
+        """As the commit hook asks, of what is still done at the tip. A later commit may bring the receipt."""
+        walk = self.walk
+        for demand in receipt_demands(found, walk.tip) if walk.final.git.receipts else ():
+            assert isinstance(demand.subject, Claim)
+            commit = demand.subject.commit
+            if not commit or policy_at(self.repo, commit, walk.config).git.receipts:
+                yield from (replace(demand, item=i) for i in walk.items_at_tip(demand.subject)[:1] if i.done)
 
     def _under_first_signers(self, case: Case) -> Case:
         """Else one commit of the range could enrol the key that signs for the next."""

@@ -1,6 +1,6 @@
 """Stories in which two ways to a verdict could differ."""
 
-from team import POLICY, TASKS, script  # noqa: F401
+from team import POLICY, TASKS, script
 from team import dev as dev
 
 
@@ -19,3 +19,18 @@ def test_a_branch_is_judged_although_another_pushed_branch_contains_it(dev):
     assert "push refused" in dev.git("push", "origin", "main", "feature", check=False).stderr
     assert dev.git("push", "--no-verify", "origin", "main:other", "feature", check=False).returncode
     dev.git("push", "-q", "origin", "feature")
+
+
+def test_a_range_asks_for_receipts_and_its_advice_is_enough(dev):
+    adopt(dev, **POLICY, receipts=True)
+    dev.tick("T1")
+    dev.edikt("verify")
+    dev.remove(".edikt/receipts")
+    dev.save()
+    dev.edit(TASKS, "# Fees\n\n" + dev.read(TASKS))
+
+    refusal = dev.git("push", check=False).stderr
+
+    assert "1 claim without a receipt" in refusal
+    dev.run("sh", "-c", refusal.split("`")[-2])
+    dev.git("push", "-q")
