@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from edikt_git import gate
 from edikt_git.errors import CANNOT_TELL
 from edikt_git.gate import targets
 from edikt_git.gate.advice import advised
-from edikt_git.gate.modes import LOOK, Scope
+from edikt_git.gate.modes import AUDIT, LOOK, Scope
 from edikt_git.gate.notes import noted
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
-from edikt_git.git.revisions import single
-from edikt_git.model import Claim, Verdict
+from edikt_git.git.revisions import is_ancestor, single
+from edikt_git.model import Claim, Span, Verdict
 from edikt_git.phrases import stamp
 from edikt_git.report import Output, edikt_files, text
 from edikt_git.report.data import describe
@@ -22,7 +23,7 @@ from edikt_git.report.terminal import Json
 
 def run(repo: Repo, rev: str, explain: bool) -> Output:
     span = single(repo, commit := repo.commit(rev))
-    verdict, verify = advised(repo, gate.verdict(repo, Scope(span), LOOK))
+    verdict, verify = advised(repo, _verdict(repo, span))
     note = noted(repo, commit)
     report: Json = describe(verdict, span.name) | {
         "commit": commit,
@@ -41,6 +42,17 @@ def run(repo: Repo, rev: str, explain: bool) -> Output:
         yield from text.explain(report) if explain else ()
 
     return Output(report, lines, CANNOT_TELL if verdict.missing_history else 0)
+
+
+def _verdict(repo: Repo, span: Span) -> Verdict:
+    """Its rules as the gate judges them. Its claims as an audit does, by later evidence too."""
+    own, head = gate.verdict(repo, Scope(span), LOOK), repo.resolve("HEAD")
+    rules = tuple(ruling for ruling in own.rulings if not isinstance(ruling.subject, Claim))
+    if len(rules) == len(own.rulings):
+        return own
+    tip = head if head and is_ancestor(repo, span.tip, [head]) else span.tip
+    later = gate.verdict(repo, Scope(span._replace(tip=tip, only=span.tip)), AUDIT)
+    return replace(own, rulings=(*(r for r in later.rulings if isinstance(r.subject, Claim)), *rules))
 
 
 def _said_by_judge(repo: Repo, commit: str, verdict: Verdict) -> Iterator[Json]:

@@ -152,6 +152,7 @@ class Walk:
         else:
             found = claims.all()
             self.others += claims.started() if self.strict else []
+        found = found if self.span.only in ("", change.commit) else {}
         self.claims |= found
         if not self.strict and CONFIG in change.entries:
             self.edited[change.commit or ""] = [

@@ -34,3 +34,19 @@ def test_a_range_asks_for_receipts_and_its_advice_is_enough(dev):
     assert "1 claim without a receipt" in refusal
     dev.run("sh", "-c", refusal.split("`")[-2])
     dev.git("push", "-q")
+
+
+def test_show_gives_a_claim_the_status_that_audit_does(empty):
+    empty.write(TASKS, "- [x] T1 Cap the fee\n- [ ] T2 Remind borrowers\n")
+    early = empty.save()
+    empty.configure(checks={"tests": "test -f mended"}, claims=[{"require": ["tests"]}])
+    empty.save()
+    empty.replace(TASKS, "[ ]", "[x]")
+    late = empty.save()
+    empty.write("mended", "")
+    empty.save()
+    empty.edikt("verify", "--since", "root")
+
+    shown = [claim["status"] for commit in (early, late) for claim in empty.json("show", commit)["claims"]]
+
+    assert shown == [claim["status"] for claim in empty.json("audit", "HEAD")["claims"]] == ["exempt", "proven"]
