@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from edikt_git import files, gate
 from edikt_git.gate.advice import advised
+from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import NOTE, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import single
@@ -17,6 +18,9 @@ def post_commit(repo: Repo) -> int:
     """Decide again on the real commit, since an amend or `--no-verify` makes one that was not checked."""
     commit = repo.commit("HEAD")
     verdict = gate.verdict(repo, Scope(single(repo, commit)), NOTE)
+    blocking = [piece for piece in verdict.evidence if blocks(piece)]
+    if blocking and all(piece.remedy == "verify" and piece.demand.check.auto for piece in blocking):
+        return 0  # pre-push runs these itself, and then writes the note.
     if not verdict.missing_history:
         gate.record(repo, verdict, rulings=True)
     claims = sum(r.blocks and isinstance(r.subject, Claim) for r in verdict.rulings)

@@ -50,3 +50,12 @@ def test_show_gives_a_claim_the_status_that_audit_does(empty):
     shown = [claim["status"] for commit in (early, late) for claim in empty.json("show", commit)["claims"]]
 
     assert shown == [claim["status"] for claim in empty.json("audit", "HEAD")["claims"]] == ["exempt", "proven"]
+
+
+def test_post_commit_keeps_quiet_where_pre_push_will_run_the_check(dev):
+    adopt(dev, checks={"lint": {"run": "true", "auto": True}}, claims=[{"require": ["lint"]}])
+    dev.tick("T1")
+
+    assert (dev.commit("-a", "--no-verify").output, dev.note()) == ("", [])
+    dev.git("push", "-q")
+    assert dev.note()[-1]["verdict"] == "allow"
