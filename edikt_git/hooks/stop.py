@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from edikt_git import gate
 from edikt_git.gate import targets
+from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change
@@ -48,7 +49,8 @@ def _unproven_phases(repo: Repo) -> list[str]:
     policy, commands = policy_of(repo, change := disk_change(repo)), []
     items = read_tree(repo, policy.formats, change.tree)[0] if policy.config.quality_gates else []
     for item in (item for item in items if item.state == "in-progress"):
-        if not gate.verdict(repo, Scope(pending=change, only=targets.as_if_done([item])), LOOK).allowed:
+        verdict = gate.verdict(repo, Scope(pending=change, only=targets.as_if_done([item])), LOOK)
+        if any(blocks(piece) and piece.remedy == "verify" for piece in verdict.evidence):
             plan = os.path.basename(item.file)[len("PLAN-") : -len(".md")]
             if re.fullmatch(r"[\w.-]+", plan + item.id):  # Nothing but a name goes where a model reads.
                 commands.append(f"`{shlex.join(['edikt-git', 'verify', plan, '--phase', item.id])}`")

@@ -59,3 +59,16 @@ def test_post_commit_keeps_quiet_where_pre_push_will_run_the_check(dev):
     assert (dev.commit("-a", "--no-verify").output, dev.note()) == ("", [])
     dev.git("push", "-q")
     assert dev.note()[-1]["verdict"] == "allow"
+
+
+def test_the_stop_hook_names_verify_only_while_that_helps(library):
+    library.configure(claims=[{"require": ["approval"]}])
+    library.mark(1, "in-progress")
+    library.save()
+
+    def stop():
+        return library.edikt("hook", "stop", input='{"last_assistant_message": "All tests pass"}').stdout
+
+    assert "edikt-git verify" in stop()
+    library.edikt("verify", "late-fees", "--phase", "1")
+    assert "edikt-git verify" not in stop()
