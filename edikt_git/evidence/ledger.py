@@ -15,6 +15,7 @@ from edikt_git.evidence.signatures import sign, signer, signing_key
 from edikt_git.evidence.store import Seen, Store
 from edikt_git.git.diffs import diff
 from edikt_git.git.repo import Repo
+from edikt_git.kinds import kind_of
 from edikt_git.model import (
     ARTIFACT,
     STANDINGS,
@@ -60,6 +61,11 @@ class Ledger:
             if record.type == "result" and record.left_out == theirs
         ]
 
+    def _as_version_1(self, demand: Demand, at: Change) -> list[Record]:
+        """Its results were compared with an earlier commit. They still count for the one that they are noted on."""
+        found = self.results(replace(demand, before=demand.once_before), at.tree) if demand.once_before else []
+        return [r for r in found if "since" not in r.facts and at.commit in self.store.noted_on(r)]
+
     def assurance(self, record: Record, trust: Trust) -> Assurance | None:
         """None for a record that does not count."""
         personal = record.type != "result" and trust.approvals
@@ -76,13 +82,14 @@ class Ledger:
         return [record for record in records if self.assurance(record, trust)]
 
     def stored(self, demand: Demand, at: Change) -> Evidence | None:
-        found = self.results(demand, at.tree)
+        found = self.results(demand, at.tree) or self._as_version_1(demand, at)
         if not (record := standing(self.trusted(found, demand.terms.trust))):
             detail = "no trusted key signed its evidence"
             return Evidence(demand, "unproven", "evidence", detail, "verify") if found else None
         status, remedy = STANDINGS[record.outcome]
         assurance = self.assurance(record, demand.terms.trust)
         detail = {"fail": "failed on this content", "review": "waits for a person"}.get(record.outcome, "")
+        detail += f": {record.facts['why']}" if record.facts.get("why") else ""
         evidence = Evidence(demand, status, "evidence", detail, remedy, (record,), None, assurance, at.commit)
         if status == "failed":
             places = (place.rpartition(":") for place in str(record.facts.get("lines", "")).split("\n"))
@@ -146,6 +153,11 @@ class Ledger:
     def record(self, demand: Demand, at: Change, result: Result) -> Record:
         earlier = self.results(demand, at.tree)
         lines = "\n".join(f"{hit.file}:{hit.line}" for hit in result.hits)
+        facts = result.facts | ({"lines": lines} if lines else {})
+        if result.outcome == "fail" and not result.exit_code:  # Running the command will not show why.
+            facts["why"] = result.detail
+        if kind_of(demand.check).before == "last claim":
+            facts["since"] = demand.before
         record = new_record(
             type="result",
             check=demand.check.definition,
@@ -156,7 +168,7 @@ class Ledger:
             left_out=demand.terms.left_out,
             supersedes=tuple(sorted(other.id for other in earlier)),
             flaky=result.outcome == "pass" and any(other.outcome == "fail" for other in earlier),
-            facts=result.facts | ({"lines": lines} if lines else {}),
+            facts=facts,
         )
         base = at.commit or next(iter(at.parents), "")
         record = self.add(

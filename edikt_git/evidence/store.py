@@ -76,11 +76,12 @@ class Store:
         found += [record for record, _ in self._waiting(check) if record.key == key and record not in found]
         return [record for record in found if record.key == key and record.check == check]
 
+    def noted_on(self, record: Record) -> set[str]:
+        rows = self._noted("select text, note from line where key = ?", f":{record.key}")
+        return {row[1] for row in rows if record.id.encode() in row[0] and record in _records([row])}
+
     def is_noted(self, record: Record, elsewhere_than: str = "") -> bool:
-        rows = self._noted(
-            "select text from line where key = ? and note != ?", f":{record.key}", elsewhere_than
-        )
-        return record in _records(rows)
+        return bool(self.noted_on(record) - {elsewhere_than})
 
     def latest(self, check: str) -> tuple[Record, Seen] | None:
         """The last result of a check, on whatever content."""

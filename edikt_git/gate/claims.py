@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from edikt_git.checks import grouped
 from edikt_git.errors import MalformedError
 from edikt_git.evidence.keys import item_binding
-from edikt_git.gate.lineage import before_work
+from edikt_git.gate.lineage import before_work, last_claim
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_case
 from edikt_git.kinds import kind_of
-from edikt_git.model import POSTURES, Case, Change, Check, Claim, Demand, Edit, Item, Need, Rule
+from edikt_git.model import POSTURES, Case, Change, Check, Claim, Demand, Edit, Item, Need, Rule, Terms
 from edikt_git.policy import Policy
 from edikt_git.policy.edits import WITHOUT_COMMAND
 from edikt_git.policy.requirements import (
@@ -108,16 +108,18 @@ class Claims:
             if POSTURES.index(need.posture) > POSTURES.index(other.posture):
                 strongest[need.id, need.check] = need
         terms = self.policies.terms(policy)
-        return [
-            Demand(subject, n, self.change, terms, bound, before=self.before(subject, n))
-            for n in strongest.values()
-        ]
+        return [self.demand(subject, need, terms, bound) for need in strongest.values()]
 
-    def before(self, claim: Claim, need: Need) -> str:
-        """The commit that a check which compares takes as the content before the work."""
-        if kind_of(need.check).before != "parent" and claim.was and self.change.parents:
-            return before_work(self.repo, self.change.parents[0], claim.was)
-        return self.change.parents[0] if self.change.parents else ""
+    def demand(self, claim: Claim, need: Need, terms: Terms, bound: str) -> Demand:
+        """With the commit that a check which compares takes as the content before the work."""
+        parent, before = next(iter(self.change.parents), ""), kind_of(need.check).before
+        if before == "parent" or not claim.was or not parent:
+            return Demand(claim, need, self.change, terms, bound, before=parent)
+        written = before_work(self.repo, parent, claim.was)
+        later = last_claim(self.repo, parent, claim.was) if before == "last claim" else ""
+        return Demand(
+            claim, need, self.change, terms, bound, before=later or written, once_before=later and written
+        )
 
     def as_claim(self, item: Item) -> Claim:
         """Any item of the change's tree, as if the change marked it done."""

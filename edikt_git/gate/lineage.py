@@ -1,15 +1,18 @@
-"""Following items through history, back to the commit that wrote them."""
+"""Following items through history: where each was written and reopened, and what was claimed before it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from edikt_git.git.diffs import commits, walk
 from edikt_git.git.repo import Repo
-from edikt_git.model import Item
+from edikt_git.git.revisions import is_ancestor
+from edikt_git.model import Change, Item
 from edikt_git.policy import policy_at
-from edikt_git.trackers.claims import compare
+from edikt_git.trackers.claims import Comparison, compare
 
 Name = tuple[str, ...]
+Version = tuple[str, str]  # A tracker's path and blob.
 
 
 def name_of(item: Item) -> Name:
@@ -19,49 +22,108 @@ def name_of(item: Item) -> Name:
 class Story:
     """One item: its earliest known version, the commit that wrote it if that was seen, and its names."""
 
-    def __init__(self, first: Item, written: str) -> None:
-        self.first, self.written = first, written
+    def __init__(self, first: Item, written: str | None) -> None:
+        self.first, self.written, self.done = first, written, first.done
         self.names = {name_of(first): None}
+        self.reopened: list[str] = []
+
+
+class Step(NamedTuple):
+    """How a version of a tracker came about."""
+
+    earlier: Version | None
+    commit: str
+    ticked: list[Item]
 
 
 class Stories(dict[Name, Story]):
-    def follow(self, commit: str, pairs: Iterable[tuple[Item | None, Item]], merge: bool) -> None:
-        """Take in one commit, parents first."""
-        renamed = {}
-        for was, item in pairs:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.steps: dict[Version, Step] = {}
+        self._unexplained: set[str] = set()  # Trackers that began before what was followed.
+
+    def follow(self, change: Change, found: Comparison) -> None:
+        """Take in one change, parents first."""
+        commit, merge = change.commit or "", len(change.parents) > 1
+        renamed, sources = {}, {}
+        for was, item in found.pairs:
             if was is item or was == item:
                 continue
-            name = name_of(item)
+            known = self.get(name := name_of(item))
             # What a merge adds to its first parent was written on the other side.
-            story = self.of(was) if was else (merge and self.get(name)) or Story(item, commit)
-            story.names[name] = None
-            renamed[name] = story
+            story = self.of(was) if was else known if merge and known else Story(item, commit)
+            last = story if was else known  # An item that is deleted and written again is reopened too.
+            if last and not merge:
+                story.reopened = last.reopened + [commit] * ((was or last).done and not item.done)
+            story.names[name], story.done, renamed[name] = None, item.done, story
+            sources[item.file] = was.file if was else sources.get(item.file, item.file)
         self.update(renamed)
+        entries = {entry.path: entry for entry in change.diffs[0]}
+        for path in {item.file for _, item in found.pairs}:
+            source = entries[path] if entries[path].old else entries.get(sources.get(path, path), entries[path])
+            earlier = (source.path, source.old) if source.old else None
+            if earlier and earlier not in self.steps:
+                self._unexplained.add(source.path)
+            ticked = [claim.item for claim in found.claims if claim.item.file == path]
+            self.steps.setdefault((path, entries[path].new), Step(earlier, commit, ticked))
 
     def of(self, item: Item) -> Story:
-        return self.get(name := name_of(item)) or self.setdefault(name, Story(item, ""))
+        return self.get(name := name_of(item)) or self.setdefault(name, Story(item, None))
 
+    def claims_in(self, tree: str, path: str) -> Iterator[Step]:
+        """The commits that made claims in a tracker as this tree has it, latest first."""
+        version: Version | None = (path, self.repo.lookup(tree, path) or "")
+        seen = set()
+        while version not in seen and (step := self.steps.get(version) if version else None):
+            seen.add(version)
+            version = step.earlier
+            if step.ticked:
+                yield step
 
-def complete(repo: Repo, heads: Sequence[str], stories: Iterable[Story]) -> None:
-    """Trace each story that begins before `heads` to its start. One walk serves all, and one more each move."""
-    visited: set[str] = set()
-    waiting = list(stories)
-    while heads and (waiting := [s for s in waiting if not s.written and s.first.file not in visited]):
-        visited |= (paths := {story.first.file for story in waiting})
-        earlier = Stories()
-        history = [c for c in commits(repo, heads, sorted(paths)) if c.id not in repo.shallow]
-        for commit, change in zip(history, walk(repo, history), strict=False):
-            pairs = compare(repo, policy_at(repo, commit.id).formats, change).pairs
-            earlier.follow(commit.id, pairs, len(commit.parents) > 1)
-        for story in waiting:
-            found = earlier.of(story.first)
-            story.first, story.written = found.first, found.written
+    def complete(self, heads: Sequence[str], stories: Collection[Story]) -> None:
+        """Trace each story that begins before `heads` to its start. One walk serves all, and one more each move."""
+        repo, visited = self.repo, set[str]()
+        paths = self._unexplained & {name[0] for story in stories for name in story.names}
+        while heads:
+            waiting = [story for story in stories if story.written is None and story.first.file not in visited]
+            if not (paths := (paths | {story.first.file for story in waiting}) - visited):
+                return
+            visited |= paths
+            earlier = Stories(repo)
+            history = [
+                c for c in commits(repo, ["--remove-empty", *heads], sorted(paths)) if c.id not in repo.shallow
+            ]
+            for commit, change in zip(history, walk(repo, history), strict=False):
+                earlier.follow(change, compare(repo, policy_at(repo, commit.id).formats, change))
+            self.steps |= earlier.steps
+            for story in waiting:
+                found = earlier.of(story.first)
+                story.first, story.written = found.first, found.written
+                story.reopened = found.reopened + story.reopened
 
 
 @lru_cache(maxsize=1024)
+def _traced(repo: Repo, commit: str, item: Item) -> tuple[Story, Stories]:
+    """From one commit alone, so that every command comes to the same answer."""
+    stories = Stories(repo)
+    stories.complete([commit], [story := Story(item, None)])
+    return story, stories
+
+
 def before_work(repo: Repo, commit: str, item: Item) -> str:
     """The commit that introduced an item which `commit` has or, for one born done, that commit's parent."""
-    complete(repo, [commit], [story := Story(item, "")])
+    story = _traced(repo, commit, item)[0]
     if story.written and story.first.done:
         return next(iter(repo.parents(story.written)), "")
     return story.written or commit
+
+
+def last_claim(repo: Repo, commit: str, item: Item) -> str:
+    """The tracker's last claim since the item was written, if any. Its own parts' claims are its work."""
+    story, stories = _traced(repo, commit, item)
+    for step in stories.claims_in(repo.tree(commit), item.file):
+        if any(
+            other.kind == item.kind and not f"{other.id}.".startswith(f"{item.id}.") for other in step.ticked
+        ):
+            return step.commit if not story.written or is_ancestor(repo, story.written, [step.commit]) else ""
+    return ""

@@ -10,7 +10,6 @@ from edikt_git.gate.carry import Carry, at_own_commit
 from edikt_git.gate.claims import Claims, altered, receipt_demands
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.lineage import complete
 from edikt_git.gate.modes import Flags, Mode, Scope
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_case
@@ -120,9 +119,7 @@ class Range:
         claims = Claims(Policies(self.repo, since, (), walk.config))
         earlier = Claims(Policies(self.repo, own[0].change, (), walk.config))
         terms = replace(own[0].terms, left_out=walk.final.left_out)
-        current = [
-            replace(own[0], need=need, terms=terms, before=earlier.before(claim, need)) for need in needs
-        ]
+        current = [earlier.demand(claim, need, terms, own[0].binding) for need in needs]
         gone = claims.beyond(claims.policies.olds[0], own, current)
         if self.rules:  # An edit that the range only merged in from its base is not the range's.
             landed = {edit for base in walk.base for edit in claims.policies.between(claim.commit or "", base)}
@@ -144,7 +141,7 @@ class Range:
             or story.first.witness
         }
         if stories:
-            complete(self.repo, walk.boundary, stories.values())
+            walk.stories.complete(walk.boundary, stories.values())
         for claim, story in stories.items():
             now = policy_at(self.repo, claim.commit, walk.config)
             then = policy_at(self.repo, story.written or next(iter(walk.boundary), ""), walk.config)

@@ -47,7 +47,7 @@ class Walk:
         self.unreadable: set[Claim] = set()  # Claims whose policy did not parse when they were made.
         self.edited: dict[str, list[str]] = {}  # For an audit: the pieces of config that each commit edits.
         self.last_touched: dict[str, str | None] = {}
-        self.stories, self.story_of = Stories(), dict[Claim, Story]()
+        self.stories, self.story_of = Stories(repo), dict[Claim, Story]()
         self._at_tip: dict[str, dict[Name, Item]] = {}
 
     def content(self, commit: str) -> Change:
@@ -146,7 +146,7 @@ class Walk:
     def _read(self, change: Change, config: Config | None) -> None:
         policies = Policies(self.repo, change, self.base, config)
         claims = Claims(policies)
-        self.stories.follow(change.commit or "", claims.found.pairs, len(change.parents) > 1)
+        self.stories.follow(change, claims.found)
         if claims.found.claims and not policies.new.config.adopted and change.commit in self.exempt:
             found = {claim: [_skip(claim, change, BEFORE_ADOPTION)] for claim in claims.found.claims}
         else:

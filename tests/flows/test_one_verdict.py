@@ -72,3 +72,20 @@ def test_the_stop_hook_names_verify_only_while_that_helps(library):
     assert "edikt-git verify" in stop()
     library.edikt("verify", "late-fees", "--phase", "1")
     assert "edikt-git verify" not in stop()
+
+
+RED = {"checks": {"red": {"run": "sh tests/all.sh", "fails_before": True}}}
+
+
+def test_under_fails_before_one_tasks_test_does_not_prove_the_next(dev):
+    adopt(dev, **RED, claims=[{"require": ["red"]}])
+    dev.write("src/cap", "9")
+    dev.write("tests/all.sh", "test -f src/cap")
+    dev.claim("T1")
+    dev.tick("T2")
+
+    assert dev.commit("-a", check=False).returncode == dev.edikt("verify", check=False).returncode == 1
+    assert "it passed before the work too" in dev.commit("-a", check=False).stderr
+    dev.save()
+    dev.edikt("verify", "--since", "v1", "--force", check=False)
+    assert dev.statuses("v1..HEAD") == {"T1": "proven", "T2": "failed"}
