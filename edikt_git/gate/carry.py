@@ -41,12 +41,28 @@ class Carry:
             return self.regressed(replace(last, demand=demand, tried=own.tried))
         if proof:
             return proof if proof is own else replace(proof, demand=demand, tried=own.tried, ms=own.ms)
+        if stepwise := self._commit_by_commit(demand):
+            return replace(stepwise, demand=demand, tried=own.tried)
         # A later commit may have mended it, and only a run at the tip can tell.
         return replace(own, remedy="verify") if own.status == "failed" and own.rung == "evidence" else own
 
+    def _commit_by_commit(self, demand: Demand) -> Evidence | None:
+        """A rule's measure, where each commit that touches its files showed it against its own parent."""
+        if kind_of(demand.check).rung != "measure" or not demand.paths:
+            return None
+        found = []
+        for commit in {commit for path in demand.paths for commit in self.walk.touched.get(path, [None])}:
+            at = self.walk.content(commit) if commit else self.tip
+            step = self.ladder.context.ledger.stored(replace(demand, before=next(iter(at.parents), "")), at)
+            if not commit or not step or step.status != "proven":
+                return None
+            found.append(step)
+        weakest = min(found, key=lambda step: step.assurance == "signed")
+        return replace(weakest, records=tuple(record for step in found for record in step.records))
+
     def start(self, demand: Demand) -> str | None:
         """The first commit whose evidence counts: the claim's own, or the last to touch a rule's files."""
-        touched = [self.walk.last_touched.get(path, self.tip.commit) for path in demand.paths]
+        touched = [self.walk.touched.get(path, [self.tip.commit])[-1] for path in demand.paths]
         if not touched or None in touched:
             return demand.change.commit
         return max(filter(None, touched), key=lambda commit: self._order.get(commit, len(self._order)))

@@ -46,7 +46,7 @@ class Walk:
         self.problems: dict[tuple[str, int, str], Problem] = {}
         self.unreadable: set[Claim] = set()  # Claims whose policy did not parse when they were made.
         self.edited: dict[str, list[str]] = {}  # For an audit: the pieces of config that each commit edits.
-        self.last_touched: dict[str, str | None] = {}
+        self.touched: dict[str, list[str | None]] = {}  # For each path, the commits that change it.
         self.stories, self.story_of = Stories(repo), dict[Claim, Story]()
         self._at_tip: dict[str, dict[Name, Item]] = {}
 
@@ -103,7 +103,7 @@ class Walk:
         watch(1, 1, "")
         if self.after:
             self._read(self.after, self.config)
-            self.last_touched |= dict.fromkeys(self.after.entries)
+            self._touch(self.after)
         for claim, demands in self.claims.items():
             items = self.items_at_tip(claim)
             if items and demands[0].check != BEFORE_ADOPTION and not any(item.done for item in items):
@@ -127,9 +127,13 @@ class Walk:
                     Policies(self.repo, change, (), self.config), trailers.split("\n")
                 )
             if self.strict:
-                self.last_touched |= dict.fromkeys(change.entries, commit)
+                self._touch(change)
             if done % 64 == 0:
                 watch(done, len(self.commits), "Reading history")
+
+    def _touch(self, change: Change) -> None:
+        for path in change.entries:
+            self.touched.setdefault(path, []).append(change.commit)
 
     def _blobs(self) -> Iterator[str]:
         """What the walk will read. Only a partial clone asks."""

@@ -89,3 +89,33 @@ def test_under_fails_before_one_tasks_test_does_not_prove_the_next(dev):
     dev.save()
     dev.edikt("verify", "--since", "v1", "--force", check=False)
     assert dev.statuses("v1..HEAD") == {"T1": "proven", "T2": "failed"}
+
+
+def test_a_rules_measure_may_be_met_commit_by_commit(dev):
+    adopt(dev, **RED, rules=[{"id": "fixes", "paths": ["src/**"], "require": ["red"]}])
+    dev.edit("README", "Unrelated")
+    for name in ("a", "b"):
+        dev.write(f"src/{name}", "")
+        dev.write("tests/all.sh", f"test -f src/{name}")
+        dev.git("add", "-A")
+        dev.edikt("verify")
+        dev.commit()
+    dev.edikt("gate", "origin/main..HEAD")
+
+    dev.edit("src/c", "Never tested")
+
+    assert dev.git("push", check=False).returncode == 1
+
+
+def test_a_rerun_takes_place_where_verify_would_run(dev):
+    dev.write(".gitignore", "built\n")
+    adopt(dev, checks={"tests": "test -f built"}, claims=[{"require": ["tests"]}])
+    dev.sneak("T1")
+    dev.write("built", "")
+
+    def statuses():
+        return [dev.statuses("HEAD^..HEAD", "--rerun", command=command)["T1"] for command in ("gate", "audit")]
+
+    assert statuses() == ["proven", "proven"]
+    dev.write("src/fees.py", "Not what is committed")
+    assert statuses() == ["failed", "failed"]
