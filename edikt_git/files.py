@@ -57,3 +57,7 @@ def scratch_folder(prefix: str = "edikt-") -> AbstractContextManager[str]:
     from tempfile import TemporaryDirectory  # Slow to import, and most commits need none.
 
     return TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
+
+
+def cache_home() -> str:
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "edikt-git")

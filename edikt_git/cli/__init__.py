@@ -5,13 +5,14 @@ import os
 import sys
 from collections.abc import Sequence
 
+from edikt_git import files
 from edikt_git.errors import MALFORMED, EdiktError
 from edikt_git.hooks import HOOKS, call
 from edikt_git.report.terminal import say
 
 __all__ = ["main"]
 
-INTERRUPTED, PIPE_CLOSED = 130, 141
+CRASHED, INTERRUPTED, PIPE_CLOSED = 70, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -30,6 +31,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (EdiktError, OSError) as error:
         say(f"edikt-git: {error}".split("\n"), error=True)
         return error.code if isinstance(error, EdiktError) else MALFORMED
+    except BaseException as error:  # A panic in a compiled library is no Exception.
+        say([f"edikt-git: crashed, so nothing was decided: {error!r:.300}", _log(error)], error=True)
+        return CRASHED
+
+
+def _log(error: BaseException) -> str:
+    from traceback import format_exception
+
+    path = os.path.join(files.cache_home(), "crash.log")
+    try:
+        files.write(path, "".join(format_exception(error)).encode(errors="replace"), 0o600)
+    except OSError as failure:
+        return f"Its traceback could not be kept: {failure}"
+    return f"That is a fault in edikt-git. Please report it, with {path}"
 
 
 def _dispatch(words: list[str]) -> int:

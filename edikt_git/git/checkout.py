@@ -20,7 +20,7 @@ IDENTITY = ("-c", "user.name=edikt-git", "-c", "user.email=edikt-git@localhost")
 @contextmanager
 def private_checkout(repo: Repo, tree: str, commit: str | None) -> Iterator[Repo]:
     # Not under .git: test runners skip such paths, and would find the work tree's config above them.
-    home = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "edikt-git")
+    home = files.cache_home()
     folder = os.path.join(home, sha256(os.fsencode(repo.common_dir)).hexdigest()[:16])
     if not os.path.isdir(folder):
         _forget_deleted(home)

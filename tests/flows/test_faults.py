@@ -166,3 +166,14 @@ def test_a_closed_pipe_is_no_traceback(empty):
     empty.save()
 
     assert empty.run("sh", "-c", "edikt-git audit | head -1").stderr == ""
+
+
+def test_a_crash_is_no_refusal_and_leaves_its_traceback_in_a_log(empty, tmp_path):
+    (tmp_path / "yaml.py").write_text("raise RuntimeError('a broken library')")
+    empty.configure()
+    empty.git("add", "-A")
+
+    done = empty.edikt("gate", env={"PYTHONPATH": str(tmp_path)}, check=False)
+
+    assert (done.returncode, "nothing was decided" in done.stderr) == (70, True)
+    assert "a broken library" in (tmp_path / "home/.cache/edikt-git/crash.log").read_text()
