@@ -1,9 +1,29 @@
 git:
   rules:
-    - id: one-git-layer
+    - id: few-start-programs
+      paths: ["edikt_git/**/*.py", "!edikt_git/{git,runner}/**", "!edikt_git/evidence/signatures.py"]
+      forbid: 'import subprocess|from subprocess'
+      message: Only edikt_git/git runs git, and only edikt_git/runner a project's programs.
+    - id: git-commands-in-git
       paths: ["edikt_git/**/*.py", "!edikt_git/git/**"]
-      forbid: '[\[(]"git",\s*[*"]'
-      message: Only edikt_git/git runs git.
+      forbid: '(repo|checkout)\.(git|run|text|stream)\('
+      message: Only edikt_git/git knows a git command line. Add a function there.
+    - id: kinds-in-the-table
+      paths: ["edikt_git/{gate,evidence,hooks,commands}/**/*.py"]
+      forbid: 'check\.kind\b'
+      message: Ask the table in kinds.py.
+    - id: modes-in-the-table
+      paths: ["edikt_git/**/*.py", "!edikt_git/gate/modes.py"]
+      forbid: '\bMode\('
+      message: Use a mode of gate/modes.py, or add one there.
+    - id: plain-arguments
+      paths: ["edikt_git/**/*.py", "!edikt_git/cli/**"]
+      forbid: '\bNamespace\b'
+      message: A command takes plain arguments.
+    - id: processes-in-runner
+      paths: ["edikt_git/**/*.py", "!edikt_git/runner/**"]
+      forbid: '"bash",|bash -c|killpg|pass_fds|/proc\b'
+      message: Only edikt_git/runner knows the shell and the platform's processes.
     - id: no-shell
       paths: ["edikt_git/**/*.py"]
       forbid: 'shell=True|os\.system\('

@@ -200,5 +200,5 @@ def _plumbing(command: Any) -> None:
     p.flag("--framework", "pre-commit or prek is the caller")
     p.flag("--signed", "with pre-receive: count only evidence under a trusted signature")
     command("schema", "print the JSON Schema of the config", "> edikt.schema.json")
-    p = command("completion", "print a shell's completion script", "bash > ~/.edikt-git.bash")
-    p.add_argument("shell", choices=("bash", "zsh", "tcsh"))
+    p = command("completion", "print a shell's completion script", "zsh > ~/.zfunc/_edikt-git")
+    p.add_argument("shell", choices=("bash", "zsh", "tcsh"))  # edikt: allow processes-in-runner a name

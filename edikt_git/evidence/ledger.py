@@ -62,7 +62,7 @@ class Ledger:
         ]
 
     def _as_version_1(self, demand: Demand, at: Change) -> list[Record]:
-        """Its results were compared with an earlier commit. They still count for the one that they are noted on."""
+        """Its results were compared with an earlier commit. They count where they are noted."""
         found = self.results(replace(demand, before=demand.once_before), at.tree) if demand.once_before else []
         return [r for r in found if "since" not in r.facts and at.commit in self.store.noted_on(r)]
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from edikt_git.gate.claims import change_case
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.modes import Flags, Mode, Scope
 from edikt_git.gate.policies import Policies
+from edikt_git.gate.rules import rule_case
 from edikt_git.git.repo import Repo
 from edikt_git.model import Record, Verdict
 
@@ -22,8 +22,12 @@ def verdict(repo: Repo, scope: Scope, mode: Mode, flags: Flags = Flags()) -> Ver
     git = policies.new.git
     if scope.only:
         case, mode = scope.only(policies), replace(mode, reads=True)
-    else:
+    elif policies.see_a_tracker():
+        from edikt_git.gate.claims import change_case  # Most commits touch none.
+
         case = change_case(policies, flags.judge)
+    else:
+        case = rule_case(policies, flags.judge)
     if not scope.only and mode.runs != "nothing" and not mode.thorough:
         mode = replace(mode, runs="all") if git.on_commit == "verify" else mode
         lenient = all(policy.git.on_commit == "warn" for policy in (policies.new, *policies.olds))

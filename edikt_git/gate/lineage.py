@@ -45,7 +45,7 @@ class Stories(dict[Name, Story]):
     def follow(self, change: Change, found: Comparison) -> None:
         """Take in one change, parents first."""
         commit, merge = change.commit or "", len(change.parents) > 1
-        renamed, sources = {}, {}
+        renamed, sources = {}, dict[str, str]()
         for was, item in found.pairs:
             if was is item or was == item:
                 continue
@@ -81,7 +81,7 @@ class Stories(dict[Name, Story]):
                 yield step
 
     def complete(self, heads: Sequence[str], stories: Collection[Story]) -> None:
-        """Trace each story that begins before `heads` to its start. One walk serves all, and one more each move."""
+        """Trace each story that begins before `heads` to its start. One walk, and one for each move."""
         repo, visited = self.repo, set[str]()
         paths = self._unexplained & {name[0] for story in stories for name in story.names}
         while heads:

@@ -68,6 +68,10 @@ class Policies:
         # Trust comes from the earliest policy alone, so that no change enrols its own signer.
         return Terms(policy.left_out, (self.olds or [self.new])[-1].trust, retries, self.new.git.setup)
 
+    def see_a_tracker(self) -> bool:
+        known = {policy.formats for policy in (self.new, *self.olds)}
+        return any(formats.of(e.path) for formats in known for entries in self.change.diffs for e in entries)
+
     def same_rules(self, old: Policy) -> bool:
         contracts = {self.repo.lookup(policy.tree, CONTRACT) for policy in (old, self.new)}
         return old.rules is self.new.rules and len(contracts) == 1

@@ -6,7 +6,7 @@ from edikt_git.gate.modes import LOOK, Scope
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import next_commit
-from edikt_git.hooks.commit import as_amend
+from edikt_git.hooks.refusal import as_amend
 from edikt_git.report import text
 from edikt_git.report.data import describe
 from edikt_git.report.terminal import say
