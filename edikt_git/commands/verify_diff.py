@@ -14,7 +14,7 @@ from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate import targets
 from edikt_git.gate.modes import INFORM, LOOK, Flags, Scope
 from edikt_git.git import revisions
-from edikt_git.git.diffs import added_lines, diff, text_paths
+from edikt_git.git.diffs import added_lines, diff, merge_bases, text_paths
 from edikt_git.git.repo import Repo
 from edikt_git.model import PASSING, Change, Evidence, Hit, Rule, json_line
 from edikt_git.phrases import stamp
@@ -33,11 +33,13 @@ def run(repo: Repo, flags: Flags, range: str, format: str) -> Output:
     if not RANGE(unicodedata.normalize("NFKC", range).casefold().strip()):
         raise EdiktError(f"{range} is not a range A..B of letters, digits and ._/~^@-", USAGE)
     chosen = revisions.parse(repo, range)
-    entries = diff(repo, chosen.base, chosen.tip)
-    if not (texts := set(text_paths(repo, chosen.base, chosen.tip, [entry.path for entry in entries]))):
+    # What A has gained since the two parted is not B's change.
+    start = next(iter(merge_bases(repo, chosen.base, chosen.tip)), chosen.base)
+    entries = diff(repo, start, chosen.tip)
+    if not (texts := set(text_paths(repo, start, chosen.tip, [entry.path for entry in entries]))):
         return _print({"status": "skipped", "reason": "empty diff"})
     change = Change(
-        repo.tree(chosen.tip), (chosen.base,), (tuple(e for e in entries if e.path in texts),), chosen.tip
+        repo.tree(chosen.tip), (start,), (tuple(e for e in entries if e.path in texts),), chosen.tip
     )
     policy = policy_of(repo, change)
     governance = policy.governance

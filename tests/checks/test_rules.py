@@ -289,6 +289,19 @@ def test_verify_diff_reports_each_topic_and_never_gates(library):
     assert [verdict["status"] for verdict in reports["catalog"]["verdicts"]] == ["NEEDS_REVIEW"] * 2
 
 
+def test_verify_diff_starts_where_the_branches_parted(library):
+    library.append(FEES, "RATE = float(1)\n")
+    library.save()
+    library.git("branch", "side")
+    library.replace(FEES, "float(1)", "1")
+    library.save()
+    library.git("checkout", "-q", "side")
+    library.append(SEARCH, "\n")
+    library.save()
+
+    assert list(verify_diff(library, "main..HEAD")[1]) == ["catalog"]
+
+
 @pytest.mark.parametrize("stub", ["", "1"])
 def test_verify_diff_fits_the_schema(sample, shared, stub):
     sample.append(FEES, "RATE = float(1)\n")
