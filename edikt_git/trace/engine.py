@@ -1,0 +1,151 @@
+"""Each claim against its own history first, and then against what the rest of the range did."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from edikt_git.errors import EdiktError
+from edikt_git.git.diffs import Commit
+from edikt_git.git.repo import Repo
+from edikt_git.model import Change, Claim, Item, Tick, Trace, Watch
+from edikt_git.trace import absence, shortcuts, symbols
+from edikt_git.trace.asks import Ask, Symbol, ask_of
+from edikt_git.trace.findings import Finding, verdict
+from edikt_git.trace.later import Later
+from edikt_git.trace.stubs import still_stub, stubs
+from edikt_git.trace.ties import Ties, is_defined
+from edikt_git.trace.windows import Reader, Windows
+from edikt_git.trackers.formats import Formats
+from edikt_git.trackers.read import read
+
+FEW = 3  # With more claims in one change, a weakened test is laid only at the door of those near it.
+
+
+class Case(NamedTuple):
+    """What is known of one claim before the search for lost symbols."""
+
+    ask: Ask
+    files: tuple[str, ...]
+    found: bool
+    findings: list[Finding]
+    lost: list[Symbol]
+    home: str = ""
+
+
+def trace(
+    repo: Repo, ticks: Sequence[Tick], formats: Formats, commits: Mapping[str, Commit], tip: Change,
+    history: bool, watch: Watch,
+) -> dict[Claim, Trace]:  # fmt: skip
+    reader = Reader(repo, formats)
+    together: dict[str | None, list[Tick]] = {}
+    for tick in ticks:
+        together.setdefault(tick.change.commit, []).append(tick)
+    later = Later(reader, commits, tip, together)
+    cases: dict[Tick, Case] = {}
+    for group in together.values():
+        for tick in group:
+            if len(cases) % 16 == 0:
+                watch(len(cases), len(ticks), "Tracing claims")
+            try:
+                cases[tick] = _case(reader, later, tick) if history else _tree_alone(reader, tick)
+            except EdiktError:  # An object is not in this clone, so nothing can be said.
+                repo.stop_reader()
+                cases[tick] = Case(ask_of("", ""), (), False, [], [])
+        with suppress(EdiktError):
+            for tick, finding in _weakened(reader, group, cases) if history else ():
+                cases[tick].findings.append(finding)
+    search = symbols.Search(reader, tip.tree, {s.name for case in cases.values() for s in case.lost})
+    traces = {}
+    for tick, (ask, files, found, findings, lost, home) in cases.items():
+        end = (tip.commit or "the end") if later.follows(tick) else ""
+        for symbol in lost:
+            findings += symbols.absent(search, ask, symbol, home, True, end)
+        traces[tick.claim] = verdict(files, found, findings)
+    watch(1, 1, "")
+    return traces
+
+
+def _case(reader: Reader, later: Later, tick: Tick) -> Case:
+    item = tick.claim.item
+    case = _examine(reader, later, tick, item)
+    # One remedy is to name the file where the work really is, and a later commit may do that.
+    accused = later.follows(tick) and any(finding.sure for finding in case.findings)
+    last = _last_wording(reader, later.tip, item) if accused else None
+    if last and (last.title, last.text) != (item.title, item.text):
+        case = _examine(reader, later, tick, replace(item, title=last.title, text=last.text))
+        case.findings.extend(shortcuts.reworded(item, last))
+    case.findings.extend(shortcuts.reworded(tick.claim.was, item))
+    case.findings.extend(shortcuts.open_boxes(reader, tick))
+    return case
+
+
+def _last_wording(reader: Reader, tip: Change, item: Item) -> Item | None:
+    with suppress(EdiktError):
+        oid = reader.repo.lookup(tip.tree, item.file)
+        items = read(reader.repo, reader.formats, item.file, oid) if oid else ()
+        return next((i for i in items if (i.id, i.kind, i.scope) == (item.id, item.kind, item.scope)), None)
+    return None
+
+
+def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:
+    ask, windows = ask_of(item.title, item.text), Windows(reader, tick)
+    ties = Ties(reader, ask, windows, tick.change.tree)
+    findings = [*absence.look(ties, windows), *stubs(ties)]
+    case = Case(ask, ties.files, ties.found, findings, ties.lost, ties.home)
+    if later.follows(tick):
+        if findings or case.lost:
+            case = _with_later_work(later, tick, case)
+        if not ask.idle and not ask.removes:
+            case.findings.extend(later.undone(tick, ties.work))
+    case.findings.extend(shortcuts.check_edited(tick, windows.first))
+    return case
+
+
+def _with_later_work(later: Later, tick: Tick, case: Case) -> Case:
+    reader, window = later.reader, later.ahead(tick)
+    ahead = Ties(reader, case.ask, [window], window.tree)
+    at_tip = Ties(reader, case.ask, [], later.tip.tree)
+    kept, arrived = [], False
+    for finding in case.findings:
+        code, path = finding.reason.code, finding.reason.file or ""
+        if code in ("hollow", "test-skipped"):
+            answered = not (
+                still_stub(reader, finding, window.tree) and still_stub(reader, finding, later.tip.tree)
+            )
+        elif code == "file-absent":
+            answered = bool(ahead.changed(path) or ahead.near(path) or at_tip.present(path))
+        elif not (answered := ahead.was_made):
+            # Beyond the next claim, a change to a file that it names may be that claim's work.
+            spare = later.ahead(tick, unclaimed=True)
+            answered = Ties(reader, case.ask, [spare], spare.tree).found
+            if code == "no-work" and (ahead.named or (spare.work and not case.ask.files)):
+                finding = finding._replace(sure=False)
+        kept += [] if answered else [finding]
+        arrived |= answered and code not in ("hollow", "test-skipped")
+    lost = [symbol for symbol in case.lost if not any(map(is_defined, ahead.made[symbol]))]
+    if not arrived and lost == case.lost:
+        return case._replace(findings=kept)
+    kept += [finding for finding in stubs(ahead) if still_stub(reader, finding, later.tip.tree)]
+    files = tuple(sorted({*case.files, *ahead.files}))
+    return case._replace(files=files, found=case.found or ahead.found, findings=kept, lost=lost)
+
+
+def _tree_alone(reader: Reader, tick: Tick) -> Case:
+    item = tick.claim.item
+    ties = Ties(reader, ask_of(item.title, item.text), [], tick.change.tree)
+    findings = [*absence.absent_files(ties), *stubs(ties), *shortcuts.open_boxes(reader, tick)]
+    return Case(ties.ask, (), False, findings, ties.lost)
+
+
+def _weakened(
+    reader: Reader, group: Sequence[Tick], cases: Mapping[Tick, Case]
+) -> Iterator[tuple[Tick, Finding]]:
+    asking = [tick for tick in group if not cases[tick].ask.removes]
+    if not asking or (len(asking) < len(group) and len(group) > FEW):
+        return
+    for reason in shortcuts.weakened(Windows(reader, asking[0]).first)[:FEW]:
+        near = [tick for tick in asking if reason.file in cases[tick].files]
+        for tick in asking if len(asking) <= FEW else (near or asking)[:1]:
+            yield tick, Finding(reason)

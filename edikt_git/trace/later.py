@@ -1,0 +1,105 @@
+"""What the rest of a range does for a claim: its work may arrive late, or be taken back."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice, takewhile
+
+from edikt_git.git.diffs import Commit
+from edikt_git.model import Change, Entry, Reason, Tick
+from edikt_git.phrases import some
+from edikt_git.trace.findings import Finding
+from edikt_git.trace.windows import Reader, Window
+
+LOOK_AHEAD = 20  # Commits.
+PENDING = ""  # Stands for the tip where that is not committed yet.
+
+
+class Later:
+    def __init__(
+        self, reader: Reader, commits: Mapping[str, Commit], tip: Change, claiming: Collection[str | None]
+    ) -> None:
+        self.reader, self.commits, self.tip, self.claiming = reader, commits, tip, claiming
+
+    def follows(self, tick: Tick) -> bool:
+        return tick.change.commit in self.commits and tick.change.tree != self.tip.tree
+
+    def tree(self, commit: str) -> str:
+        return self.commits[commit].tree if commit in self.commits else self.tip.tree
+
+    @cached_property
+    def main(self) -> list[str]:
+        """The tip's first parents, oldest first."""
+        line, parents = [self.tip.commit or PENDING], self.tip.parents
+        while parents and parents[0] in self.commits:
+            line.append(parents[0])
+            parents = self.commits[parents[0]].parents
+        return line[::-1]
+
+    @cached_property
+    def place(self) -> dict[str, int]:
+        return {commit: n for n, commit in enumerate(self.main)}
+
+    @cached_property
+    def child(self) -> dict[str, str]:
+        children = {parent: commit.id for commit in self.commits.values() for parent in commit.parents}
+        return children | dict(zip(self.main, self.main[1:], strict=False))
+
+    def onward(self, commit: str) -> Iterator[str]:
+        """One line of descent to the tip."""
+        while commit != self.main[-1]:
+            yield (commit := self.child.get(commit, self.main[-1]))
+
+    def ahead(self, tick: Tick, unclaimed: bool = False) -> Window:
+        """The next few commits; if `unclaimed`, only those before one makes a claim of its own."""
+        start = tick.change.commit or ""
+        line = takewhile(lambda c: not unclaimed or (c or None) not in self.claiming, self.onward(start))
+        *_, end = start, *islice(line, LOOK_AHEAD)
+        return self.reader.between(start, self.tree(end), tick.claim.item.file)
+
+    def undone(self, tick: Tick, work: Sequence[Entry]) -> Iterator[Finding]:
+        if not work or not self._taken_back(work, self.tip.tree):
+            return
+        start = tick.change.commit or ""
+        side = list(takewhile(lambda commit: commit not in self.place, self.onward(start)))
+        first = self.place[self.child.get(side[-1] if side else start, self.main[-1])]
+
+        def at(n: int) -> str:
+            return side[n] if n < len(side) else self.main[first + n - len(side)]
+
+        steps = range(len(side) + len(self.main) - first)
+        n = bisect_left(steps, True, key=lambda n: self._taken_back(work, self.tree(at(n))))
+        window = self.reader.between(at(n - 1) if n else start, self.tree(at(n)), tick.claim.item.file)
+        if window.searched and not self._moved_on(work, window):
+            text = f"{at(n)[:10] or 'the pending change'} takes back its change to {some(e.path for e in work)}"
+            yield Finding(Reason("undone", text, work[0].path), True)
+
+    def _taken_back(self, work: Sequence[Entry], tree: str) -> bool:
+        """Each file is as before, or has lost the work's lines and got back those that they replaced."""
+        reader = self.reader
+        now = []
+        for entry in work:
+            now.append(reader.repo.lookup(tree, entry.path) or "")
+            if now[-1] == entry.new or (not now[-1] and entry.old):
+                return False
+        for entry, oid in zip(work, now, strict=True):
+            if oid != entry.old:
+                (added, removed), lines = reader.delta(entry), reader.lines(oid)
+                if not (telling := _telling(added)) or telling & lines or not removed <= lines:
+                    return False
+        return True
+
+    def _moved_on(self, work: Sequence[Entry], window: Window) -> bool:
+        """Whether the commit that removes the work puts something in its place."""
+        delta = self.reader.delta
+        made = _telling(frozenset().union(*(delta(entry).added for entry in work)))
+        restored = frozenset().union(*(delta(entry).removed for entry in work))
+        added = _telling(frozenset().union(*(delta(entry).added for entry in window.work.values()))) - restored
+        if all(e.old and (now := window.entries.get(e.path)) and now.new == e.old for e in work):
+            return bool(made & added)
+        moved = {entry.new for entry in window.entries.values()} & {entry.new for entry in work} - {""}
+        return bool(moved) or len(added) > len(made) / 10
+
+
+def _telling(lines: frozenset[str]) -> frozenset[str]:
+    return frozenset(line for line in lines if len(line) > 8) or lines - {""}

@@ -1,0 +1,50 @@
+"""What a path is for: planning, source, tests, prose or a tool's output."""
+
+import re
+
+from edikt_git.trace.sentences import words
+from edikt_git.trackers.formats import Formats
+
+SOURCE = words("""
+    astro bash c cc cjs clj cpp cs cshtml cts cxx dart erl ex exs fs go groovy h hpp hs java jl js jsx kt kts
+    lua m mjs ml mm mts php pl proto ps1 py pyi pyx r razor rb rs scala sh sql svelte swift tf ts tsx vb vue zig
+""")
+PROSE = words("adoc markdown md mdc mdx rst txt")
+TEST = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__|e2e|[\w.]*Tests?)/"
+    r"|(?:^|/)test_[^/]*$|(?:[._-](?:tests?|spec|cy)|[a-z\d](?:Tests?|Spec|IT)|(?:^|/)tests?)\.\w+$"
+).search
+GENERATED = re.compile(
+    r"(?:^|/)(?:node_modules|vendor|dist|__snapshots__)/|[.-]lock(?:b|\.json|\.yaml)?$|(?:^|/)go\.sum$"
+    r"|\.(?:min\.\w+|map|snap|pb\.go|Designer\.cs)$"
+).search
+# What planning tools keep beside their trackers.
+TOOLS = re.compile(
+    r"(?:\.edikt|\.specify|\.kiro/specs|\.taskmaster|\.beads|\.?backlog|openspec|_bmad(?:-output)?)/"
+    r"|(?:.*/)?(?:[\w-]*progress\.(?:txt|md)|\.last-branch)$"
+).match
+
+
+def suffix(path: str) -> str:
+    return path.rpartition(".")[2].lower()
+
+
+def is_source(path: str) -> bool:
+    return suffix(path) in SOURCE and not GENERATED(path)
+
+
+def is_test(path: str) -> bool:
+    return is_source(path) and bool(TEST(path))
+
+
+def is_planning(path: str, tracker: str, formats: Formats) -> bool:
+    """Whether a file belongs to the plan, and not to the work, of an item in `tracker`."""
+    if TOOLS(path) or formats.of(path):
+        return True
+    folder, kind = tracker.rpartition("/")[0], formats.of(tracker)
+    if kind and kind.format == "spec-kit" and folder:
+        return path.startswith(f"{folder}/") or (
+            path.startswith(tracker.partition("/")[0] + "/") and not is_source(path)
+        )
+    # A plain `docs/` holds the manual too.
+    return folder not in ("", "doc", "docs") and path.rpartition("/")[0] == folder and suffix(path) in PROSE

@@ -1,0 +1,92 @@
+"""Work in name only: empty files, hollow functions, and tests that are skipped or assert nothing."""
+
+from collections.abc import Iterator, Sequence
+
+from edikt_git.model import Entry, Reason
+from edikt_git.trace.asks import stems
+from edikt_git.trace.code import Definition, is_blank
+from edikt_git.trace.findings import Finding
+from edikt_git.trace.paths import is_source, is_test
+from edikt_git.trace.ties import Ties
+from edikt_git.trace.windows import Reader
+
+MAY_BE_EMPTY = ("__init__.py", "py.typed", "doc.go", "keep", ".nojekyll", "conftest.py")
+MAX_UNTIED = 12  # In a larger change, only the files tied to the item are read.
+
+
+def stubs(ties: Ties) -> Iterator[Finding]:
+    if ties.ask.stubs:
+        return
+    own = [
+        (p.path, p.definition)
+        for where in ties.made.values()
+        for p in where
+        if p.definition and p.definition.body
+    ]
+    own = [(path, definition) for path, definition in own if definition.kind != "type"]
+    for name in {definition.name for _, definition in own}:
+        same = [(path, definition) for path, definition in own if definition.name == name]
+        if all(is_stub(definition) for _, definition in same):
+            yield fault(*same[0], sure=True)
+    for path, entry in ties.named.items():
+        text = ties.reader.text(entry.new)
+        if entry.new and text is not None and is_blank(path, text):
+            if not path.endswith(MAY_BE_EMPTY) and "empty" not in ties.ask.heading:
+                said = "holds only comments" if text.strip() else "is empty"
+                yield Finding(Reason("hollow", f"{path} {said}", path, 1), True)
+        elif all(path != home for home, _ in own):
+            yield from _among(ties, [entry], named=True)
+    if not ties.named and not own and not ties.ask.idle:
+        window = next((window for window in ties.windows if window.work), None)
+        entries = [entry for path, entry in window.work.items() if is_source(path)] if window else []
+        if len(entries) > MAX_UNTIED:
+            entries = [entry for entry in entries if entry.path in ties.files][:3]
+        for testing in (False, True):
+            yield from _among(ties, [entry for entry in entries if is_test(entry.path) == testing], named=False)
+
+
+def _among(ties: Ties, entries: Sequence[Entry], named: bool) -> Iterator[Finding]:
+    fresh = [(entry.path, d) for entry in entries for d in ties.reader.fresh(entry)]
+    tests = [(path, d) for path, d in fresh if d.kind == "test"]
+    functions = [(path, d) for path, d in fresh if d.kind == "function" and d.body]
+    # Beside real tests, an empty function is a mock's.
+    functions = [(path, d) for path, d in functions if not is_test(path) or (d.placeholder and not tests)]
+    for group in (functions, tests):
+        bad = [(path, d) for path, d in group if is_stub(d)]
+        mine = [(path, d) for path, d in bad if _is_about(ties, d)]
+        if bad and len(bad) >= 0.6 * len(group):
+            loud = any(d.placeholder or d.skipped for _, d in bad)
+            yield fault(
+                *(mine or bad)[0], sure=named or bool(mine) or (loud and group is functions), more=len(bad) - 1
+            )
+        elif mine := [(path, d) for path, d in mine if d.placeholder or d.skipped]:
+            yield fault(*mine[0], sure=False)
+
+
+def is_stub(definition: Definition) -> bool:
+    return bool(definition.hollow) or definition.skipped
+
+
+def _is_about(ties: Ties, definition: Definition) -> bool:
+    own = set(stems(definition.name)) - {"test"}
+    return bool(own) and 2 * len(own.intersection(ties.ask.stems)) >= len(own) + (len(own) > 2)
+
+
+def fault(path: str, definition: Definition, sure: bool, more: int = 0) -> Finding:
+    name = f"the test `{definition.name[:80]}`" if definition.kind == "test" else f"{definition.name}()"
+    code, said = ("test-skipped", "is skipped") if definition.skipped else ("hollow", definition.hollow)
+    others = f", and {more} more {'is' if more == 1 else 'are'} no better" if more else ""
+    return Finding(
+        Reason(code, f"{name} in {path} {said}{others}", path, definition.line), sure, definition.name
+    )
+
+
+def still_stub(reader: Reader, finding: Finding, tree: str) -> bool:
+    """Whether what a finding is about is no better in a later tree."""
+    path = finding.reason.file or ""
+    oid = reader.repo.lookup(tree, path)
+    if not oid or (text := reader.text(oid)) is None:
+        return False
+    if not finding.name:
+        return is_blank(path, text)
+    return any(d.name == finding.name and is_stub(d) for d in reader.outline(path, oid) or ())

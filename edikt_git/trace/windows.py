@@ -1,0 +1,184 @@
+"""The stretches of history in which an item's work may lie, and what changed in them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
+
+from edikt_git.errors import EdiktError
+from edikt_git.git.repo import Repo
+from edikt_git.git.trees import differences
+from edikt_git.model import Change, Entry, Tick
+from edikt_git.trace import code
+from edikt_git.trace.languages import language_of
+from edikt_git.trace.paths import GENERATED, is_planning
+from edikt_git.trackers.formats import Formats
+
+MAX_BYTES = 1 << 20
+MAX_FILES = 1000  # A window with more is not searched for words.
+LOOK_BACK = 10  # Commits.
+
+
+class Delta(NamedTuple):
+    """The lines that only one side of a file has, without their indentation."""
+
+    added: frozenset[str]
+    removed: frozenset[str]
+
+
+def squashed(text: str) -> str:
+    """One spelling for `getUser`, `get_user` and `get-user`."""
+    return text.lower().replace("_", "").replace("-", "")
+
+
+class Reader:
+    """Blobs and windows, each remembered for as long as neighbouring claims are likely to share it."""
+
+    def __init__(self, repo: Repo, formats: Formats) -> None:
+        self.repo, self.formats = repo, formats
+        self.text = lru_cache(maxsize=128)(self._text)
+        self.delta = lru_cache(maxsize=256)(self._delta)
+        self.searchable = lru_cache(maxsize=2 * MAX_FILES)(self._searchable)
+        self.outline = lru_cache(maxsize=512)(self._outline)
+        self.between = lru_cache(maxsize=8)(self._between)
+        self.own = lru_cache(maxsize=4)(self._own)
+
+    def _text(self, oid: str) -> str | None:
+        """None for a blob that is binary, huge or absent."""
+        if not oid:
+            return ""
+        try:
+            data = self.repo.read(oid, limit=MAX_BYTES)
+        except EdiktError:
+            return None
+        return None if b"\0" in data[:8000] else data.decode("utf-8-sig", "replace")
+
+    def lines(self, oid: str) -> frozenset[str]:
+        return frozenset(map(str.strip, (self.text(oid) or "").split("\n")))
+
+    def _delta(self, entry: Entry) -> Delta:
+        old, new = self.lines(entry.old), self.lines(entry.new)
+        return Delta(new - old, old - new)
+
+    def _searchable(self, entry: Entry) -> str:
+        added, removed = self.delta(entry)
+        return squashed("\n".join([entry.path, *added, *removed]))
+
+    def _outline(self, path: str, oid: str) -> tuple[code.Definition, ...] | None:
+        text = self.text(oid) if language_of(path) else None
+        return None if text is None else code.outline(path, text)
+
+    def fresh(self, entry: Entry) -> list[code.Definition]:
+        """The definitions whose first line is new in a file."""
+        if not language_of(entry.path) or not (added := self.delta(entry).added):
+            return []
+        lines = (self.text(entry.new) or "").split("\n")
+        return [d for d in self.outline(entry.path, entry.new) or () if lines[d.line - 1].strip() in added]
+
+    def _between(self, before: str, tree: str, tracker: str) -> "Window":
+        return Window(self, before, tree, tracker, differences(self.repo, self.repo.tree(before), tree))
+
+    def _own(self, change: Change, tracker: str) -> "Window":
+        return Window(self, next(iter(change.parents), ""), change.tree, tracker, change.diffs[0])
+
+
+class Window:
+    """What differs between the commit `before` and some later content."""
+
+    def __init__(self, reader: Reader, before: str, tree: str, tracker: str, entries: Iterable[Entry]) -> None:
+        self.reader, self.before, self.tree = reader, before, tree
+        self.entries = {entry.path: entry for entry in entries}
+        self.work = {p: e for p, e in self.entries.items() if not is_planning(p, tracker, reader.formats)}
+        self._holding: dict[str, list[str]] = {}
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for path, entry in self.entries.items():
+            found.setdefault(path.rpartition("/")[2].lower(), []).append(entry)
+        return found
+
+    def matching(self, path: str) -> list[Entry]:
+        """The changed files that a written path may mean."""
+        if path in self.entries:
+            return [self.entries[path]]
+        if path.endswith("/"):
+            return [entry for entry in self.work.values() if f"/{path}" in f"/{entry.path}"]
+        same = self.by_name.get(path.rpartition("/")[2].lower(), [])
+        return [entry for entry in same if f"/{entry.path}".lower().endswith(f"/{path}".lower())]
+
+    @property
+    def searched(self) -> bool:
+        return len(self.work) <= MAX_FILES
+
+    @cached_property
+    def texts(self) -> Mapping[str, str]:
+        wanted = self.work.items() if self.searched else ()
+        return {path: self.reader.searchable(entry) for path, entry in wanted if not GENERATED(path)}
+
+    def holding(self, word: str) -> list[str]:
+        """The files whose path or changed lines have this word."""
+        if word not in self._holding:
+            plain = squashed(word)
+            self._holding[word] = [path for path, text in self.texts.items() if plain in text]
+        return self._holding[word]
+
+
+class Windows:
+    """A tick's own change, then all since its file's last claim, then all since its item was written."""
+
+    def __init__(self, reader: Reader, tick: Tick) -> None:
+        self.reader, self.tick, self.own = reader, tick, reader.own(tick.change, tick.claim.item.file)
+        self.born = tick.claim.was is None or tick.written == tick.change.commit
+        self.written = "" if self.born else tick.written
+        self.complete = self.born or bool(self.written)  # Else a shallow clone hides where the item began.
+
+    def since(self, commit: str) -> Window:
+        if not commit or commit == self.own.before:
+            return self.own
+        return self.reader.between(commit, self.tick.change.tree, self.tick.claim.item.file)
+
+    def __iter__(self) -> Iterator[Window]:
+        yield self.own
+        if self.recent is not self.own:
+            yield self.recent
+        if self.whole is not self.recent:
+            yield self.whole
+
+    @property
+    def first(self) -> Window:
+        """The narrowest that holds any work."""
+        return next((window for window in self if window.work), self.own)
+
+    @cached_property
+    def whole(self) -> Window:
+        return self.since(self.written)
+
+    @cached_property
+    def recent(self) -> Window:
+        if self.born or not self.tick.previous:
+            return self.whole
+        # The last claim may be older than the item, and then its window is the wider one.
+        window = self.since(self.tick.previous)
+        return window if len(window.work) <= len(self.whole.work) else self.whole
+
+    @property
+    def earlier(self) -> Iterable[Window]:
+        return _Lazy(self._earlier)
+
+    def _earlier(self) -> Window:
+        """The commit that wrote the item and a few before it: plans are often committed after their work."""
+        repo, start = self.reader.repo, self.written or self.own.before
+        commit = start
+        for _ in range(LOOK_BACK):
+            if not commit or commit in repo.shallow or not (parents := repo.parents(commit)):
+                break
+            commit = parents[0]
+        return self.reader.between(commit, repo.tree(start), self.tick.claim.item.file)
+
+
+class _Lazy:
+    def __init__(self, make: Callable[[], Window]) -> None:
+        self.make = cache(make)
+
+    def __iter__(self) -> Iterator[Window]:
+        yield self.make()
