@@ -18,6 +18,7 @@ class Kind(Struct, frozen=True):
     reads: Literal["", "change", "files"] = ""  # Reading that much settles it, so `verify` has nothing to run.
     always: Literal["", "passes", "undecided"] = ""  # Its answer is known before it is asked.
     screens: bool = False  # Although its results are stored, `look` may refuse it first.
+    traced: bool = False  # It needs `Demand.tick`, whatever `trace:` says.
     last: bool = False  # `beside` settles it, once its siblings are.
 
 
@@ -30,6 +31,7 @@ KINDS = {
     "forbid_ast": Kind("structure", "pattern", in_range="own", by_path=True, reads="files"),
     "also_change": Kind("structure", "pattern", in_range="own", reads="change"),
     "receipt": Kind("structure", "receipt", in_range="own", proves=False, reads="files"),
+    "trace": Kind("structure", "trace", in_range="own", proves=False, reads="files"),
     "witness": Kind("witness", "witness"),
     "command": Kind("command", "command", "content"),
     "fails_before": Kind("measure", "measure", "both sides", before="last claim"),

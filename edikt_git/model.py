@@ -16,12 +16,14 @@ Rung = Literal["structure", "evidence", "witness", "command", "measure", "judge"
 Assurance = Literal["recorded", "signed", "reproduced"]
 ItemKind = Literal["task", "phase", "criterion", "requirement", "document", "superseded"]
 Watch = Callable[[int, int, str], None]  # Progress: done, total, and what is under way.
+Strength = Literal["pinned", "checked", "traced", "approved", "green"]
 Remedy = Literal["fix", "ask", "wait", "verify"]
 Status = Literal[  # From best to worst.
     "exempt", "withdrawn", "proven", "overridden", "unproven", "stale", "unknown", "failed", "regressed"
 ]
 
 PASSING = frozenset({"exempt", "withdrawn", "proven", "overridden"})
+FLAGGED = ("missing", "doubtful")  # The verdicts of a trace that speak against a claim.
 ARTIFACT = "artifact:"  # The prefix of a fact that holds the hash of a file which a check wrote.
 STANDINGS: dict[str, tuple[Status, Remedy | None]] = {
     "pass": ("proven", None),
@@ -88,11 +90,14 @@ class Span(NamedTuple):
     outside: tuple[str, ...] = ()
     base: str = ""
     name: str = ""
-    only: str = ""  # If set, the one commit whose claims are judged; the others give evidence.
+    only: frozenset[str] | None = None  # If set, the commits whose claims are judged. The others give evidence.
 
     @property
     def revs(self) -> list[str]:
         return [self.tip, "--not", *self.outside]
+
+    def judges(self, commit: str | None) -> bool:
+        return self.only is None or commit in self.only
 
 
 class Item(Struct, frozen=True):
@@ -153,12 +158,43 @@ class Check(Struct, frozen=True, omit_defaults=True, dict=True):
     timeout: float = 0.0
     auto: bool = False
     stage: int = 0  # Commands of a lower stage finish first.
+    junit: str = ""  # "true", or the glob of its test reports.
+    pin: str = ""  # The command that runs some of its test files.
 
     @cached_property
     def definition(self) -> str:
-        """What it asks, apart from when and for how long it may run."""
+        """What it asks, apart from when and for how long it may run, and how a part of it is run."""
         given = {name: value for name, value in msgspec.structs.asdict(self).items() if value}
-        return fingerprint({name: given[name] for name in given.keys() - {"timeout", "auto", "stage"}})
+        return fingerprint({name: given[name] for name in given.keys() - {"timeout", "auto", "stage", "pin"}})
+
+
+class Reason(Struct, frozen=True):
+    """A fact that the trace found. One git command can check it."""
+
+    code: str
+    text: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Trace(Struct, frozen=True):
+    """Whether a claim's work is there. `files` is the work that is tied to the item."""
+
+    verdict: Literal["found", "unknown", "doubtful", "missing"]
+    files: tuple[str, ...] = ()
+    reasons: tuple[Reason, ...] = ()
+
+
+class Tick(Struct, frozen=True, eq=False):
+    """A claim, with what history says of its item."""
+
+    claim: Claim
+    change: Change
+    first: Item  # As it was written.
+    written: str  # The commit that wrote it. Empty if that is not made yet, or a shallow clone lacks it.
+    previous: str  # The last earlier commit that made a claim in the same tracker.
+    checks: tuple[Check, ...] = ()  # The commands that it requires.
+    answered: bool = False  # It has an approval, or an own check that is older than the tick.
 
 
 class Need(Struct, frozen=True):
@@ -214,6 +250,7 @@ class Terms(Struct, frozen=True, dict=True, eq=False):
     trust: Trust = Trust()
     retries: tuple[int, float] | None = None
     setup: str = ""
+    trace_blocks: tuple[Edit, ...] | None = None  # If it does: the edits that would lift that, if any.
 
 
 class Demand(Struct, frozen=True, eq=False):
@@ -229,6 +266,8 @@ class Demand(Struct, frozen=True, eq=False):
     edits: tuple[Edit, ...] = ()  # Set where only an earlier policy asks this.
     item: Item | None = None  # The claim's item as `change` has it, where a later commit moved or reworded it.
     once_before: str = ""  # What version 1 took as `before`, where that differs.
+    older: bool = False  # The item had this check of its own before it was ticked.
+    tick: Tick | None = None  # Set where the claim was traced.
 
     @property
     def check(self) -> Check:
@@ -279,6 +318,14 @@ class Record(Struct, frozen=True, omit_defaults=True):
     sig: str = ""
 
 
+class Dropped(Struct, frozen=True):
+    """An open item that a commit took out of sight."""
+
+    item: Item
+    why: str
+    commit: str | None = None
+
+
 class Case(Struct, frozen=True):
     """All that a change must show, and what reading it turned up."""
 
@@ -286,6 +333,8 @@ class Case(Struct, frozen=True):
     problems: tuple[Problem, ...] = ()
     edits: tuple[Edit, ...] = ()
     notices: tuple[str, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    history: bool = True  # False where the files alone may speak.
 
 
 class Evidence(Struct, frozen=True, eq=False):
@@ -325,6 +374,9 @@ class Ruling(Struct, frozen=True):
     time: int = 0
     altered: tuple[Edit, ...] = ()  # Its own checks, where they changed after the item was written.
     at_tip: tuple[Item, ...] = ()  # Its item at the end of the range, under any name that it has had.
+    trace: Trace | None = None
+    strength: Strength | None = None  # What its proof shows, if it is proven.
+    pinned_by: tuple[str, ...] = ()
 
 
 class Verdict(Struct, frozen=True):
@@ -339,7 +391,8 @@ class Verdict(Struct, frozen=True):
     base: tuple[str, ...] = ()  # Where a range starts.
     trust: Trust = Trust()
     commits: dict[str, Commit] = {}
-    edited: dict[str, list[str]] = {}  # For an audit: the pieces of policy that each commit edits.
+    dropped: tuple[Dropped, ...] = ()
+    edited: dict[str, list[Edit]] = {}  # For an audit: the pieces of policy that each commit edits.
 
     @property
     def evidence(self) -> list[Evidence]:

@@ -15,7 +15,19 @@ from msgspec.structs import replace
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import Disk, disk
 from edikt_git.kinds import kind_of
-from edikt_git.model import ARTIFACT, STANDINGS, Change, Demand, Evidence, Record, Result, Rung, Watch
+from edikt_git.model import (
+    ARTIFACT,
+    STANDINGS,
+    Change,
+    Claim,
+    Demand,
+    Evidence,
+    Record,
+    Result,
+    Rung,
+    Trace,
+    Watch,
+)
 
 if TYPE_CHECKING:
     from edikt_git.evidence.ledger import Ledger
@@ -33,6 +45,8 @@ class Context(Struct, dict=True, eq=False):
     sign: bool = False
     reply: str = ""  # What the host agent answered, as the judge.
     demands: Sequence[Demand] = ()  # All that are being settled, so that a module can read once for many.
+    pin: bool = False  # Knock-outs were asked for.
+    traces: dict[Claim, Trace] = {}
     memo: dict[object, Any] = {}
     kept: dict[str, Record] = {}
 

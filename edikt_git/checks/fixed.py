@@ -13,6 +13,7 @@ SKIPS = {
     "operational": "skipped: it has no command",
     "suppressed": "skipped: suppressed",
     "before adoption": "made before git: was added to the config",
+    "unchecked": "its checks cannot be judged from the files alone",
     "withdrawn": "open again at the end of the range",
 }
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from edikt_git.checks import Context, answered
-from edikt_git.checks.named_paths import missing, named
+from edikt_git.checks.named_paths import missing
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.evidence.keys import witness_key
 from edikt_git.evidence.records import new_record
@@ -20,6 +20,7 @@ from edikt_git.globs import Globs, escape, globs
 from edikt_git.kinds import WITH_ARGUMENT
 from edikt_git.model import Change, Claim, Demand, Evidence, Item, Result
 from edikt_git.phrases import some
+from edikt_git.trace.sentences import named
 
 NAMED_PATHS = "named-paths"
 MAX_ARGUMENT = 4096

@@ -51,7 +51,11 @@ def _config(path: str) -> Config:
 
 def _with_notes(repo: Repo, verdict: Verdict) -> Verdict:
     """With what only the notes tell: waived rules, policy edits and damaged lines."""
-    store, rulings, edited = Store(repo), list(verdict.rulings), dict(verdict.edited)
+    store, rulings, edited = (
+        Store(repo),
+        list(verdict.rulings),
+        {commit: [edit.name for edit in edits] for commit, edits in verdict.edited.items()},
+    )
     for noted in store.verdicts():
         if noted.commit in verdict.commits:
             rulings += [ruling for rule in noted.rules for ruling in _as_noted(repo, noted.commit, rule)]

@@ -51,7 +51,7 @@ def _verdict(repo: Repo, span: Span) -> Verdict:
     if len(rules) == len(own.rulings):
         return own
     tip = head if head and is_ancestor(repo, span.tip, [head]) else span.tip
-    later = gate.verdict(repo, Scope(span._replace(tip=tip, only=span.tip)), AUDIT)
+    later = gate.verdict(repo, Scope(span._replace(tip=tip, only=frozenset([span.tip]))), AUDIT)
     return replace(own, rulings=(*(r for r in later.rulings if isinstance(r.subject, Claim)), *rules))
 
 

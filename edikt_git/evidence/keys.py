@@ -49,3 +49,7 @@ def outputs(evidence: Iterable[Evidence]) -> list[object]:
         (key, record.outcome, {name: fact for name, fact in record.facts.items() if name.startswith(ARTIFACT)})
         for key, record in sorted(results.items())
     ]
+
+
+def approval_binding(demand: Demand) -> str:
+    return fingerprint("approval", demand.binding)

@@ -19,21 +19,18 @@ def verdict(repo: Repo, scope: Scope, mode: Mode, flags: Flags = Flags()) -> Ver
         return Range(repo, scope, mode, flags).verdict()
     assert scope.pending
     policies, lenient = Policies(repo, scope.pending, (), scope.config), False
-    git = policies.new.git
     if scope.only:
-        case, mode = scope.only(policies), replace(mode, reads=True)
-    elif policies.see_a_tracker():
-        from edikt_git.gate.claims import change_case  # Most commits touch none.
-
-        case = change_case(policies, flags.judge)
-    else:
-        case = rule_case(policies, flags.judge)
-    if not scope.only and mode.runs != "nothing" and not mode.thorough:
-        mode = replace(mode, runs="all") if git.on_commit == "verify" else mode
+        mode = replace(mode, reads=True)
+    elif mode.runs != "nothing" and not mode.thorough:
+        mode = replace(mode, runs="all") if policies.new.git.on_commit == "verify" else mode
         lenient = all(policy.git.on_commit == "warn" for policy in (policies.new, *policies.olds))
-    ladder = Ladder(repo, mode, flags, git.jobs, lenient)
-    case = ladder.within_mode(case)
-    found = ladder.decide(case, ladder.settle(case.demands))
+    ladder = Ladder(repo, mode, flags, policies.new.git.jobs, lenient)
+    if scope.only or policies.see_a_tracker():
+        from edikt_git.gate.change import with_claims  # Most commits make none.
+
+        found = with_claims(ladder, policies, scope.only)
+    else:
+        found = ladder.verdict(rule_case(policies, flags.judge))
     return replace(found, tip=scope.pending, trust=policies.terms(policies.new).trust)
 
 

@@ -54,6 +54,8 @@ def _disk_holds(repo: Repo, tree: str) -> bool:
 
 def receipts_command(verdict: Verdict) -> str:
     """What writes and stages the receipts that the checked-out files lack."""
-    names = (r.subject.item.name for r in verdict.rulings if r.blocks and isinstance(r.subject, Claim))
+    names = (
+        r.subject.item.name for r in verdict.rulings if r.remedy == "verify" and isinstance(r.subject, Claim)
+    )
     steps = [f"edikt-git verify {shlex.quote(name)}" for name in dict.fromkeys(names)]
     return " && ".join([*steps[:MAX_NAMED], f"git add :/{RECEIPTS}"])

@@ -6,11 +6,11 @@ from typing import Literal
 from msgspec.structs import replace
 
 from edikt_git.errors import REFUSED, EdiktError
-from edikt_git.evidence.keys import edit_binding, outputs, waiver_binding
+from edikt_git.evidence.keys import approval_binding, edit_binding, outputs, waiver_binding
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.evidence.records import new_record, standing
 from edikt_git.kinds import kind_of
-from edikt_git.model import Evidence, Outcome, Record, Status, Trust, fingerprint
+from edikt_git.model import Demand, Evidence, Outcome, Record, Status, Trust, fingerprint
 
 Act = Literal["approval", "waiver"]
 
@@ -42,6 +42,11 @@ class People:
         used = [record for record in found if not covering.isdisjoint(_covered(record))]
         return used if covering <= set().union(*map(_covered, used)) else []
 
+    def approves(self, demand: Demand) -> bool:
+        """Whether a person has approved the demand's item."""
+        found = self.find("approval", approval_binding(demand), demand.terms.trust)
+        return any(record.outcome == "pass" for record in found)
+
     def settle(self, evidence: Evidence, siblings: Sequence[Evidence]) -> Evidence:
         """How a demand that did not pass stands, once people have had their say."""
         demand, trust = evidence.demand, evidence.demand.terms.trust
@@ -63,7 +68,7 @@ class People:
         if kind_of(check).rung != "person":
             return fingerprint("review", outputs([evidence]))
         if not check.text:
-            return fingerprint("approval", demand.binding)
+            return approval_binding(demand)
         run = [
             e for e in siblings if e.demand.need.origin == demand.need.origin and e.demand.edits == demand.edits
         ]

@@ -53,6 +53,9 @@ class Claims:
     def demands(self, claim: Claim) -> list[Demand]:
         needs = claim_needs(self.policies.new, claim.item)
         current = self.of(claim, self.policies.new, needs, item_binding(claim.item, needs))
+        if claim.was and self.policies.olds and any(need.own for need in needs):
+            had = {need.check.definition for need in own_needs(self.policies.olds[0], claim.was)}
+            current = [replace(d, older=d.need.own and d.check.definition in had) for d in current]
         for old in self.policies.olds:
             was = (
                 claim.was

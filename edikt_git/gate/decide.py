@@ -43,7 +43,8 @@ def decide(case: Case, evidence: Iterable[Evidence], lenient: bool = False) -> V
         subjects.setdefault(demand.subject, []).extend(found)
     rulings = tuple(_ruling(subject, pieces, lenient) for subject, pieces in subjects.items())
     cut_off = (e.result.facts.get("fetch") for r in rulings if r.blocks for e in r.evidence if e.result)
-    return Verdict(rulings, case.problems, case.edits, case.notices, str(next(filter(None, cut_off), "")))
+    fetch = str(next(filter(None, cut_off), ""))
+    return Verdict(rulings, case.problems, case.edits, case.notices, fetch, dropped=case.dropped)
 
 
 def _ruling(subject: Claim | Rule, evidence: list[Evidence], lenient: bool) -> Ruling:

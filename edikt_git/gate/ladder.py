@@ -57,6 +57,7 @@ class Ladder:
             flags.sign,
             flags.reply,
         )
+        self.context.pin = flags.pin
         self.problems: dict[Problem, None] = {}
 
     @cached_property
@@ -64,6 +65,10 @@ class Ladder:
         from edikt_git.gate.approvals import People  # Only a demand that does not pass asks them.
 
         return People(self.context.ledger)
+
+    def verdict(self, case: Case) -> Verdict:
+        case = self.within_mode(case)
+        return self.decide(case, self.settle(case.demands))
 
     def within_mode(self, case: Case) -> Case:
         if self.mode.reads:

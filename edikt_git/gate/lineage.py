@@ -70,9 +70,9 @@ class Stories(dict[Name, Story]):
     def of(self, item: Item) -> Story:
         return self.get(name := name_of(item)) or self.setdefault(name, Story(item, None))
 
-    def claims_in(self, tree: str, path: str) -> Iterator[Step]:
-        """The commits that made claims in a tracker as this tree has it, latest first."""
-        version: Version | None = (path, self.repo.lookup(tree, path) or "")
+    def claims_in(self, path: str, blob: str | None) -> Iterator[Step]:
+        """The commits that made the claims in one version of a tracker, latest first."""
+        version: Version | None = (path, blob or "")
         seen = set()
         while version not in seen and (step := self.steps.get(version) if version else None):
             seen.add(version)
@@ -121,7 +121,7 @@ def before_work(repo: Repo, commit: str, item: Item) -> str:
 def last_claim(repo: Repo, commit: str, item: Item) -> str:
     """The tracker's last claim since the item was written, if any. Its own parts' claims are its work."""
     story, stories = _traced(repo, commit, item)
-    for step in stories.claims_in(repo.tree(commit), item.file):
+    for step in stories.claims_in(item.file, repo.lookup(repo.tree(commit), item.file)):
         if any(
             other.kind == item.kind and not f"{other.id}.".startswith(f"{item.id}.") for other in step.ticked
         ):

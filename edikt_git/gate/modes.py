@@ -49,6 +49,7 @@ class Flags(Struct, frozen=True):
     sign: bool = False
     each: bool = False  # Run at each claim's own commit.
     bisect: bool = False
+    pin: bool = False
     shard: tuple[int, int] = (1, 1)
     jobs: int | None = None
     reply: str = ""

@@ -66,7 +66,21 @@ class Policies:
         limits = [(r.max, seconds(r.after)) for p in (self.new, *self.olds) if (r := p.git.retries)]
         retries = (min(most for most, _ in limits), max(after for _, after in limits)) if limits else None
         # Trust comes from the earliest policy alone, so that no change enrols its own signer.
-        return Terms(policy.left_out, (self.olds or [self.new])[-1].trust, retries, self.new.git.setup)
+        return Terms(
+            policy.left_out,
+            (self.olds or [self.new])[-1].trust,
+            retries,
+            self.new.git.setup,
+            self._trace_blocks(),
+        )
+
+    def _trace_blocks(self) -> tuple[Edit, ...] | None:
+        if self.new.git.trace == "block":
+            return ()
+        blocking = (old for old in self.olds if old.git.trace == "block")
+        return (
+            tuple({edit: None for old in blocking for edit in self.edits(old) if edit.name == "trace"}) or None
+        )
 
     def see_a_tracker(self) -> bool:
         known = {policy.formats for policy in (self.new, *self.olds)}

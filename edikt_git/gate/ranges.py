@@ -1,6 +1,7 @@
 """The verdict on a range: claims commit by commit, and rules on the net diff."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.modes import Flags, Mode, Scope
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_case
+from edikt_git.gate.strength import rated
+from edikt_git.gate.tracing import History, traced
 from edikt_git.gate.walk import Walk
 from edikt_git.git import diffs
 from edikt_git.git.repo import UNSHALLOW, Repo
@@ -32,7 +35,11 @@ class Range:
         self.carry = Carry(self.ladder, self.walk)
 
     def verdict(self) -> Verdict:
-        walk, flags, case = self.walk, self.flags, self.ladder.within_mode(self._case())
+        walk, flags = self.walk, self.flags
+        history = partial(
+            History, walk.stories, walk.story_of.__getitem__, walk.boundary, walk.commits, walk.tip
+        )
+        case = self.ladder.within_mode(traced(self.ladder, self._case(), walk.final, history))
         case = replace(case, demands=_share(case.demands, flags.each, *flags.shard))
         if flags.signed and not self.rules and walk.span.base:
             case = self._under_first_signers(case)
@@ -43,7 +50,7 @@ class Range:
         evidence = [self.carry.regressed(e) if e.result and not flags.each else e for e in evidence]
         if flags.bisect:
             evidence = list(map(Bisection(self.ladder, walk).find, evidence))
-        verdict = self.ladder.decide(case, evidence)
+        verdict = rated(self.ladder.decide(case, evidence), self.ladder.context.traces)
         altered = {} if self.rules else self._altered()
         return replace(
             verdict,

@@ -14,7 +14,7 @@ from edikt_git.gate.rules import demands_of, in_scope, rule_demands, trailer_dem
 from edikt_git.git.worktree import from_root
 from edikt_git.globs import globs
 from edikt_git.kinds import kind_of
-from edikt_git.model import Case, Check, Demand, Item, Need, Rule
+from edikt_git.model import Case, Check, Claim, Demand, Item, Need, Rule
 from edikt_git.phrases import some
 from edikt_git.policy import Policy, criteria
 from edikt_git.policy.governance import sidecars
@@ -23,6 +23,7 @@ from edikt_git.trackers.read import read
 
 ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9._-]{0,79}").fullmatch
 PHASE = re.compile(r"[0-9]+(\.[0-9]+)?[a-z]?", re.I).fullmatch
+UNCHECKED = Check("skip", "unchecked")
 RECORDS = {"gov": "edikt-sidecar", "prd": "edikt-prd", "spec": "edikt-spec"}
 REPORT_NAMES = {"d": "directive", "p": "prohibition", "v": "verification"}
 
@@ -204,6 +205,9 @@ def patterns(policies: Policies) -> Case:
 
 
 def from_files(policies: Policies) -> Case:
-    """The checks that need neither history nor a command."""
+    """The checks that need neither history nor a command. Each claim stays in sight, for the trace."""
     case = change_case(policies)
-    return replace(case, demands=tuple(d for d in case.demands if kind_of(d.check).reads == "files"), edits=())
+    claims = {d.subject: d for d in reversed(case.demands) if isinstance(d.subject, Claim) and not d.item}
+    unchecked = [replace(demand, need=Need("unchecked", UNCHECKED)) for demand in reversed(claims.values())]
+    kept = (demand for demand in case.demands if kind_of(demand.check).reads == "files")
+    return replace(case, demands=(*unchecked, *kept), edits=(), history=False)

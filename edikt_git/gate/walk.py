@@ -16,7 +16,7 @@ from edikt_git.git import diffs
 from edikt_git.git.diffs import commits
 from edikt_git.git.repo import AT_ONCE, Repo
 from edikt_git.git.revisions import independent, listed
-from edikt_git.model import Change, Check, Claim, Demand, Item, Need, Span, Terms, Watch
+from edikt_git.model import Change, Check, Claim, Demand, Edit, Item, Need, Span, Terms, Watch
 from edikt_git.policy import Policy, load_config, policy_at, policy_of
 from edikt_git.policy.config import CONFIG, Config
 from edikt_git.trackers.read import read
@@ -45,7 +45,7 @@ class Walk:
         self.others: list[Demand] = []  # Of trailers, and of phases that start.
         self.problems: dict[tuple[str, int, str], Problem] = {}
         self.unreadable: set[Claim] = set()  # Claims whose policy did not parse when they were made.
-        self.edited: dict[str, list[str]] = {}  # For an audit: the pieces of config that each commit edits.
+        self.edited: dict[str, list[Edit]] = {}  # For an audit: the pieces of config that each commit edits.
         self.touched: dict[str, list[str | None]] = {}  # For each path, the commits that change it.
         self.stories, self.story_of = Stories(repo), dict[Claim, Story]()
         self._at_tip: dict[str, dict[Name, Item]] = {}
@@ -156,12 +156,10 @@ class Walk:
         else:
             found = claims.all()
             self.others += claims.started() if self.strict else []
-        found = found if self.span.only in ("", change.commit) else {}
+        found = found if self.span.judges(change.commit) else {}
         self.claims |= found
         if not self.strict and CONFIG in change.entries:
-            self.edited[change.commit or ""] = [
-                edit.name for old in policies.olds for edit in policies.edits(old)
-            ]
+            self.edited[change.commit or ""] = [edit for old in policies.olds for edit in policies.edits(old)]
         self.story_of |= {claim: self.stories.of(claim.item) for claim in found}
         self.unreadable.update(found if policies.new.problems else ())
         for problem in (*claims.found.problems, *policies.new.problems):

@@ -8,16 +8,14 @@ from edikt_git.gate.modes import LOOK, Scope
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk
-from edikt_git.model import Verdict
+from edikt_git.model import FLAGGED, Verdict
 from edikt_git.policy import policy_of
 
 UNCHECKED = (
     "Only the checked-out files were read. "
     "Not checked: whether evidence is fresh, and rules that need a command or a diff."
 )
-NO_RECEIPTS = (
-    "Claims were not checked at all. To check them here, run `edikt-git init --receipts` and commit the result."
-)
+NO_RECEIPTS = "Claims were not checked for evidence. For that, run `edikt-git init --receipts` and commit."
 
 
 def checked_out(repo: Repo) -> Verdict:
@@ -25,7 +23,10 @@ def checked_out(repo: Repo) -> Verdict:
     change = diffs.change(repo, disk(repo, with_untracked=False).tree, ())
     verdict = gate.verdict(repo, Scope(pending=change, only=targets.from_files), LOOK)
     # A receipt says that an item was verified once, which is less than any status of a claim says.
-    rulings = tuple(r for r in verdict.rulings if r.status != "exempt")
-    held = f"Done items with a receipt: {len(verdict.rulings) - len(rulings)}."
+    rulings = tuple(
+        r for r in verdict.rulings if r.status != "exempt" or (r.trace and r.trace.verdict in FLAGGED)
+    )
+    with_receipt = sum(piece.status == "exempt" for piece in verdict.evidence if piece.demand.item)
+    held = f"Done items with a receipt: {with_receipt}."
     receipts = policy_of(repo, change).git.receipts
     return replace(verdict, rulings=rulings, notices=(UNCHECKED, held if receipts else NO_RECEIPTS))

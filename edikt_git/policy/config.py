@@ -40,6 +40,8 @@ class CheckEntry(Section, frozen=True):
     fails_before: bool = False
     tests: tuple[str, ...] = ()
     improves: Improves | None = None
+    junit: bool | str = False
+    pin: str = ""
 
 
 class ClaimEntry(Section, frozen=True):
@@ -96,6 +98,7 @@ class Git(Section, frozen=True):
     trackers: tuple[Tracker, ...] = ()
     rules: tuple[RuleEntry, ...] = ()
     on_commit: Literal["refuse", "verify", "warn"] = "refuse"
+    trace: Literal["off", "warn", "block"] = "warn"
     jobs: int = 1
     timeout: float | None = None
     setup: str = ""

@@ -38,6 +38,8 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
         improves=entry.improves,
         timeout=entry.timeout or policy.git.timeout or CONFIG_TIMEOUT,
         auto=entry.auto,
+        junit="true" if entry.junit is True else entry.junit or "",
+        pin=entry.pin.strip(),
     )
     return [Need(name, check, check.run, f"checks.{name}", posture)]
 

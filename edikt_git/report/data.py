@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import get_args
+
+import msgspec
 
 from edikt_git.gate.decide import STATUSES, blocks, remedy
-from edikt_git.model import PASSING, Claim, Edit, Evidence, Hit, Rule, Ruling, Verdict
+from edikt_git.model import PASSING, Claim, Edit, Evidence, Hit, Rule, Ruling, Strength, Verdict
 from edikt_git.phrases import stamp
 from edikt_git.policy.requirements import NO_CHECK
 from edikt_git.report.terminal import Json, as_json
@@ -27,13 +30,26 @@ def describe(verdict: Verdict, name: str = "") -> Json:
     findings = [f for r in verdict.rulings if isinstance(r.subject, Rule) for f in _findings(r, r.subject)]
     statuses = Counter(claim["status"] for claim in claims)
     proven = Counter(claim["covered_by"] for claim in claims if claim["status"] == "proven")
+    strengths = Counter(claim["strength"] for claim in claims)
     return {
         "verdict": "allow" if verdict.allowed else "refuse",
         "kind": remedy(verdict),
         "range": name or None,
         "totals": {status: statuses[status] for status in STATUSES if statuses[status]},
         "proven_by": {how: proven[how] for how in ("own", "shared", "person")},
+        "strengths": {name: strengths[name] for name in get_args(Strength) if strengths[name]},
         "claims": claims,
+        "dropped": [
+            {
+                "file": d.item.file,
+                "id": d.item.id,
+                "title": d.item.title,
+                "line": d.item.line,
+                "commit": d.commit,
+                "why": d.why,
+            }
+            for d in verdict.dropped
+        ],
         "findings": findings,
         "policy_edits": _edits(verdict.edits),
         "problems": [
@@ -68,6 +84,11 @@ def _claim(ruling: Ruling, claim: Claim) -> Json:
         "line": item.line,
         "item": item.kind,
         "status": ruling.status,
+        "feature": item.scope,
+        "project": None,
+        "strength": ruling.strength,
+        "pinned_by": list(ruling.pinned_by),
+        "trace": ruling.trace and msgspec.to_builtins(ruling.trace),
         "assurance": ruling.assurance,
         "blocks": ruling.blocks,
         "kind": ruling.remedy,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from edikt_git.model import PASSING
+from edikt_git.model import FLAGGED, PASSING
 from edikt_git.phrases import count, some
 from edikt_git.report.terminal import Json, plain
 
@@ -13,6 +13,7 @@ PRIVATE = (
 )
 PASSED = "passed: "
 MARKS = {"proven": "✓", "exempt": "-", "withdrawn": "-", "overridden": "!", "unknown": "?"}
+STRENGTHS = {"green": "only green"}
 VERBS = {"superseded": "superseded", "document": "shipped", "requirement": "shipped"}
 
 
@@ -37,22 +38,44 @@ def render(
 def body(report: Json, everything: bool) -> list[str]:
     claims = [c for c in report["claims"] if everything or _remarkable(c)]
     findings = list(_findings(report["findings"], everything))
-    sections = [list(_problems(report)), *_claims(claims), findings, list(_remarks(report))]
+    sections = [list(_problems(report)), *_claims(claims, everything), findings, list(_remarks(report))]
     return [line for section in sections if section for line in ["", *section]]
 
 
 def totals(report: Json) -> str:
-    listed = [f"{number} {status}" for status, number in report["totals"].items()]
+    """A proven claim counts by its strength, since a bare "proven" would say more than we know."""
+    listed = [f"{number} {STRENGTHS.get(name, name)}" for name, number in report["strengths"].items()]
+    listed += [f"{number} {status}" for status, number in report["totals"].items() if status != "proven"]
     return f"{count(len(report['claims']), 'claim')}: {', '.join(listed)}" if listed else "no claims"
 
 
 def _remarkable(claim: Json) -> bool:
     warned = any(c["status"] not in PASSING and c["posture"] != "shadow" for c in claim["checks"])
-    return warned or bool(claim["flaky"]) or claim["status"] == "overridden"
+    return warned or _flagged(claim) or bool(claim["flaky"]) or claim["status"] == "overridden"
+
+
+def _flagged(claim: Json) -> bool:
+    return bool(claim["trace"]) and claim["trace"]["verdict"] in FLAGGED and claim["status"] != "withdrawn"
+
+
+def _trace_lines(claim: Json, everything: bool) -> Iterator[str]:
+    trace = claim["trace"]
+    if _flagged(claim):
+        refuses = any(check["type"] == "trace" and check["status"] not in PASSING for check in claim["checks"])
+        mark = "✗" if refuses else "!"
+        yield from (
+            f"    {mark} work {trace['verdict']}: {reason['text']}" for reason in trace["reasons"][:SHOWN]
+        )
+    elif everything and trace and trace["verdict"] == "found":
+        yield f"    ✓ work found in {some(trace['files'])}"
+    if claim["pinned_by"]:
+        yield f"    ✓ pinned by {some(claim['pinned_by'])}"
 
 
 def _causes(report: Json) -> str:
     claims = [claim for claim in report["claims"] if claim["blocks"]]
+    idle = [c for c in claims if any(check["type"] == "trace" and check["kind"] for check in c["checks"])]
+    claims = [claim for claim in claims if not any(c["type"] == "trace" and c["kind"] for c in claim["checks"])]
     failing = sum(claim["status"] in ("failed", "regressed") for claim in claims)
     unmet = {check["type"] for claim in claims for check in claim["checks"] if check["kind"]}
     lacking = "a receipt" if unmet == {"receipt"} else "fresh evidence"
@@ -66,6 +89,7 @@ def _causes(report: Json) -> str:
     files = len({problem["file"] for problem in report["problems"] if problem["blocks"]})
     causes = [
         files and f"{count(files, 'file')} cannot be read",
+        idle and f"{count(len(idle), 'claim')} whose work is missing",
         failing and f"{count(failing, 'claim')} with a failed check",
         len(claims) - failing and f"{count(len(claims) - failing, 'claim')} without {lacking}",
         rules and f"{count(rules, 'rule')} not met",
@@ -81,17 +105,21 @@ def _problems(report: Json) -> Iterator[str]:
         yield f"  {label}{problem['file']}:{problem['line']}: {problem['message']}{where}"
 
 
-def _claims(claims: list[Json]) -> Iterator[list[str]]:
+def _claims(claims: list[Json], everything: bool) -> Iterator[list[str]]:
     """Claims that stand on the same checks share one block."""
     groups: dict[tuple[str, ...], list[Json]] = {}
     for claim in claims:
-        lines = [
-            line for check in claim["checks"] if check["posture"] != "shadow" for line in check_lines(check)
-        ]
+        # The trace's own lines say why it refuses.
+        checks = (
+            c
+            for c in claim["checks"]
+            if c["posture"] != "shadow" and (c["type"], c["status"]) != ("trace", "failed")
+        )
+        lines = [*(line for check in checks for line in check_lines(check)), *_trace_lines(claim, everything)]
         groups.setdefault(tuple(lines), []).append(claim)
-    for checks, group in groups.items():
+    for shared, group in groups.items():
         more = [f"  and {len(group) - SHOWN} more, in {some(dict.fromkeys(c['file'] for c in group[SHOWN:]))}"]
-        yield [*map(_heading, group[:SHOWN]), *(more if group[SHOWN:] else []), *checks]
+        yield [*map(_heading, group[:SHOWN]), *(more if group[SHOWN:] else []), *shared]
 
 
 def _heading(claim: Json) -> str:
@@ -163,6 +191,11 @@ def _remarks(report: Json) -> Iterator[str]:
         yield f"  policy edited: {some({edit['name']: None for edit in report['policy_edits']})}"
         if any(edit["old"] for edit in report["policy_edits"]) and not report["range"]:
             yield "  (until that is pushed, the commits that go with it must meet the old policy too)"
+    for gone in report["dropped"][:SHOWN]:
+        name = f'{gone["file"]}#{gone["id"]} "{plain(gone["title"], 70)}"'
+        yield f"  dropped while open: {name} ({gone['why']})"
+    if more := report["dropped"][SHOWN:]:
+        yield f"  and {count(len(more), 'more open item')}, in {some(dict.fromkeys(gone['file'] for gone in more))}"
     yield from (f"  {notice}" for notice in report["notices"])
 
 
@@ -185,6 +218,9 @@ def _advice(report: Json, action: str, verify: str) -> Iterator[str]:
         yield "The contract is not COMPLETE. `edikt-git contract status` says what it waits for."
     elif any(check["kind"] == "ask" and check["type"] != "none" and not check["edits"] for check in checks):
         yield "It needs a person's approval. Ask one to review it."
+    if any(check["type"] == "trace" for check in checks):
+        yield f"Do the work, reopen the item, or make it name the file where its work really is{again}"
+        checks = [check for check in checks if check["type"] != "trace"]
     if any(check["kind"] == "wait" for check in checks):
         yield "Running it again on the same content proves nothing. Fix the cause, or wait."
     runs = [check for check in checks if check["kind"] == "verify" and not check["not_run"]]

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from edikt_git.git.diffs import Commit
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Claim, Tick, Trace, Watch
+from edikt_git.model import Change, Claim, Commit, Tick, Trace, Watch
 from edikt_git.trackers.formats import Formats
 
 

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from edikt_git.errors import EdiktError
-from edikt_git.git.diffs import Commit
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Claim, Item, Tick, Trace, Watch
+from edikt_git.model import Change, Claim, Commit, Item, Tick, Trace, Watch
 from edikt_git.trace import absence, shortcuts, symbols
 from edikt_git.trace.asks import Ask, Symbol, ask_of
 from edikt_git.trace.findings import Finding, verdict

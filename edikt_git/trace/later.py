@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice, takewhile
 
-from edikt_git.git.diffs import Commit
-from edikt_git.model import Change, Entry, Reason, Tick
+from edikt_git.model import Change, Commit, Entry, Reason, Tick
 from edikt_git.phrases import some
 from edikt_git.trace.findings import Finding
 from edikt_git.trace.windows import Reader, Window

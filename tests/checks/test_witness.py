@@ -4,13 +4,13 @@ import random
 import pygit2
 import pytest
 
-from edikt_git.checks.named_paths import named
 from edikt_git.checks.witness import ask
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git import diffs
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.worktree import staged_tree
 from edikt_git.model import Item
+from edikt_git.trace.sentences import named
 
 from scratch import Scratch
 

@@ -1,0 +1,84 @@
+"""Handing a case's claims to the trace, and making a demand of what it finds missing."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from edikt_git.checks import grouped
+from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.lineage import Stories, Story
+from edikt_git.kinds import kind_of
+from edikt_git.model import Case, Change, Check, Claim, Commit, Demand, Need, Tick, Trace
+from edikt_git.policy import Policy
+from edikt_git.policy.requirements import is_proof
+from edikt_git.trace import trace
+
+
+class History(NamedTuple):
+    """What is known of the commits around the claims. `heads` are those just before them."""
+
+    stories: Stories
+    story_of: Callable[[Claim], Story]
+    heads: Sequence[str]
+    commits: Mapping[str, Commit]
+    tip: Change
+
+
+def traced(ladder: Ladder, case: Case, policy: Policy, history: Callable[[], History]) -> Case:
+    """The traces go to the ladder's context."""
+    claimed = (demand for demand in case.demands if isinstance(demand.subject, Claim))
+    groups = grouped(claimed, lambda demand: demand.subject)
+    shown = policy.git.trace != "off" and not ladder.mode.author  # Neither `verify` nor post-commit shows it.
+    needed = ladder.flags.pin or (ladder.flags.signed and ladder.mode.reads)
+    if not groups or not (shown or needed or any(_needs_it(ladder, d) for group in groups for d in group)):
+        return case
+    known = history()
+    claims = {claim: group for group in groups if isinstance(claim := group[0].subject, Claim)}
+    known.stories.complete(known.heads, list(map(known.story_of, claims)))
+    ticks = {claim: _tick(ladder, claim, demands, known) for claim, demands in claims.items()}
+    traces = ladder.context.traces = trace(
+        ladder.repo,
+        list(ticks.values()),
+        policy.formats,
+        known.commits,
+        known.tip,
+        case.history,
+        ladder.flags.reading,
+    )
+    demands = [
+        replace(demand, tick=ticks[claim])
+        for claim, own in claims.items()
+        for demand in own + _refusal(ladder, own[0], traces[claim])
+    ]
+    return replace(case, demands=(*demands, *(d for d in case.demands if not isinstance(d.subject, Claim))))
+
+
+def _needs_it(ladder: Ladder, demand: Demand) -> bool:
+    return kind_of(demand.check).traced or (demand.terms.trace_blocks is not None and ladder.mode.reads)
+
+
+def _tick(ladder: Ladder, claim: Claim, demands: list[Demand], known: History) -> Tick:
+    repo, first, story = ladder.repo, demands[0], known.story_of(claim)
+    change, path = first.change, (claim.was or claim.item).file
+    if (entry := change.entries.get(path)) or not change.parents:
+        before = entry.old if entry else None
+    else:
+        before = repo.lookup(repo.tree(change.parents[0]), path)
+    previous = next((step.commit for step in known.stories.claims_in(path, before)), "")
+    checks = tuple(d.check for d in demands if kind_of(d.check).rung in ("command", "measure"))
+    answered = any(d.older and is_proof(d.check) for d in demands) or (
+        bool(first.binding and change.parents) and ladder.people.approves(first)
+    )
+    return Tick(claim, change, story.first, story.written or "", previous, checks, answered)
+
+
+def _refusal(ladder: Ladder, demand: Demand, found: Trace) -> list[Demand]:
+    """A signed run vouches for work that is there, so under `--signed` work that was taken back refuses too."""
+    edits = demand.terms.trace_blocks
+    if ladder.flags.signed and any(reason.code == "undone" for reason in found.reasons):
+        edits = ()
+    if found.verdict != "missing" or edits is None or not demand.binding:
+        return []
+    need = Need("trace", Check("trace"), "its work is missing", "trace")
+    return [Demand(demand.subject, need, demand.change, demand.terms, demand.binding, edits=edits)]
