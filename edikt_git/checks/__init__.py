@@ -7,7 +7,7 @@ run(demands, at, context) gives each demand with its Result.
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -31,6 +31,9 @@ from edikt_git.model import (
 
 if TYPE_CHECKING:
     from edikt_git.evidence.ledger import Ledger
+
+
+T = TypeVar("T")
 
 
 class Context(Struct, dict=True, eq=False):
@@ -91,8 +94,8 @@ def answered(demand: Demand, result: Result, at: Change) -> Evidence:
     )
 
 
-def grouped(demands: Iterable[Demand], key: Callable[[Demand], Hashable]) -> list[list[Demand]]:
-    groups: dict[Hashable, list[Demand]] = {}
-    for demand in demands:
-        groups.setdefault(key(demand), []).append(demand)
+def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups: dict[Hashable, list[T]] = {}
+    for thing in things:
+        groups.setdefault(key(thing), []).append(thing)
     return list(groups.values())

@@ -22,7 +22,7 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence:
     check = demand.check
     if check.kind == "skip":
         status: Status = "withdrawn" if check.run == "withdrawn" else "exempt"
-        return Evidence(demand, status, "structure", SKIPS[check.run])
+        return Evidence(demand, status, "structure", check.text or SKIPS[check.run])
     if check.kind == "review":
         return Evidence(demand, "unknown", "structure", check.run, "ask")
     if check.kind == "approval":

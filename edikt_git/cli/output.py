@@ -20,6 +20,7 @@ def run(words: list[str]) -> int:
         print(parser.completion(given["shell"]))
         return 0
     command = import_module(f"edikt_git.commands.{given['module']}").run
+    given["typed"] = [word.partition("=")[0] for word in words if word.startswith("--")]
     wanted = [name for name in command.__annotations__ if name != "return"]
     with ExitStack() as stack:
         if "repo" in wanted:

@@ -140,6 +140,11 @@ def _committing(command: Any) -> None:
 def _history(command: Any) -> None:
     p = command("audit", "list the claims in history, and how each is known", "v1.2..v1.3 --format markdown")
     p.value("range", "A..B|REV", "default: since the last tag; REV means all its history")
+    p.value("--since", "DATE", "only claims committed since then, such as 2026-03-01 or '1 week ago'")
+    p.value("--until", "DATE", "only claims committed until then")
+    p.value("--author", "TEXT", "only claims whose author's name or address holds this")
+    p.flag("--all", "list the sound claims one by one")
+    p.flag("--rules", "also judge the range's rules")
     p.flag("--rerun", "run every check at the tip, and record the results")
     p.flag("--pin", "with --rerun: take each item's work away, and see whether a test fails")
     p.flag("--each", "rerun at each claim's own commit")

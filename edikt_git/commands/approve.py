@@ -8,14 +8,16 @@ import msgspec
 from msgspec.structs import replace
 
 from edikt_git import gate
+from edikt_git.checks import grouped
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.evidence.keys import edit_binding, waiver_binding
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.gate import targets
-from edikt_git.gate.approvals import Act, People, approval_covers, blobs
+from edikt_git.gate.approvals import Act, People
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, Scope
-from edikt_git.git import revisions
+from edikt_git.git import diffs, revisions
+from edikt_git.git.diffs import merge_bases
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change, next_commit
 from edikt_git.model import PASSING, Change, Claim, Item, Record, Rule, Ruling, Span, Trust, Verdict
@@ -33,7 +35,7 @@ class Ask(NamedTuple):
     """One record to give. `commit` is where it hangs, if the work is committed."""
 
     binding: str
-    covering: frozenset[str]
+    facts: tuple[tuple[str, str], ...]
     trust: Trust
     commit: str | None
 
@@ -61,13 +63,25 @@ def run(
         """On the target alone."""
         whole = gate.verdict(repo, scope, LOOK)
         edits = whole.edits if target == "policy" else ()
-        return Verdict(tuple(filter(meant, whole.rulings)), edits=edits, tip=whole.tip, trust=whole.trust)
+        return Verdict(
+            tuple(filter(meant, whole.rulings)), edits=edits, tip=whole.tip, base=whole.base, trust=whole.trust
+        )
 
     for scopes in _scopes(repo, on_disk, tracker, items, since):
         verdicts = list(map(judged, scopes))
+        if (first := verdicts[0]).base and any(r.at_tip for r in first.rulings):
+            # A rerun, and a squash, hold an item to the words and checks that it has at the tip.
+            scopes.append(
+                Scope(pending=diffs.change(repo, first.tip.tree, _start(repo, first), first.tip.commit))
+            )
+            verdicts.append(judged(scopes[-1]))
         # An open item may be ticked in another clone, so its record needs a commit to travel on.
         commit = repo.resolve("HEAD") if scopes[0].only else verdicts[0].tip.commit
-        if asks := {ask: None for verdict in verdicts for ask in _asks(people, act, verdict, commit)}:
+        found = [ask for verdict in verdicts for ask in _asks(people, act, verdict, commit)]
+        # A tick's own commit knows its occasion better than the squash does, so the first of each stands.
+        if asks := [
+            group[0] for group in grouped(found, lambda ask: (ask.binding, dict(ask.facts).get("blobs")))
+        ]:
             break
         failing |= any(map(_blocked, verdicts))
     else:
@@ -81,7 +95,7 @@ def run(
         say([f"{command.title()} this? [y/N]"], error=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise EdiktError("nothing was recorded", REFUSED)
-    records = [people.give(act, ask.binding, ask.trust, target, reason, covering=ask.covering) for ask in asks]
+    records = [people.give(act, ask.binding, ask.trust, target, reason, facts=dict(ask.facts)) for ask in asks]
     given: dict[str, list[Record]] = {}
     for ask, record in zip(asks, records, strict=True):
         if ask.commit:
@@ -99,6 +113,10 @@ def run(
     lines += [f"Commit the receipt with the claim: git add {receipt}"] * bool(receipt)
     report = {"target": target, "records": msgspec.to_builtins(records), "settled": not blocked}
     return Output(report | {"receipt": receipt or None}, lambda: lines)
+
+
+def _start(repo: Repo, verdict: Verdict) -> list[str]:
+    return merge_bases(repo, verdict.base[0], verdict.tip.commit or "")
 
 
 def _blocked(verdict: Verdict) -> bool:
@@ -125,15 +143,15 @@ def _scopes(
 def _asks(people: People, act: Act, verdict: Verdict, tip: str | None) -> Iterator[Ask]:
     for edit in verdict.edits if act == "approval" else ():
         if not people.find(act, edit_binding(edit), verdict.trust):
-            yield Ask(edit_binding(edit), frozenset(), verdict.trust, tip)
+            yield Ask(edit_binding(edit), (), verdict.trust, tip)
     for ruling in verdict.rulings if not verdict.edits or act == "waiver" else ():
         commit = (isinstance(ruling.subject, Claim) and ruling.subject.commit) or tip
         for piece in (piece for piece in ruling.evidence if piece.status not in PASSING):
-            demand = piece.demand
+            demand, facts = piece.demand, tuple(people.occasion(act, piece).items())
             if act == "waiver" and demand.binding:
-                yield Ask(waiver_binding(demand), frozenset(blobs(piece)), demand.terms.trust, commit)
+                yield Ask(waiver_binding(demand), facts, demand.terms.trust, commit)
             elif act == "approval" and piece.asks and demand.need.origin != "contract":  # It has its own verbs.
-                yield Ask(piece.asks, frozenset(approval_covers(piece)), demand.terms.trust, commit)
+                yield Ask(piece.asks, facts, demand.terms.trust, commit)
 
 
 def _shown(verdict: Verdict) -> Iterator[str]:

@@ -14,31 +14,67 @@ from edikt_git.evidence.records import NotedRuling, decode
 from edikt_git.evidence.store import Store
 from edikt_git.gate.advice import NEW_SIGNERS, NO_COMMITS
 from edikt_git.gate.decide import STATUSES
-from edikt_git.gate.modes import AUDIT, AUDIT_RERUN, Flags, Scope
+from edikt_git.gate.modes import AUDIT, AUDIT_RERUN, LOOK, RERUN, Flags, Scope
 from edikt_git.git import notes, revisions
+from edikt_git.git.narrow import narrowed
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Check, Demand, Evidence, Need, Record, Rule, Ruling, Status, Terms, Verdict
+from edikt_git.model import (
+    Change,
+    Check,
+    Claim,
+    Demand,
+    Evidence,
+    Need,
+    Record,
+    Rule,
+    Ruling,
+    Status,
+    Terms,
+    Verdict,
+)
 from edikt_git.policy.config import Config
 from edikt_git.report import Output, table
 from edikt_git.report.anonymize import anonymized
-from edikt_git.report.data import describe
+from edikt_git.report.full import in_full
 
 NO_NOTES = "This clone has no notes, so it holds no recorded evidence. Run `edikt-git sync` to fetch them."
 OWN_WORDS = (NO_NOTES, NO_COMMITS, NEW_SIGNERS, "no evidence", "it has no check", *SKIPS.values())
 
 
 def run(
-    repo: Repo, flags: Flags, range: str | None, config: str | None, rerun: bool, anonymize: bool
+    repo: Repo,
+    flags: Flags,
+    typed: list[str],
+    range: str | None,
+    since: str | None,
+    until: str | None,
+    author: str | None,
+    config: str | None,
+    rerun: bool,
+    rules: bool,
+    anonymize: bool,
 ) -> Output:
     gc.set_threshold(100_000)  # Nearly all that an audit makes lives to its end.
-    chosen = revisions.since_last_tag(repo) if range is None else revisions.parse(repo, range)
     if flags.each and flags.bisect:
         raise EdiktError("--bisect starts from a failure at the tip, so it does not go with --each", USAGE)
-    rerun = rerun or flags.each or flags.bisect
-    scope = Scope(chosen, config=_config(config) if config else None)
+    if not (rerun := rerun or flags.each or flags.bisect) and flags.pin:
+        raise EdiktError("--pin runs tests, so it goes with --rerun", USAGE)
+    dated = since is not None or until is not None
+    span = (
+        revisions.since_last_tag(repo)
+        if range is None and not dated
+        else revisions.parse(repo, range or "HEAD")
+    )
+    scope = Scope(narrowed(repo, span, since, until, author), config=_config(config) if config else None)
     verdict = gate.verdict(repo, scope, AUDIT_RERUN if rerun else AUDIT, flags)
-    report = describe(_with_notes(repo, verdict), chosen.name)
+    if rules:
+        whole = gate.verdict(
+            repo, replace(scope, commits=span._replace(only=frozenset())), RERUN if rerun else LOOK, flags
+        )
+        found = (ruling for ruling in whole.rulings if not isinstance(ruling.subject, Claim))
+        verdict = replace(verdict, rulings=tuple({r.subject: r for r in (*verdict.rulings, *found)}.values()))
     gate.record(repo, verdict, results=rerun)
+    report = in_full(repo, _with_notes(repo, verdict), scope.commits, typed, audit=True)
     report = anonymized(report, OWN_WORDS) if anonymize else report
     return Output(report, lambda: table.terminal(report), verdict.exit_code)
 
@@ -50,20 +86,13 @@ def _config(path: str) -> Config:
 
 
 def _with_notes(repo: Repo, verdict: Verdict) -> Verdict:
-    """With what only the notes tell: waived rules, policy edits and damaged lines."""
-    store, rulings, edited = (
-        Store(repo),
-        list(verdict.rulings),
-        {commit: [edit.name for edit in edits] for commit, edits in verdict.edited.items()},
-    )
-    for noted in store.verdicts():
-        if noted.commit in verdict.commits:
-            rulings += [ruling for rule in noted.rules for ruling in _as_noted(repo, noted.commit, rule)]
-            edited[noted.commit] = [*edited.get(noted.commit, ()), *(edit[0] for edit in noted.edits)]
-    notices = [*verdict.notices, *([] if store.tip else [NO_NOTES])]
-    notices += [f"{c[:10]} edited the policy: {', '.join(sorted(set(e)))}" for c, e in edited.items() if e]
+    """With what only the notes tell: how rules fared, and damaged lines."""
+    store = Store(repo)
+    noted = (noted for noted in store.verdicts() if noted.commit in verdict.commits)
+    rulings = [ruling for v in noted for rule in v.rules for ruling in _as_noted(repo, v.commit, rule)]
+    notices = (*verdict.notices, *([] if store.tip else [NO_NOTES]))
     problems = (*verdict.problems, *store.damage())
-    return replace(verdict, rulings=tuple(rulings), problems=problems, notices=tuple(notices))
+    return replace(verdict, rulings=(*verdict.rulings, *rulings), problems=problems, notices=notices)
 
 
 def _as_noted(repo: Repo, commit: str, rule: NotedRuling) -> Iterator[Ruling]:

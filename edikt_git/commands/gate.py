@@ -10,19 +10,30 @@ from edikt_git.git.worktree import next_commit
 from edikt_git.hooks.tree import checked_out
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe
+from edikt_git.report.full import in_full
 
 
-def run(repo: Repo, flags: Flags, range: str | None, tree: bool, rerun: bool, explain: bool) -> Output:
+def run(
+    repo: Repo,
+    flags: Flags,
+    typed: list[str],
+    range: str | None,
+    tree: bool,
+    rerun: bool,
+    explain: bool,
+    format: str,
+) -> Output:
     if tree and (range or rerun or flags.signed or flags.judge):
         raise EdiktError("--tree reads files alone: it takes no range, --rerun, --signed or --judge", USAGE)
+    span = None if range is None else revisions.parse(repo, range)
     if tree:
         verify = receipts_command(verdict := checked_out(repo))
     else:
-        scope = Scope(pending=next_commit(repo)) if range is None else Scope(revisions.parse(repo, range))
+        scope = Scope(span) if span else Scope(pending=next_commit(repo))
         verdict = gate.verdict(repo, scope, RERUN if rerun else GATE, flags)
         if flags.sign and scope.commits:
             gate.record(repo, verdict, results=True)
         verdict, verify = advised(repo, verdict, sign=flags.signed)
-    report = describe(verdict, range or "")
+    report = describe(verdict, range or "") if format == "text" else in_full(repo, verdict, span, typed)
     explained = text.explain(report) if explain else ()
     return Output(report, lambda: [*text.render(report, verify=verify), *explained], verdict.exit_code)

@@ -1,7 +1,10 @@
 """What each stored record is bound to. Notes depend on these recipes, so none can ever change."""
 
+import os
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from hashlib import sha256
 
 from edikt_git.evidence.digest import digest
 from edikt_git.git.repo import Repo
@@ -53,3 +56,14 @@ def outputs(evidence: Iterable[Evidence]) -> list[object]:
 
 def approval_binding(demand: Demand) -> str:
     return fingerprint("approval", demand.binding)
+
+
+def file_mark(path: str, blob: str) -> str:
+    return fingerprint(path, blob)[:16]
+
+
+def line_marks(path: str, content: bytes, numbers: Iterable[int] | None = None) -> set[str]:
+    """Of these lines, or of all. A mark counts the line's copies, so that one more is not covered."""
+    lines = [line.strip() for line in content.split(b"\n")]
+    copies, wanted = Counter(lines), lines if numbers is None else [lines[n - 1] for n in numbers]
+    return {sha256(b"%s\0%d\0%s" % (os.fsencode(path), copies[x], x)).hexdigest()[:16] for x in set(wanted)}

@@ -86,6 +86,8 @@ class Ledger:
         if not (record := standing(self.trusted(found, demand.terms.trust))):
             detail = "no trusted key signed its evidence"
             return Evidence(demand, "unproven", "evidence", detail, "verify") if found else None
+        if record.outcome == "fail" and not _fails(record, demand):
+            return Evidence(demand, "stale", "evidence", "stale: git.setup changed after it failed", "verify")
         status, remedy = STANDINGS[record.outcome]
         assurance = self.assurance(record, demand.terms.trust)
         detail = {"fail": "failed on this content", "review": "waits for a person"}.get(record.outcome, "")
@@ -114,7 +116,7 @@ class Ledger:
         if not demand.terms.retries:
             return evidence
         most, after = demand.terms.retries
-        failures = [r for r in self.results(demand, at.tree) if r.outcome == "fail"]
+        failures = [r for r in self.results(demand, at.tree) if _fails(r, demand)]
         counted: list[int] = []
         for record in sorted(failures, key=lambda r: (len(r.supersedes), r.at, r.id)):
             asks = fingerprint("release", record.id)
@@ -154,6 +156,9 @@ class Ledger:
         earlier = self.results(demand, at.tree)
         lines = "\n".join(f"{hit.file}:{hit.line}" for hit in result.hits)
         facts = result.facts | ({"lines": lines} if lines else {})
+        facts["digest"] = digest(self.repo, at.tree, demand.check.inputs, demand.terms.left_out)
+        if result.outcome == "fail" and ("private" in facts or kind_of(demand.check).rung == "measure"):
+            facts["setup"] = fingerprint(demand.terms.setup)
         if result.outcome == "fail" and not result.exit_code:  # Running the command will not show why.
             facts["why"] = result.detail
         if kind_of(demand.check).before == "last claim":
@@ -167,7 +172,7 @@ class Ledger:
             ms=result.ms,
             left_out=demand.terms.left_out,
             supersedes=tuple(sorted(other.id for other in earlier)),
-            flaky=result.outcome == "pass" and any(other.outcome == "fail" for other in earlier),
+            flaky=result.outcome == "pass" and any(_fails(other, demand) for other in earlier),
             facts=facts,
         )
         base = at.commit or next(iter(at.parents), "")
@@ -185,6 +190,11 @@ class Ledger:
             record = sign(self.repo, replace(record, by=record.by or self.user))
         self.store.add(record, seen or Seen(""))
         return record
+
+
+def _fails(record: Record, demand: Demand) -> bool:
+    """A failure in the private checkout ends with the `setup:` that prepared it."""
+    return record.outcome == "fail" and record.facts.get("setup") in (None, fingerprint(demand.terms.setup))
 
 
 def _only(name: str, principals: tuple[str, ...]) -> tuple[str, ...]:

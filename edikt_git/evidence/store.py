@@ -76,6 +76,18 @@ class Store:
         found += [record for record, _ in self._waiting(check) if record.key == key and record not in found]
         return [record for record in found if record.key == key and record.check == check]
 
+    def of_check(self, check: str) -> list[Record]:
+        noted = _records(self._noted("select distinct text from line where definition = ?", check))
+        return noted + [record for record, _ in self._waiting(check)]
+
+    def decisions(self) -> dict[str, tuple[Record, list[str]]]:
+        """Each approval and waiver in the notes, by its id, with the commits that it is noted on."""
+        found: dict[str, tuple[Record, list[str]]] = {}
+        for row in self._noted("select text, note from line where key = ':' || definition order by at"):
+            for record in _records([row]):
+                found.setdefault(record.id, (record, []))[1].append(row[1])
+        return found
+
     def noted_on(self, record: Record) -> set[str]:
         rows = self._noted("select text, note from line where key = ?", f":{record.key}")
         return {row[1] for row in rows if record.id.encode() in row[0] and record in _records([row])}

@@ -13,6 +13,7 @@ from edikt_git.git.worktree import disk
 from edikt_git.model import Claim, Verdict
 from edikt_git.policy.config import CONFIG, RECEIPTS
 
+BEFORE_TIP = "No signed run covers the tip: {} held at an earlier commit."
 NO_COMMITS = "This range holds no commits. A..B means what B has and A lacks, so the older end comes first."
 BEHIND = "The policy at the range's base counts too, and the range lacks some of its commits. Merge or rebase."
 NEW_SIGNERS = (

@@ -1,51 +1,127 @@
 """The last rung: approvals and waivers, found and given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from msgspec.structs import replace
 
 from edikt_git.errors import REFUSED, EdiktError
-from edikt_git.evidence.keys import approval_binding, edit_binding, outputs, waiver_binding
+from edikt_git.evidence.keys import (
+    approval_binding,
+    edit_binding,
+    file_mark,
+    line_marks,
+    outputs,
+    waiver_binding,
+)
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.evidence.records import new_record, standing
+from edikt_git.gate.lineage import reopenings
+from edikt_git.git.diffs import commits
+from edikt_git.git.revisions import is_ancestor
 from edikt_git.kinds import kind_of
-from edikt_git.model import Demand, Evidence, Outcome, Record, Status, Trust, fingerprint
+from edikt_git.model import Claim, Demand, Evidence, Outcome, Record, Status, Trust, fingerprint
 
 Act = Literal["approval", "waiver"]
 
 
-def blobs(evidence: Evidence) -> set[str]:
-    """The files that a rule matched, each with its content."""
-    demand, entries = evidence.demand, evidence.demand.change.entries
-    scanned = evidence.hits if kind_of(demand.check).by_path else ()
-    paths = {hit.file for hit in scanned if not hit.waived} or demand.paths
-    return {fingerprint(path, entries[path].new)[:16] for path in paths if path in entries}
-
-
-def approval_covers(evidence: Evidence) -> set[str]:
-    check = evidence.demand.check
-    return blobs(evidence) if kind_of(check).rung == "person" and not check.text else set()
+def marks(record: Record, fact: str) -> set[str]:
+    return set(filter(None, str(record.facts.get(fact, "")).split("\n" if fact == "files" else " ")))
 
 
 class People:
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
+    """`never_reopened` spares a walk through history, where the caller knows the answer."""
 
-    def find(self, act: Act, binding: str, trust: Trust, covering: set[str] = set()) -> list[Record]:
-        """The records that settle it. Several may cover a rule's files between them."""
-        found = self.ledger.trusted(
+    def __init__(self, ledger: Ledger, never_reopened: Callable[[Claim], bool] = lambda claim: False) -> None:
+        self.repo, self.ledger, self.never_reopened = ledger.repo, ledger, never_reopened
+
+    def given(self, act: Act, binding: str, trust: Trust) -> list[Record]:
+        return self.ledger.trusted(
             [r for r in self.ledger.store.find(binding, binding) if r.type == act], trust
         )
-        if not covering:
-            return [record] if (record := standing(found)) else []
-        used = [record for record in found if not covering.isdisjoint(_covered(record))]
-        return used if covering <= set().union(*map(_covered, used)) else []
+
+    def find(self, act: Act, binding: str, trust: Trust) -> list[Record]:
+        """The record that stands, if any does."""
+        return [record] if (record := standing(self.given(act, binding, trust))) else []
 
     def approves(self, demand: Demand) -> bool:
         """Whether a person has approved the demand's item."""
         found = self.find("approval", approval_binding(demand), demand.terms.trust)
-        return any(record.outcome == "pass" for record in found)
+        return any(record.outcome == "pass" and not self._outlived(record, demand) for record in found)
+
+    def occasion(self, act: Act, evidence: Evidence) -> dict[str, str]:
+        """The facts that tie a new record to this tick of an item, or to these files of a rule."""
+        if isinstance(evidence.demand.subject, Claim):
+            return {"reopened": str(len(self._reopenings(evidence.demand)))}
+        files = self._files(act, evidence)
+        facts = {
+            "blobs": " ".join(sorted(file_mark(path, blob) for path, blob in files.items())),
+            "texts": " ".join(sorted(mark for path in files for mark in self._lines(evidence, path))),
+            "files": "\n".join(sorted(files)),
+        }
+        return {name: fact for name, fact in facts.items() if fact}
+
+    def _files(self, act: Act, evidence: Evidence) -> dict[str, str]:
+        """The files that a decision on a rule must cover, each with its blob."""
+        demand, kind = evidence.demand, kind_of(evidence.demand.check)
+        if act == "approval" and (kind.rung != "person" or demand.check.text):
+            return {}
+        paths = {hit.file for hit in evidence.hits if kind.by_path and not hit.waived} or demand.paths
+        return {path: entry.new for path in paths if (entry := demand.change.entries.get(path))}
+
+    def _lines(self, evidence: Evidence, path: str) -> set[str]:
+        """Where a rule names the lines that break it, a waiver is about those alone."""
+        numbers = [hit.line for hit in evidence.hits if hit.file == path and not hit.waived]
+        if not numbers or not kind_of(evidence.demand.check).by_path:
+            return set()
+        return line_marks(path, self.repo.read(evidence.demand.change.entries[path].new), numbers)
+
+    def _reopenings(self, demand: Demand) -> Sequence[str]:
+        claim = demand.subject
+        if (
+            not isinstance(claim, Claim)
+            or not claim.was
+            or not demand.change.parents
+            or self.never_reopened(claim)
+        ):
+            return ()
+        return reopenings(self.repo, demand.change.parents[0], claim.was)
+
+    def _outlived(self, record: Record, demand: Demand) -> bool:
+        """Whether the item was reopened after this decision."""
+        if not (reopened := self._reopenings(demand)):
+            return False
+        last, seen = reopened[-1], str(record.facts.get("reopened", ""))
+        # Version 1 did not count the reopenings, so there the clock has to tell.
+        if (
+            int(seen) < len(reopened)
+            if seen.isdecimal()
+            else record.at < commits(self.repo, ["-1", last])[0].time
+        ):
+            return True
+        noted = self.ledger.store.noted_on(record) - {last}
+        return any(self.repo.resolve(commit) and is_ancestor(self.repo, commit, [last]) for commit in noted)
+
+    def _settling(self, act: Act, binding: str, evidence: Evidence) -> tuple[list[Record], str]:
+        """The records that settle it, or else why one has lapsed. Several may share a rule's files."""
+        if not (found := self.given(act, binding, evidence.demand.terms.trust)):
+            return [], ""
+        if not (files := self._files(act, evidence)):
+            if (record := standing(found)) and self._outlived(record, evidence.demand):
+                return [], f"the {act} by {record.by} lapsed when the item was reopened"
+            return [record] if record else [], ""
+        used: dict[str, Record] = {}
+        covers = [(record, marks(record, "blobs"), marks(record, "texts")) for record in found]
+        for path, blob in files.items():
+            mark = file_mark(path, blob)
+            if not (fitting := [record for record, blobs, _ in covers if mark in blobs]):
+                lines = self._lines(evidence, path)
+                fitting = [record for record, _, texts in covers if lines & texts]
+                if not lines or lines.difference(*(texts for *_, texts in covers)):
+                    by = [record.by for record in found if path in marks(record, "files")]
+                    return [], f"the {act} by {by[-1]} has lapsed: {path} is not as it was then" if by else ""
+            used |= {record.id: record for record in fitting}
+        return list(used.values()), ""
 
     def settle(self, evidence: Evidence, siblings: Sequence[Evidence]) -> Evidence:
         """How a demand that did not pass stands, once people have had their say."""
@@ -53,15 +129,20 @@ class People:
         approvals = [self.find("approval", edit_binding(edit), trust) for edit in demand.edits]
         if approvals and all(approvals):
             return self._by(evidence, [found[0] for found in approvals], "exempt", "its edit was approved")
+        lapsed = ""
         if evidence.remedy == "ask" and not kind_of(demand.check).always:
             evidence = replace(evidence, asks=self._asks(evidence, siblings))
-            if records := self.find("approval", evidence.asks, trust, approval_covers(evidence)):
-                if records[0].outcome == "pass":
-                    return self._by(evidence, records, "proven", "approved")
+            records, lapsed = self._settling("approval", evidence.asks, evidence)
+            if records and records[0].outcome == "pass":
+                return self._by(evidence, records, "proven", "approved")
+            if records:
                 evidence = replace(self._by(evidence, records, "failed", "rejected"), remedy="ask")
-        if demand.binding and (records := self.find("waiver", waiver_binding(demand), trust, blobs(evidence))):
+        records, why = (
+            self._settling("waiver", waiver_binding(demand), evidence) if demand.binding else ([], "")
+        )
+        if records:
             return self._by(evidence, records, "overridden", "overridden")
-        return evidence
+        return replace(evidence, detail="; ".join(filter(None, [evidence.detail, lapsed, why])))
 
     def _asks(self, evidence: Evidence, siblings: Sequence[Evidence]) -> str:
         demand, check = evidence.demand, evidence.demand.check
@@ -98,11 +179,10 @@ class People:
         reason: str,
         *,
         by: str = "",
-        covering: Iterable[str] = (),
         outcome: Outcome = "pass",
         facts: dict[str, str] = {},
     ) -> Record:
-        ledger, covered = self.ledger, " ".join(sorted(covering))
+        ledger, covered = self.ledger, "blobs" in facts
         record = new_record(
             type=act,
             check=binding,
@@ -110,7 +190,7 @@ class People:
             outcome=outcome,
             name=name,
             supersedes=() if covered else tuple(other.id for other in ledger.store.find(binding, binding)),
-            facts=facts | ({"blobs": covered} if covered else {}),
+            facts=facts,
             by=ledger.user if trust.approvals or not by else by,
             reason=reason,
         )
@@ -121,7 +201,3 @@ class People:
                 REFUSED,
             )
         return record
-
-
-def _covered(record: Record) -> set[str]:
-    return set(str(record.facts.get("blobs", "")).split())

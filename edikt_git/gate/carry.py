@@ -1,7 +1,7 @@
 """Evidence along a range: a demand is met by its own commit or by a later one."""
 
-from collections.abc import Hashable, Iterable
-from functools import cached_property
+from collections.abc import Collection, Hashable, Iterable
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -16,7 +16,9 @@ class Carry:
     def __init__(self, ladder: Ladder, walk: Walk) -> None:
         self.ladder, self.walk, self.tip = ladder, walk, walk.tip
         self._at_tip: dict[Hashable, Evidence | None] = {}
-        self._onward: dict[Hashable, dict[str, Evidence | None]] = {}
+        self._holding: dict[Hashable, tuple[dict[str, Evidence], frozenset[str]]] = {}
+        self._onward: dict[frozenset[str], dict[str, str]] = {}
+        self._by_digest = cache(self._digested)
 
     def prepare(self, demands: Iterable[Demand]) -> None:
         """Work out together the digests that `look` will ask for one by one."""
@@ -97,23 +99,54 @@ class Carry:
         return children
 
     def earlier(self, demand: Demand) -> Evidence | None:
-        """A stored pass on the demand's commit or a descendant. Each commit is asked once for each check."""
-        ledger, start = self.ladder.context.ledger, self.start(demand)
-        if not start or not ledger.store.latest(demand.check.definition):
+        """A stored pass on the demand's commit or a descendant."""
+        if not (start := self.start(demand)):
             return None
-        known = self._onward.setdefault(question(demand), {})
-        path = [start]
+        if (key := question(demand)) not in self._holding:
+            stored = self.ladder.context.ledger.stored
+            found = {commit: stored(demand, self.walk.content(commit)) for commit in self._candidates(demand)}
+            holding = {commit: evidence for commit, evidence in found.items() if evidence and _holds(evidence)}
+            self._holding[key] = holding, frozenset(holding)
+        holding, commits = self._holding[key]
+        return holding.get(self._first_among(commits, start)) if holding else None
+
+    def _candidates(self, demand: Demand) -> Collection[str]:
+        """The commits whose content some record of the check saw. One of version 1 does not say what it saw."""
+        records = self.ladder.context.ledger.store.of_check(demand.check.definition)
+        if not all("digest" in record.facts for record in records):
+            return self.walk.commits
+        seen = {(record.left_out, str(record.facts["digest"])) for record in records}
+        by_digest = (
+            self._by_digest(demand.check.inputs, left_out).get(digest, ()) for left_out, digest in seen
+        )
+        return {commit for commits in by_digest for commit in commits}
+
+    def _digested(self, inputs: tuple[str, ...], left_out: tuple[str, ...]) -> dict[str, list[str]]:
+        commits, found = list(self.walk.commits.values()), dict[str, list[str]]()
+        for commit, digest in zip(
+            commits, digests(self.ladder.repo, [c.tree for c in commits], inputs, left_out), strict=True
+        ):
+            found.setdefault(digest, []).append(commit.id)
+        return found
+
+    def _first_among(self, commits: frozenset[str], start: str) -> str:
+        """The one that is `start` or descends from it. Checks that hold on the same ones share the search."""
+        known, path = self._onward.setdefault(commits, {}), [start]
         while path:
-            if (commit := path[-1]) not in known:
-                found = ledger.stored(demand, self.walk.content(commit))
-                known[commit] = found if found and _holds(found) else None
-            children = self._children.get(commit, [])
-            known[commit] = known[commit] or next(filter(None, map(known.get, children)), None)
+            commit, children = path[-1], self._children.get(path[-1], [])
+            reached = known.get(commit) or next(filter(None, map(known.get, children)), "")
+            known[commit] = commit if commit in commits else reached
             if not known[commit] and (unseen := [child for child in children if child not in known]):
                 path.append(unseen[0])
             else:
                 path.pop()
         return known[start]
+
+    def not_at_tip(self, evidence: Evidence) -> bool:
+        """Whether a claim's stored result is for an earlier commit, and none holds at the tip."""
+        demand = evidence.demand
+        carried = isinstance(demand.subject, Claim) and kind_of(demand.check).key and not at_own_commit(demand)
+        return bool(carried and evidence.status == "proven" and not evidence.result and not self._last(demand))
 
     def _asked_again(self, demand: Demand) -> Evidence:
         """A check that is not stored: at the claim's own commit and, where that is not enough, at the tip."""

@@ -58,13 +58,14 @@ class Ladder:
             flags.reply,
         )
         self.context.pin = flags.pin
+        self.never_reopened: Callable[[Claim], bool] = lambda claim: False
         self.problems: dict[Problem, None] = {}
 
     @cached_property
     def people(self) -> "People":
         from edikt_git.gate.approvals import People  # Only a demand that does not pass asks them.
 
-        return People(self.context.ledger)
+        return People(self.context.ledger, self.never_reopened)
 
     def verdict(self, case: Case) -> Verdict:
         case = self.within_mode(case)

@@ -127,3 +127,8 @@ def last_claim(repo: Repo, commit: str, item: Item) -> str:
         ):
             return step.commit if not story.written or is_ancestor(repo, story.written, [step.commit]) else ""
     return ""
+
+
+def reopenings(repo: Repo, commit: str, item: Item) -> list[str]:
+    """The commits that took the item from done to open, oldest first."""
+    return _traced(repo, commit, item)[0].reopened

@@ -5,24 +5,24 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from edikt_git.gate.advice import BEHIND, NEW_SIGNERS, NO_COMMITS
+from edikt_git.gate.advice import BEFORE_TIP, BEHIND, NEW_SIGNERS, NO_COMMITS
 from edikt_git.gate.bisect import Bisection
 from edikt_git.gate.carry import Carry, at_own_commit
-from edikt_git.gate.claims import Claims, altered, receipt_demands
-from edikt_git.gate.decide import blocks
+from edikt_git.gate.claims import altered, receipt_demands
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.modes import Flags, Mode, Scope
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_case
 from edikt_git.gate.strength import rated
+from edikt_git.gate.tip import as_squashed, mended, without_taken_back
 from edikt_git.gate.tracing import History, traced
 from edikt_git.gate.walk import Walk
-from edikt_git.git import diffs
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.kinds import kind_of
 from edikt_git.model import Case, Claim, Demand, Edit, Rule, Ruling, Verdict
+from edikt_git.phrases import count
 from edikt_git.policy import policy_at
-from edikt_git.policy.requirements import claim_needs, own_needs
+from edikt_git.policy.requirements import own_needs
 
 
 class Range:
@@ -32,6 +32,7 @@ class Range:
         self.walk = Walk(repo, scope.commits, mode.rules, scope.config, scope.pending)
         self.walk.read(flags.reading)
         self.ladder = Ladder(repo, mode, flags, self.walk.final.git.jobs)
+        self.ladder.never_reopened = self.walk.never_reopened
         self.carry = Carry(self.ladder, self.walk)
 
     def verdict(self) -> Verdict:
@@ -39,7 +40,8 @@ class Range:
         history = partial(
             History, walk.stories, walk.story_of.__getitem__, walk.boundary, walk.commits, walk.tip
         )
-        case = self.ladder.within_mode(traced(self.ladder, self._case(), walk.final, history))
+        case = traced(self.ladder, self._case(), walk.final, history)
+        case = self.ladder.within_mode(without_taken_back(walk, case, self.ladder.context.traces))
         case = replace(case, demands=_share(case.demands, flags.each, *flags.shard))
         if flags.signed and not self.rules and walk.span.base:
             case = self._under_first_signers(case)
@@ -50,6 +52,8 @@ class Range:
         evidence = [self.carry.regressed(e) if e.result and not flags.each else e for e in evidence]
         if flags.bisect:
             evidence = list(map(Bisection(self.ladder, walk).find, evidence))
+        if flags.signed and (behind := {e.demand.subject for e in evidence if self.carry.not_at_tip(e)}):
+            case = replace(case, notices=(*case.notices, BEFORE_TIP.format(count(len(behind), "claim"))))
         verdict = rated(self.ladder.decide(case, evidence), self.ladder.context.traces)
         altered = {} if self.rules else self._altered()
         return replace(
@@ -59,19 +63,23 @@ class Range:
             tip=walk.tip,
             base=tuple(walk.base),
             trust=policy_at(self.repo, next(iter(walk.base), walk.span.tip), walk.config).trust,
-            commits=walk.commits,
+            commits=walk.commits
+            if walk.span.only is None
+            else {c: walk.commits[c] for c in walk.commits if c in walk.span.only},
             edited=walk.edited,
         )
 
     def _case(self) -> Case:
         walk, case = self.walk, Case()
+        claims = {
+            c: [*own] if self.flags.each else [*mended(self.carry, c, own)] for c, own in walk.claims.items()
+        }
         if self.rules and not walk.cut_off:
-            case = rule_case(Policies(self.repo, walk.net(), walk.base, walk.config), self.flags.judge)
-        found = [
-            d
-            for claim, own in walk.claims.items()
-            for d in (own if self.flags.each else self._mended(claim, own))
-        ]
+            net = Policies(self.repo, walk.net(), walk.base, walk.config)
+            case = rule_case(net, self.flags.judge)
+            if self.ladder.rerun and len(walk.commits) > 1:
+                as_squashed(walk, net, claims)
+        found = [demand for demands in claims.values() for demand in demands]
         found += list(self._receipts(found))
         problems = {(p.file, p.line, p.cause): p for p in case.problems} | walk.problems
         edits = dict.fromkeys([*case.edits, *(edit for demand in found for edit in demand.edits)])
@@ -82,6 +90,7 @@ class Range:
             tuple(problems.values()),
             tuple(edits),
             (*case.notices, *notices),
+            tuple(walk.dropped()),
         )
 
     def _receipts(self, found: list[Demand]) -> Iterator[Demand]:
@@ -105,35 +114,6 @@ class Range:
         ruling = replace(ruling, altered=altered.get(claim, ()), at_tip=tuple(self.walk.items_at_tip(claim)))
         commit = self.walk.commits.get(claim.commit or "")
         return replace(ruling, author=commit.author, time=commit.time) if commit else ruling
-
-    def _mended(self, claim: Claim, demands: list[Demand]) -> list[Demand]:
-        """A later commit may give a claim its first check, or repair one. The earlier demands stand too."""
-        walk = self.walk
-        own = [demand for demand in demands if not demand.edits]
-        items = [item for item in walk.items_at_tip(claim) if item.done]
-        if not items or not own or not own[0].binding or claim.commit in (None, walk.tip.commit):
-            return demands
-        # Archiving a task does not change which entries of `claims:` match it.
-        item = replace(items[0], file=claim.item.file) if claim.item.kind == "task" else items[0]
-        needs = claim_needs(walk.final, item)
-        now, then = {(n.check, n.posture) for n in needs}, {(d.check, d.need.posture) for d in own}
-        if then == now or (then < now and claim not in walk.unreadable):  # A later demand is not its debt.
-            return demands
-        known = self.ladder.with_people(map(self.carry.look, demands))
-        if claim not in walk.unreadable and not any(map(blocks, known)):
-            return demands
-        since = diffs.change(self.repo, walk.tip.tree, [claim.commit or ""], walk.tip.commit)
-        claims = Claims(Policies(self.repo, since, (), walk.config))
-        earlier = Claims(Policies(self.repo, own[0].change, (), walk.config))
-        terms = replace(own[0].terms, left_out=walk.final.left_out)
-        current = [earlier.demand(claim, need, terms, own[0].binding) for need in needs]
-        gone = claims.beyond(claims.policies.olds[0], own, current)
-        if self.rules:  # An edit that the range only merged in from its base is not the range's.
-            landed = {edit for base in walk.base for edit in claims.policies.between(claim.commit or "", base)}
-            gone = [demand for demand in gone if not landed.issuperset(demand.edits)]
-        else:  # A check that held until it was replaced may not even start at the tip.
-            gone = [d for d in gone if not kind_of(d.check).key or not self.carry.earlier(d)]
-        return current + gone + [d for d in demands if d.edits and (d.check, d.need.posture) not in now]
 
     def _altered(self) -> dict[Claim, tuple[Edit, ...]]:
         """For each claim, how its own checks differ from those that its item was written with."""

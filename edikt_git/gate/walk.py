@@ -16,7 +16,7 @@ from edikt_git.git import diffs
 from edikt_git.git.diffs import commits
 from edikt_git.git.repo import AT_ONCE, Repo
 from edikt_git.git.revisions import independent, listed
-from edikt_git.model import Change, Check, Claim, Demand, Edit, Item, Need, Span, Terms, Watch
+from edikt_git.model import Change, Check, Claim, Demand, Dropped, Edit, Item, Need, Span, Terms, Watch
 from edikt_git.policy import Policy, load_config, policy_at, policy_of
 from edikt_git.policy.config import CONFIG, Config
 from edikt_git.trackers.read import read
@@ -48,6 +48,7 @@ class Walk:
         self.edited: dict[str, list[Edit]] = {}  # For an audit: the pieces of config that each commit edits.
         self.touched: dict[str, list[str | None]] = {}  # For each path, the commits that change it.
         self.stories, self.story_of = Stories(repo), dict[Claim, Story]()
+        self._dropped: list[Dropped] = []
         self._at_tip: dict[str, dict[Name, Item]] = {}
 
     def content(self, commit: str) -> Change:
@@ -107,7 +108,7 @@ class Walk:
         for claim, demands in self.claims.items():
             items = self.items_at_tip(claim)
             if items and demands[0].check != BEFORE_ADOPTION and not any(item.done for item in items):
-                self.claims[claim] = [_skip(claim, demands[0].change, WITHDRAWN)]
+                self.claims[claim] = [skip(claim, demands[0].change, WITHDRAWN)]
 
     def _worth_reading(self, watch: Watch) -> Iterator[tuple[Change, Config | None]]:
         """The commits that touch a tracker or the config. Of the others it keeps what a range needs."""
@@ -152,13 +153,13 @@ class Walk:
         claims = Claims(policies)
         self.stories.follow(change, claims.found)
         if claims.found.claims and not policies.new.config.adopted and change.commit in self.exempt:
-            found = {claim: [_skip(claim, change, BEFORE_ADOPTION)] for claim in claims.found.claims}
+            found = {claim: [skip(claim, change, BEFORE_ADOPTION)] for claim in claims.found.claims}
         else:
             found = claims.all()
             self.others += claims.started() if self.strict else []
         found = found if self.span.judges(change.commit) else {}
         self.claims |= found
-        if not self.strict and CONFIG in change.entries:
+        if not self.strict and CONFIG in change.entries and self.span.judges(change.commit):
             self.edited[change.commit or ""] = [edit for old in policies.olds for edit in policies.edits(old)]
         self.story_of |= {claim: self.stories.of(claim.item) for claim in found}
         self.unreadable.update(found if policies.new.problems else ())
@@ -180,16 +181,29 @@ class Walk:
             self._at_tip[path] = {name_of(item): item for item in items}
         return self._at_tip[path]
 
+    def never_reopened(self, claim: Claim) -> bool:
+        story = self.story_of[claim]
+        return story.written is not None and not story.reopened
+
+    def dropped(self) -> Iterator[Dropped]:
+        """Without those that a later commit brought back."""
+        for gone in self._dropped:
+            if not any(item.state != "dropped" for item in self._at_tip_of(self.stories.of(gone.item))):
+                yield gone
+
     def items_at_tip(self, claim: Claim) -> list[Item]:
         """The claim's item at the end of the range, under any name that it has had."""
+        return self._at_tip_of(self.story_of[claim])
+
+    def _at_tip_of(self, story: Story) -> list[Item]:
         found = []
-        for name in self.story_of[claim].names:
+        for name in story.names:
             with suppress(MalformedError):
                 found += [item] if (item := self._items(name[0]).get(name)) else []
         return found
 
 
-def _skip(claim: Claim, change: Change, check: Check) -> Demand:
+def skip(claim: Claim, change: Change, check: Check) -> Demand:
     return Demand(claim, Need(check.run, check), change, Terms(()))
 
 

@@ -10,6 +10,13 @@ from edikt_git.git.diffs import merge_bases
 from edikt_git.git.repo import Repo, failure
 from edikt_git.model import Change, Span
 
+FORGES = {
+    "github": "commit",
+    "gitlab": "-/commit",
+    "bitbucket": "commits",
+    "codeberg": "commit",
+    "gitea": "commit",
+}
 OWN_TRAILER = rf"(?im)^([ \t]*)(?:[*-] )?{diffs.TRAILER}[ \t]*:.*(?:\n\1[ \t]+\S.*)*"
 
 
@@ -135,3 +142,21 @@ def unshallow(repo: Repo, remote: str) -> None:
     repo.git("fetch", "--quiet", "--unshallow", remote)
     repo.stop_reader()
     del repo.shallow
+
+
+def author_of(repo: Repo, commit: str) -> tuple[str, str]:
+    """The name and address."""
+    found = re.search(r"(?m)^author (.*?) ?<(.*)>", repo.read(commit).decode(errors="replace"))
+    return (found[1], found[2]) if found else ("", "")
+
+
+def forge(repo: Repo) -> str | None:
+    """The address that a commit's id is appended to, where the remote shows a known forge. No login is kept."""
+    url = repo.config("remote.origin.url")
+    found = re.fullmatch(
+        r"(?:(https?)://|ssh://)?(?:[^@/]*@)?([\w.-]+)(:\d+(?=/))?[:/]([\w./-]+?)(?:\.git)?/?", url
+    )
+    path = found and next((path for name, path in FORGES.items() if name in found[2].lower()), "")
+    if not found or not path:
+        return None
+    return f"{found[1] or 'https'}://{found[2]}{(found[3] or '') if found[1] else ''}/{found[4]}/{path}/"

@@ -53,7 +53,7 @@ def test_with_receipts_off_it_says_that_claims_were_not_checked(library):
     said = tree(library)
 
     assert said.returncode == 0
-    assert "Claims were not checked at all" in said.stdout
+    assert "Claims were not checked for evidence" in said.stdout
     assert "edikt-git init --receipts" in said.stdout
 
 

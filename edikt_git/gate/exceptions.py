@@ -1,0 +1,139 @@
+"""What a range owes to a person's word or to luck: waivers, approvals, policy edits and flaky passes."""
+
+from collections.abc import Callable, Collection
+from functools import cache, partial
+from typing import Literal
+
+from msgspec import Struct
+
+from edikt_git.evidence.keys import edit_binding, file_mark, line_marks
+from edikt_git.evidence.store import Store
+from edikt_git.gate.approvals import marks
+from edikt_git.git import diffs
+from edikt_git.git.repo import Repo
+from edikt_git.git.revisions import author_of, subject
+from edikt_git.model import Claim, Record, Verdict
+
+
+class Excepted(Struct, frozen=True):
+    type: Literal["waiver", "approval", "policy-edit", "flaky"]
+    target: str
+    who: str
+    why: str
+    commit: str | None
+    self: bool  # It is the word of that commit's author.
+    lapsed: bool = False  # What it covered is not so at the tip.
+
+
+def exceptions(repo: Repo, verdict: Verdict, from_notes: bool) -> list[Excepted]:
+    """Each once. With `from_notes`, also those of the rules, which an audit does not run."""
+    store, found, used = Store(repo), list[Excepted](), set[str]()
+    author = cache(lambda commit: author_of(repo, commit) if commit else ("", ""))
+
+    def decided(record: Record, target: str, commit: str | None, lapsed: bool = False) -> None:
+        if record.type != "result" and record.outcome == "pass" and record.id not in used:
+            used.add(record.id)
+            own = record.by.lower() in map(str.lower, author(commit))
+            found.append(Excepted(record.type, target, record.by, record.reason, commit, own, lapsed))
+
+    def by_author(type: Literal["waiver", "policy-edit"], target: str, why: str, commit: str | None) -> None:
+        found.append(Excepted(type, target, author(commit)[1], why, commit, True))
+
+    if from_notes:
+        noted, decisions = list(store.verdicts()), store.decisions()
+        covering = [record for record, _ in decisions.values() if "blobs" in record.facts]
+        allowed = {(r.id, file, why): v.commit for v in noted for r in v.rules for file, _, why in r.allowed}
+        arrived = _arrivals(repo, verdict, covering, allowed)
+        bindings = {edit_binding(edit): commit for commit, edits in verdict.edited.items() for edit in edits}
+        for record, commits in decisions.values():
+            here = next(filter(verdict.commits.__contains__, commits), None)
+            on_policy = record.name == "policy" and (bindings.get(record.key) or here)
+            if commit := arrived.get(record.id, here) if "blobs" in record.facts else on_policy:
+                decided(record, record.name, commit, _lapsed(repo, record, verdict.tip.tree))
+        for rule, file, why in allowed:
+            if commit := arrived.get((rule, file, why)):
+                by_author("waiver", rule, f"{why} (in {file})", commit)
+        edited = [(commit, edit.name) for commit, edits in verdict.edited.items() for edit in edits]
+        edited += [(v.commit, edit[0]) for v in noted if v.commit in verdict.commits for edit in v.edits]
+        for commit, names in _first_edits(verdict, edited).items():
+            by_author("policy-edit", ", ".join(names), subject(repo, commit), commit)
+    for ruling in verdict.rulings:
+        claim = ruling.subject
+        target = claim.item.name if isinstance(claim, Claim) else claim.id
+        commit = claim.commit if isinstance(claim, Claim) else verdict.tip.commit
+        for piece in ruling.evidence:
+            for record in piece.records:
+                decided(record, "policy" if record.name == "policy" else target, commit)
+                if piece.flaky and record.flaky and record.id not in used:
+                    used.add(record.id)
+                    why = f"{piece.demand.need.id} also failed on the same content"
+                    found.append(Excepted("flaky", target, record.by or author(commit)[1], why, commit, False))
+            for hit in (hit for hit in piece.hits if hit.waived and not from_notes):
+                by_author("waiver", target, f"{hit.waived} (in {hit.file})", commit)
+    if verdict.edits and not from_notes:
+        by_author("policy-edit", ", ".join({edit.name: None for edit in verdict.edits}), "", verdict.tip.commit)
+    order = {commit: n for n, commit in enumerate(verdict.commits)}
+    return sorted(dict.fromkeys(found), key=lambda entry: order.get(entry.commit or "", len(order)))
+
+
+def _first_edits(verdict: Verdict, edited: list[tuple[str, str]]) -> dict[str, list[str]]:
+    """A push notes its range's edits on its tip too. Only a commit that changes a file of policy made them."""
+    found: dict[str, list[str]] = {}
+    made = {name for edits in verdict.edited.values() for name in (edit.name for edit in edits)}
+    for commit, name in dict.fromkeys(edited):
+        if name not in made or any(edit.name == name for edit in verdict.edited.get(commit, ())):
+            found.setdefault(commit, []).append(name)
+    return found
+
+
+def _arrivals(
+    repo: Repo, verdict: Verdict, records: list[Record], allowed: Collection[tuple[str, str, str]]
+) -> dict[object, str]:
+    """The commit that brought what each one covers. After a squash or rebase, its note is on no commit here."""
+    found: dict[object, str] = {}
+    by_blob = {mark: record.id for record in records for mark in marks(record, "blobs")}
+    named = {path for record in records for path in marks(record, "files")}
+    anywhere = any("files" not in record.facts for record in records)  # As version 1 wrote them.
+    by_text: dict[str, list[tuple[object, Callable[[bytes], bool]]]] = {}
+    for record in records:
+        for path in marks(record, "files") if "texts" in record.facts else ():
+            by_text.setdefault(path, []).append((record.id, partial(_has_lines, record, path)))
+    for key in allowed:
+        by_text.setdefault(key[1], []).append((key, partial(_has_words, key[2].encode(errors="replace"))))
+    history = [c for c in verdict.commits.values() if c.id not in repo.shallow] if records or allowed else []
+    for change in diffs.walk(repo, history) if history else ():
+        for path, entry in change.entries.items():
+            if (anywhere or path in named) and (id := by_blob.get(file_mark(path, entry.new))):
+                found.setdefault(id, change.commit or "")
+            for what, holds in by_text.get(path, ()):
+                if (
+                    what not in found
+                    and holds(_content(repo, entry.new))
+                    and not holds(_content(repo, entry.old))
+                ):
+                    found[what] = change.commit or ""
+    return found
+
+
+def _content(repo: Repo, blob: str | None) -> bytes:
+    return repo.read(blob) if blob and repo.size(blob) else b""
+
+
+def _has_lines(record: Record, path: str, content: bytes) -> bool:
+    return not marks(record, "texts").isdisjoint(line_marks(path, content))
+
+
+def _has_words(words: bytes, content: bytes) -> bool:
+    return words in content
+
+
+def _lapsed(repo: Repo, record: Record, tree: str) -> bool:
+    blobs = {path: repo.lookup(tree, path) or "" for path in marks(record, "files")}
+    return (
+        record.type == "waiver"
+        and bool(blobs)
+        and not any(
+            file_mark(path, blob) in marks(record, "blobs") or _has_lines(record, path, _content(repo, blob))
+            for path, blob in blobs.items()
+        )
+    )
