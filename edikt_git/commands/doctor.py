@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from edikt_git.errors import REFUSED
+from edikt_git.evidence.signatures import shut_out
 from edikt_git.evidence.store import Store
 from edikt_git.git import notes
 from edikt_git.git.repo import UNSHALLOW, Repo
@@ -98,6 +99,8 @@ def _policy(policy: Policy) -> Iterator[Finding]:
     if detect.on_pre_commit_ci(repo) and not policy.git.receipts:
         message = "receipts are off, so pre-commit.ci checks no claim"
         yield Finding("warning", message, "Run `edikt-git init --receipts`, and commit the result.")
+    if repair := shut_out(policy.trust.keys):
+        yield Finding("warning", "a listed key's signatures cannot count", repair)
     for problem in (*policy.problems, *policy.governance.problems):
         yield Finding("problem", str(problem), "Mend that line.")
     if outdated := policy.governance.outdated:

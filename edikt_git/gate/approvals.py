@@ -16,6 +16,7 @@ from edikt_git.evidence.keys import (
 )
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.evidence.records import new_record, standing
+from edikt_git.evidence.signatures import shut_out
 from edikt_git.gate.lineage import reopenings
 from edikt_git.git.diffs import commits
 from edikt_git.git.revisions import is_ancestor
@@ -197,7 +198,8 @@ class People:
         if not ledger.assurance(record := ledger.add(record, trust), trust):
             raise EdiktError(
                 f"to count, that needs the signature of {' or '.join(trust.approvals)}, as user.email, "
-                "with gpg.format ssh and a user.signingKey that .edikt/allowed_signers held before this change",
+                "with gpg.format ssh and a user.signingKey that .edikt/allowed_signers held before this change"
+                f"\n{shut_out(trust.keys)}".rstrip(),
                 REFUSED,
             )
         return record

@@ -1,4 +1,4 @@
-"""`hook NAME`: what git, a framework, the GitHub Action and Claude Code call. Each event becomes a Scope."""
+"""`hook NAME`: what git, a framework, a CI job and Claude Code call. Each event becomes a Scope."""
 
 import sys
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ HOOKS = {
     "pre-push": ("push", "pre_push"),
     "pre-receive": ("push", "pre_receive"),
     "github": ("github", "run"),
+    "gitlab": ("gitlab", "run"),
     "stop": ("stop", "run"),
 }
 

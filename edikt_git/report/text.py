@@ -195,7 +195,8 @@ def _remarks(report: Json) -> Iterator[str]:
         name = f'{gone["file"]}#{gone["id"]} "{plain(gone["title"], 70)}"'
         yield f"  dropped while open: {name} ({gone['why']})"
     if more := report["dropped"][SHOWN:]:
-        yield f"  and {count(len(more), 'more open item')}, in {some(dict.fromkeys(gone['file'] for gone in more))}"
+        files = some({gone["file"]: None for gone in more})
+        yield f"  and {count(len(more), 'more open item')}, in {files}"
     yield from (f"  {notice}" for notice in report["notices"])
 
 
