@@ -1,7 +1,10 @@
 """Signing records with the SSH key that git signs with."""
 
 import os
+import re
+import shlex
 import subprocess
+from fnmatch import fnmatchcase
 from functools import cache
 
 from msgspec.structs import replace
@@ -11,34 +14,58 @@ from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
 from edikt_git.model import Record, json_line
 
-NAMESPACE = "edikt-git"
+NAMESPACE, KEYGEN, LITERAL = "edikt-git", "ssh-keygen", ("key::", "ssh-")
 ARMOUR = "-----BEGIN SSH SIGNATURE-----\n{}\n-----END SSH SIGNATURE-----\n"
 NO_KEY = "no SSH signing key; run `git config gpg.format ssh` and `git config user.signingKey PATH`"
 
 
 @cache
 def signing_key(repo: Repo) -> str:
-    return repo.config("user.signingKey", "--type=path") if repo.config("gpg.format") == "ssh" else ""
+    """A path, or a public key whose private half an agent holds. git looks in the same places."""
+    if repo.config("gpg.format") != "ssh":
+        return ""
+    if key := repo.config("user.signingKey", "--type=path"):
+        return key
+    command = repo.config("gpg.ssh.defaultKeyCommand")
+    key = os.fsdecode(_run(*shlex.split(command)).stdout).partition("\n")[0] if command else ""
+    return key if key.startswith(LITERAL) else ""
 
 
-def _keygen(*args: str, input: bytes) -> subprocess.CompletedProcess[bytes]:
+def _run(*command: str, input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(["ssh-keygen", "-Y", *args, "-n", NAMESPACE], input=input, capture_output=True)
+        return subprocess.run(command, input=input, capture_output=True)
     except FileNotFoundError:
-        raise EdiktError("signatures need ssh-keygen; install the OpenSSH client") from None
+        remedy = "install the OpenSSH client" if command[0] == KEYGEN else "see gpg.ssh in git's config"
+        raise EdiktError(f"signatures need {command[0]}; {remedy}") from None
 
 
 def sign(repo: Repo, record: Record) -> Record:
+    """The call has the shape of git's own, which is all that a password manager's program understands."""
     if not (key := signing_key(repo)):
         raise EdiktError(NO_KEY)
+    program = repo.config("gpg.ssh.program", "--type=path") or KEYGEN
     with files.scratch_folder() as folder:
         path = os.path.join(repo.root, key)
-        if key.startswith(("key::", "ssh-")):  # A public key, whose private half an agent holds.
+        if key.startswith(LITERAL):
             files.write(path := os.path.join(folder, "key.pub"), key.removeprefix("key::").encode(), 0o600)
-        done = _keygen("sign", "-f", path, input=json_line(record))
-    if done.returncode:
-        raise EdiktError(f"cannot sign with {key}: {done.stderr.decode(errors='replace').strip()}")
-    return replace(record, sig="".join(done.stdout.decode().splitlines()[1:-1]))
+        files.write(payload := os.path.join(folder, "record"), json_line(record))
+        done = _run(program, "-Y", "sign", "-n", NAMESPACE, "-f", path, payload)
+        if done.returncode or not os.path.exists(f"{payload}.sig"):
+            said = done.stderr.decode(errors="replace").strip() or f"{program} wrote no signature"
+            raise EdiktError(f"cannot sign with {key}: {said}")
+        return replace(record, sig="".join(files.read(f"{payload}.sig").decode().strip().splitlines()[1:-1]))
+
+
+def shut_out(keys: str) -> str:
+    """What to mend where an allowed-signers line keeps its key from signing for us, as a copied one may."""
+    for number, line in enumerate(keys.split("\n"), 1):
+        found = re.match(r'(?i)\s*[^#\s]\S*\s+(?:\S+,)?namespaces="([^"]*)"', line)
+        if found and not any(fnmatchcase(NAMESPACE, pattern) for pattern in found[1].split(",")):
+            return (
+                f".edikt/allowed_signers:{number}: this key may not sign in the namespace {NAMESPACE}. "
+                f'Write namespaces="{found[1]},{NAMESPACE}" there, in a commit of its own.'
+            )
+    return ""
 
 
 def signer(record: Record, keys: str, principals: tuple[str, ...]) -> str:
@@ -53,6 +80,7 @@ def _signer(payload: bytes, signature: str, keys: str, principals: tuple[str, ..
         files.write(allowed := os.path.join(folder, "allowed"), keys.encode())
         files.write(sig := os.path.join(folder, "sig"), ARMOUR.format(signature).encode())
         for principal in principals:
-            if not _keygen("verify", "-f", allowed, "-I", principal, "-s", sig, input=payload).returncode:
+            options = ("-n", NAMESPACE, "-f", allowed, "-I", principal, "-s", sig)
+            if not _run(KEYGEN, "-Y", "verify", *options, input=payload).returncode:
                 return principal
     return ""

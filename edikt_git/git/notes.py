@@ -1,16 +1,22 @@
 """The notes ref: reading it, adding lines to it without losing any, and exchanging it."""
 
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 
+from edikt_git import files
 from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.git.diffs import diff
 from edikt_git.git.repo import GITLINK, TREE, Repo, failure
 from edikt_git.git.worktree import writing_store
+from edikt_git.model import fingerprint
 
 REF = "refs/notes/edikt"
 ATTEMPTS = 40
+RECENT = 1000  # Versions of our notes in which to look for theirs, to save a connection.
+# How git and the hosts word a push that lost to another one.
+RACED = rb"\[rejected\]|cannot lock ref|failed to (lock|update ref)|incorrect old value|already exists"
 
 
 def tip(repo: Repo) -> str:
@@ -54,6 +60,16 @@ def changed(repo: Repo, old: str, new: str) -> Iterator[tuple[str, list[bytes]]]
             blobs[commit] = entry.new or blobs.get(commit, "")
     for commit, blob in blobs.items():
         yield commit, _lines(repo, blob)
+
+
+def lost(repo: Repo, old: str, new: str) -> dict[str, list[bytes]]:
+    """For each commit, the lines that the older version of the ref has and the newer lacks."""
+    found = {}
+    for commit, lines in changed(repo, old, new):
+        kept = {line.strip() for line in lines}  # `git notes append` trims the lines that are there.
+        if gone := [line for line in _lines(repo, _locate(repo, old, commit)[1]) if line.strip() not in kept]:
+            found[commit] = gone
+    return found
 
 
 def append(repo: Repo, lines: Mapping[str, Iterable[bytes]]) -> None:
@@ -112,7 +128,10 @@ def fetch(repo: Repo, remote: str) -> str:
     """Merge the remote's notes into ours by union. Returns the remote's tip."""
     listed = (line.split() for line in _remotely(repo, "ls-remote", "--", remote, REF).split("\n"))
     theirs = next((row[0] for row in listed if row[1:] == [REF]), "")  # Names that end alike are listed too.
-    if theirs in ("", tip(repo)):
+    if theirs in ("", ours := tip(repo)):
+        return theirs
+    # Asking git about an id that we lack would make a partial clone fetch it.
+    if ours and theirs in repo.text("rev-list", f"--max-count={RECENT}", ours, "--").split():
         return theirs
     # By name and into no ref: nothing to force, and no lock shared with another sync.
     _remotely(
@@ -128,16 +147,20 @@ def fetch(repo: Repo, remote: str) -> str:
     return theirs
 
 
-def sync(repo: Repo, remote: str, push: bool = True) -> str:
-    """Returns what happened, in words."""
-    started, error = tip(repo), b""
-    refused: list[str] = []
+def sync(repo: Repo, remote: str, push: bool = True, insist: bool = True) -> str:
+    """Returns what happened, in words. Without `insist`, what the remote declined is not offered again."""
+    started, error = tip(repo), "it declined the same notes before"
+    declined, refused = os.path.join(repo.home, "declined"), list[str]()
     for attempt in range(ATTEMPTS):
         theirs = fetch(repo, remote)
-        ours = tip(repo)
-        received = "received notes" if ours != started else ""
-        if ours == theirs or not push:
-            return received or ("notes are up to date" if ours else "no notes on either side yet")
+        received = "received notes" if tip(repo) != started else ""
+        if tip(repo) == theirs or not push:
+            return received or ("notes are up to date" if tip(repo) else "no notes on either side yet")
+        if theirs and (removed := lost(repo, theirs, tip(repo))):  # As by `git notes prune`.
+            append(repo, removed)
+        offer = fingerprint(remote, ours := tip(repo)).encode()
+        if not insist and os.path.exists(declined) and files.read(declined) == offer:
+            break
         # A remote that keeps saying no while its notes stand still is not racing us.
         if refused[-3:] == [theirs] * 3:
             break
@@ -147,11 +170,15 @@ def sync(repo: Repo, remote: str, push: bool = True) -> str:
         )  # fmt: skip
         if not done.returncode:
             return " and ".join(filter(None, [received, "sent notes"]))
+        error = _one_line(done.stderr)
+        if not re.search(RACED, done.stderr):  # Each try may cost a passphrase, or a touch of a key.
+            if b"[remote rejected]" in done.stderr:
+                files.write(declined, offer)
+            break
         refused.append(theirs)
-        error = done.stderr
         _pause(attempt)
-    kept = "its notes are fetched, but " if tip(repo) != started else ""
-    raise EdiktError(f"{kept}the remote did not take {REF}: {_one_line(error)}", REFUSED)
+    kept = "its notes are fetched, but " if received else ""
+    raise EdiktError(f"{kept}the remote did not take {REF}: {error}", REFUSED)
 
 
 def remote_tip(repo: Repo, remote: str) -> str | None:

@@ -5,19 +5,24 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from edikt_git import gate
-from edikt_git.errors import EdiktError
+from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.gate.advice import advised
 from edikt_git.gate.decide import undecidable
 from edikt_git.gate.modes import GATE, LOOK, Flags, Scope
 from edikt_git.git import notes
+from edikt_git.git.pushing import dry_run
 from edikt_git.git.repo import Repo
-from edikt_git.git.revisions import head_ref, independent, unpushed
+from edikt_git.git.revisions import head_ref, independent, is_ancestor, unpushed
 from edikt_git.hooks.commit import watched
 from edikt_git.model import Span, Verdict
+from edikt_git.phrases import some
 from edikt_git.policy import policy_at
 from edikt_git.report import text
 from edikt_git.report.data import describe
 from edikt_git.report.terminal import say
+from edikt_git.runner.relatives import OutOfTimeError, callers, time_limit
+
+NOTES_SECONDS = 30
 
 
 def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
@@ -38,7 +43,8 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
         gate.record(repo, verdict, rulings=verdict.allowed)
     code = _tell_all(repo, verdicts)
     # Moving the remote's notes now would fail a push that names them itself.
-    if not code and tips and exchange and notes.tip(repo) and all(ref != notes.REF for _, ref, _ in updates):
+    named = any(ref == notes.REF for _, ref, _ in updates)
+    if not code and tips and exchange and notes.tip(repo) and not named and not dry_run(callers()):
         _exchange(repo, remote, push=True)
     return code
 
@@ -60,12 +66,18 @@ def _tell_all(repo: Repo, verdicts: Sequence[Verdict]) -> int:
 
 def _exchange(repo: Repo, remote: str, push: bool) -> bool:
     """Whether our notes changed. The push goes on whatever the remote thinks of notes."""
-    before = notes.tip(repo)
+    before, trouble = notes.tip(repo), ""
     try:
-        notes.sync(repo, remote, push)
+        with time_limit(NOTES_SECONDS):
+            notes.sync(repo, remote, push, insist=False)
     except EdiktError as error:
+        trouble = str(error) * push
+    except OutOfTimeError:
+        repo.stop_reader()  # It may be halfway through an answer.
+        trouble = f"the notes were not exchanged within {NOTES_SECONDS} s"
+    if trouble:
         say(
-            [f"edikt-git: warning: {error}", "  Your notes stay here until `edikt-git sync` works."] * push,
+            [f"edikt-git: warning: {trouble}", "  Your notes stay here until `edikt-git sync` works."],
             error=True,
         )
     return notes.tip(repo) != before
@@ -81,7 +93,15 @@ def tell(repo: Repo, verdict: Verdict, action: str, error: bool = True) -> int:
 
 def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int:
     """`lines` are git's: old id, new id, ref. Nothing from the push is run."""
-    repo.incoming_notes = next((repo.resolve(new) for _, new, ref in lines if ref == notes.REF), None)
+    for old, new, ref in lines:
+        if ref == notes.REF:
+            repo.incoming_notes = repo.resolve(new)
+            if harm := _harm(repo, repo.resolve(old), repo.incoming_notes):
+                raise EdiktError(
+                    f"push refused, it {harm}. The notes may be the only copy of approvals and waivers.\n"
+                    "Run `edikt-git sync`, which keeps the lines of both sides, then push again.",
+                    REFUSED,
+                )
     tips = _tips(repo, {ref: new for _, new, ref in lines})
     spans = {tip: Span(tip, ("--branches", "--tags")) for tip in tips}
     # The default branch holds all that it gains to its own policy, also what another branch already has.
@@ -92,3 +112,13 @@ def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int
     return _tell_all(
         repo, [gate.verdict(repo, Scope(span), LOOK, Flags(signed=signed)) for span in spans.values()]
     )
+
+
+def _harm(repo: Repo, old: str | None, new: str | None) -> str:
+    """What moving the server's notes would lose."""
+    if not old:
+        return ""
+    if not new or not is_ancestor(repo, old, [new]):
+        return f"{'rewinds' if new else 'deletes'} {notes.REF}"
+    lost = notes.lost(repo, old, new)
+    return f"drops lines from the note of {some(commit[:10] for commit in lost)}" if lost else ""

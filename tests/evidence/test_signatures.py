@@ -3,7 +3,9 @@ import subprocess
 
 import pytest
 import team
-from team import POLICY, TASKS
+from team import POLICY, TASKS, script
+
+from edikt_git.evidence.signatures import shut_out
 
 dev = team.dev
 pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
@@ -148,6 +150,28 @@ def test_a_key_that_only_an_agent_holds(signed, tmp_path_factory):
             agent.terminate()
 
     assert assurances(signed, "--signed") == {"T1": ("proven", "signed")}
+
+
+def test_a_password_manager_names_the_key_and_signs_with_it(signed):
+    become(signed, "ci")
+    signed.git("config", "--unset", "user.signingKey")
+    signed.git("config", "gpg.ssh.defaultKeyCommand", "echo key::" + key_line(signed, "ci").partition(" ")[2])
+    vault = signed.path.parent / "vault"
+    script(vault, f'exec ssh-keygen "$1" "$2" "$3" "$4" -f \'{vault.with_name("ci key")}\' "$7"')
+    signed.git("config", "gpg.ssh.program", vault)
+
+    signed.claim("T1")
+
+    assert assurances(signed, "--signed") == {"T1": ("proven", "signed")}
+
+
+def test_a_line_for_another_namespace_is_named_with_its_repair():
+    for options in ("", 'namespaces="git,edikt-git"', 'namespaces="*"', 'valid-after="20200101"'):
+        assert not shut_out(f'# a@b namespaces="git" old\na@b {options} ssh-ed25519 AAAA\n')
+
+    said = shut_out('\r\na@b cert-authority,Namespaces="git" ssh-ed25519 AAAA\r\n')
+
+    assert said.startswith(f"{SIGNERS}:2:") and 'namespaces="git,edikt-git"' in said
 
 
 def test_signing_without_a_usable_key_says_what_to_set(dev):

@@ -1,9 +1,17 @@
+import os
 import re
+import select
 import shlex
+import shutil
 
 import pytest
 import team
 from team import NOTES, POLICY, TASKS, TESTS, Member, script
+
+from edikt_git.git.pushing import dry_run
+from edikt_git.git.repo import Repo
+from edikt_git.hooks import push
+from edikt_git.runner import relatives
 
 dev = team.dev
 
@@ -167,14 +175,91 @@ def test_evidence_that_a_colleague_recorded_settles_a_push(dev):
     assert "1 proven" in dev.git("push").stderr
 
 
-def test_a_remote_that_refuses_notes_only_warns(dev):
+def through_ssh(member, first=""):
+    """Reach the remote through a stand-in for ssh. Returns a function that counts its new uses."""
+    log = member.path.parent / "logins"
+    script(log.with_name("ssh"), f"echo >> '{log}'\n{first}\nexec sh -c \"$2\"")
+    member.git("config", "core.sshCommand", shlex.quote(str(log.with_name("ssh"))))
+    member.git("config", "ssh.variant", "simple")
+    member.git("remote", "set-url", "origin", f"host:{member.remote.path}")
+    return lambda: (len(log.read_text()), log.unlink())[0]
+
+
+def test_declined_notes_cost_no_more_logins_than_accepted_ones(dev):
+    logins = through_ssh(dev)
+
+    def cost(task):
+        dev.claim(task)
+        dev.git("push")
+        with_notes = logins()
+        dev.save()
+        return with_notes, "warning" in dev.git("push").stderr, logins()
+
+    assert cost("T1") == (3, False, 2)
     script(dev.remote.path / "hooks/update", 'case $1 in refs/notes/*) echo "no notes here"; exit 1; esac')
+    assert cost("T2") == (3, True, 2)
+    assert dev.remote.rev("main") == dev.rev() and "no notes here" in dev.edikt("sync", check=False).stderr
+
+    dev.remote.remove("hooks/update")
+    assert "sent notes" in dev.edikt("sync").stdout
+
+
+def test_a_stalled_exchange_is_given_up_and_its_transport_ended(dev, monkeypatch, capsys):
     dev.claim("T1")
+    os.mkfifo(alive := dev.path.parent / "alive")
+    reader = os.open(alive, os.O_RDONLY | os.O_NONBLOCK)
+    through_ssh(dev, f"exec 3> '{alive}'; echo stalled >&3; sleep 100")
+    monkeypatch.setattr(push, "NOTES_SECONDS", 1)
 
-    pushed = dev.git("push")
+    with Repo(str(dev.path)) as repo:
+        assert push.pre_push(repo, "origin", [("main", dev.rev(), "refs/heads/main", dev.rev("v1"))]) == 0
 
-    assert "warning" in pushed.stderr and "no notes here" in pushed.stderr
-    assert dev.remote.rev("main") == dev.rev() and dev.note()
+    assert "not exchanged within 1 s" in capsys.readouterr().err
+    os.read(reader, 99)
+    assert select.select([reader], [], [], 20)[0] and os.read(reader, 1) == b"", "no writer is left"
+
+
+def test_a_dry_run_sends_no_notes_also_by_an_alias_or_under_a_wrapper(dev):
+    dev.claim("T1")
+    dev.git("push", "--dry-run")
+    script(dev.path / ".git/hooks/pre-push", 'edikt-git hook pre-push "$@"; exit')
+
+    assert "push allowed" in dev.git("-c", "alias.try=push -vn", "try").stderr
+    assert refs(dev) == ["main", "v1"]
+
+
+def test_which_command_lines_are_dry_runs():
+    dry = ["push -n", "-C x push origin main --dry", "push -fnu", "push -o x -n", "push -no x"]
+    real = ["push", "push --no-verify", "push -o -n", "push -onotify", "push -n --no-dry-run", "push -- -n"]
+
+    for line in dry + real:
+        callers = [["sh", "push", "-n"], ["/usr/bin/git", *line.split()], ["git", "push", "-n"]]
+        assert dry_run(callers) == (line in dry), line
+
+
+@pytest.mark.skipif(not shutil.which("ps"), reason="ps is not installed")
+def test_ps_shows_the_same_caller_where_there_is_no_proc(monkeypatch):
+    parent = next(relatives.callers())
+    monkeypatch.setattr(relatives, "PROC", "/absent")
+
+    assert next(relatives.callers())[0] == parent[0].split()[0]
+
+
+def test_a_server_keeps_every_line_of_its_notes(dev):
+    dev.add_note('{"v":1,"type":"mark"}  ')
+    dev.edikt("sync")
+    script(dev.remote.path / "hooks/pre-receive", "exec edikt-git hook pre-receive")
+    first = dev.rev(NOTES)
+    dev.add_note('{"v":1,"type":"other"}')
+    dev.edikt("sync")
+    dev.git("notes", "--ref", "edikt", "add", "-f", "-m", '{"v":1,"type":"other"}')
+
+    for source, harm in (("", "deletes"), (f"+{first}", "rewinds"), (NOTES, "drops lines from the note of")):
+        refusal = dev.git("push", "--no-verify", "origin", f"{source}:{NOTES}", check=False)
+        assert f"push refused, it {harm}" in refusal.stderr
+
+    dev.edikt("sync")
+    assert {line["type"] for line in dev.remote.note("v1")} == {"mark", "other"}
 
 
 def test_push_notes_can_be_turned_off(dev):

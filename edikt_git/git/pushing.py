@@ -1,0 +1,22 @@
+"""Reading the command line of a `git push`, of which git tells its hook nothing."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+WITH_VALUE = re.compile(r"-[a-np-z46]*o|--(push-option|repo|receive-pack|exec|recurse-submodules)").fullmatch
+# Short options may be bundled, and a long one may be cut short.
+DRY = re.compile(r"-[a-np-z46]*n.*|--dr(y(-(r(un?)?)?)?)?").fullmatch
+
+
+def dry_run(commands: Iterable[Sequence[str]]) -> bool:
+    """Whether the first `git push` among these sends nothing. For an alias, git starts the full command."""
+    for words in commands:
+        if "push" in words[1:] and os.path.basename(words[0]) == "git":
+            dry, rest = False, iter(words[words.index("push") + 1 :])
+            while (word := next(rest, "--")) != "--":
+                dry = bool(DRY(word)) or (dry and not word.startswith("--no-dr"))
+                if WITH_VALUE(word):
+                    next(rest, "")
+            return dry
+    return False
