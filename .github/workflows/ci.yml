@@ -26,6 +26,8 @@ jobs:
           GIT_DEFAULT_REF_FORMAT: ${{ matrix.refs }}
   claims:
     runs-on: ubuntu-latest
+    permissions:
+      contents: write # For the notes.
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5

@@ -3,35 +3,30 @@
 import os
 from tempfile import TemporaryDirectory
 
-from edikt_git import files, gate
+from edikt_git import files
 from edikt_git.documents import decode, load_json
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.gate.modes import RERUN, Flags, Scope
-from edikt_git.git import notes, revisions
+from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
-from edikt_git.hooks import push
+from edikt_git.hooks import ci, push
 from edikt_git.model import Span
 from edikt_git.report import markdown
 from edikt_git.report.annotations import workflow_commands
 from edikt_git.report.data import describe
-from edikt_git.report.terminal import say
-
-REMOTE = "origin"
+from edikt_git.report.terminal import Json, plain, say
 
 
 def run(repo: Repo) -> int:
-    """With a signing key, results are signed and shared; without one, nothing is written."""
+    """Results are shared for a push to the default branch, and wherever there is a key to sign them."""
     key, signer = (os.environ.pop(name, "") for name in ("EDIKT_SIGNING_KEY", "EDIKT_SIGNER"))
+    _restore_libraries(repo)
+    ci.complete(repo)
+    chosen = _span(repo, event := _event())
+    main = event.get("repository", {}).get("default_branch")
     if key:
+        _must_be_merged(repo, chosen, [os.environ.get("GITHUB_SHA", ""), f"refs/remotes/{ci.REMOTE}/{main}"])
         _use_key(repo, key, signer)
-    if repo.shallow:
-        revisions.unshallow(repo, REMOTE)
-    try:
-        notes.fetch(repo, REMOTE)  # Only approvals and waivers count in a rerun.
-    except EdiktError as error:
-        say([f"edikt-git: warning: no notes were fetched: {error}"])
-    chosen = _span(repo)
-    verdict = gate.verdict(repo, Scope(chosen), RERUN, Flags(sign=bool(key)))
+    verdict = ci.rerun(repo, chosen, sign=bool(key))
     report, token = describe(verdict, chosen.name), os.urandom(16).hex()
     say([*workflow_commands(report), f"::stop-commands::{token}"])  # A check's output must not pass for one.
     code = push.tell(repo, verdict, "", error=False)
@@ -39,10 +34,36 @@ def run(repo: Repo) -> int:
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8", errors="replace") as file:
             file.write(markdown.render(report))
-    if key:
-        gate.record(repo, verdict, rulings=verdict.allowed)
-        say([f"edikt-git: {notes.sync(repo, REMOTE)}"])
+    merged = "after" in event and event.get("ref") == f"refs/heads/{main}"
+    if (key or merged) and (trouble := ci.share(repo, verdict, required=bool(key))):
+        say([f"::warning title=notes::{plain(trouble).replace('%', '%25')} Give the job `contents: write`."])
     return code
+
+
+def _restore_libraries(repo: Repo) -> None:
+    """action.yml put our Python's libraries first, and the project's Python must not load them."""
+    if (theirs := os.environ.pop("EDIKT_LIBRARY_PATH", None)) is not None:
+        for env in (os.environ, repo.env):
+            env.pop("LD_LIBRARY_PATH", None)
+            env.update({"LD_LIBRARY_PATH": theirs} if theirs else {})
+
+
+def _event() -> Json:
+    path = os.environ.get("GITHUB_EVENT_PATH")
+    event = load_json(decode(files.read(path), path), path) if path else None
+    return event if isinstance(event, dict) else {}
+
+
+def _must_be_merged(repo: Repo, chosen: Span, names: list[str]) -> None:
+    """A check could read the key, so nothing runs beside it that the default branch does not hold."""
+    merged = [commit for name in names if name and (commit := repo.resolve(name))]
+    for commit in (repo.commit("HEAD"), chosen.tip):
+        if not revisions.is_ancestor(repo, commit, merged):
+            raise EdiktError(
+                f"{commit[:12]} is not on the default branch, so its checks may not run beside the key. "
+                "Leave `signing-key` out of this job.",
+                USAGE,
+            )
 
 
 def _use_key(repo: Repo, key: str, signer: str) -> None:
@@ -62,11 +83,11 @@ def _use_key(repo: Repo, key: str, signer: str) -> None:
     repo.env.pop("EDIKT_SIGNING_KEY", None)
 
 
-def _span(repo: Repo) -> Span:
+def _span(repo: Repo, event: Json) -> Span:
     if given := os.environ.get("EDIKT_RANGE"):
         return revisions.parse(repo, given)
-    head, path = repo.commit("HEAD"), os.environ.get("GITHUB_EVENT_PATH")
-    match load_json(decode(files.read(path), path), path) if path else None:
+    head = repo.commit("HEAD")
+    match event:
         case {"pull_request": {"base": {"sha": str(base)}, "head": {"sha": str(proposed)}}}:
             _must_hold(repo, proposed)
             parents = repo.parents(head)  # The test merge may be on a newer base than the event names.
@@ -80,13 +101,10 @@ def _span(repo: Repo) -> Span:
             "repository": {"default_branch": main},
         }:
             _must_hold(repo, os.environ.get("GITHUB_SHA") or pushed)  # `after` may be a tag that is not here.
-            if not repo.resolve(base):  # A new branch or tag, or a forced push.
-                base = f"refs/remotes/{REMOTE}/{main}"
-                if ref == f"refs/heads/{main}" or not repo.resolve(base):  # Nothing is known to be checked.
-                    return revisions.parse(repo, "HEAD")
+            return ci.pushed(repo, base, main, ref == f"refs/heads/{main}")
         case _:
             raise EdiktError("this event names no commits; give the action a `range`", USAGE)
-    return revisions.parse(repo, f"{repo.commit(base)[:12]}..HEAD")
+    return ci.after(repo, base)
 
 
 def _must_hold(repo: Repo, proposed: str) -> None:

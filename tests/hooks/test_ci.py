@@ -1,10 +1,14 @@
 """The GitHub Action's logic, a self-hosted server, and the files that CI systems read."""
 
 import json
+import os
+import re
 import shutil
 
 import pytest
 import yaml
+from forges import recipe, run_action
+from team import script
 
 from conftest import PLAN, ROOT, Library
 from scratch import Scratch
@@ -60,7 +64,7 @@ def test_a_pull_request_is_rerun_without_notes_or_secrets(project):
 
     assert done.returncode == 0, done.output
     assert "1 claim: 1 proven" in done.stdout
-    assert "reproduced" in done.summary
+    assert "1 claim" in done.summary
     assert not project.remote.git("for-each-ref", "refs/notes").stdout
 
 
@@ -129,6 +133,47 @@ def test_on_main_results_are_signed_and_shared_and_checks_do_not_inherit_the_key
     assert project.json("gate", "HEAD~..HEAD", "--signed")["claims"][0]["assurance"] == "signed"
 
 
+def test_code_that_is_not_merged_never_runs_beside_the_key(project, tmp_path):
+    main = project.rev()
+    project.configure(checks={"mark": f"touch '{tmp_path}/ran'"}, claims=[{"require": ["mark"]}])
+    project.mark("1")
+    project.save()
+    project.git("push", "origin", "HEAD:refs/pull/1/head")
+    given = {"GITHUB_SHA": main, "EDIKT_RANGE": f"{main}..HEAD", "EDIKT_SIGNING_KEY": "k", "EDIKT_SIGNER": "ci"}
+
+    done = action(project, {"repository": {"default_branch": "main"}}, "refs/pull/1/head", **given)
+
+    assert done.returncode == 3 and "is not on the default branch" in done.stderr
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_job_that_may_not_push_passes_and_says_what_is_lost(project):
+    before = project.rev()
+    project.mark("1")
+    project.save()
+    event = push(project, before)
+    script(project.remote.path / "hooks/pre-receive", "exit 1")
+
+    done = action(project, event)
+
+    assert done.returncode == 0 and re.search("::warning.*not kept.*contents: write", done.stdout)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can hand a checkout to another user")
+def test_the_actions_script_works_on_another_users_checkout_and_leaves_the_library_path(project, tmp_path):
+    project.configure(checks={"own": 'test "$LD_LIBRARY_PATH" = /theirs'}, claims=[{"require": ["own"]}])
+    project.save()
+    project.mark("1")
+    project.save()
+    project.write("untracked.txt", "So that the private checkout is used.")
+    project.run("chown", "-R", "1001", ".")
+    assert "dubious ownership" in project.git("status", check=False).stderr
+
+    done = run_action(project, tmp_path, EDIKT_RANGE="HEAD~..HEAD", LD_LIBRARY_PATH="/theirs")
+
+    assert done.returncode == 0 and "1 claim" in done.stdout, done.output
+
+
 def test_a_server_takes_only_proven_claims_and_runs_nothing(project, tmp_path):
     project.remote.write("hooks/pre-receive", "#!/bin/sh\nexec edikt-git hook pre-receive\n")
     (project.remote.path / "hooks/pre-receive").chmod(0o755)
@@ -148,10 +193,10 @@ def test_a_server_takes_only_proven_claims_and_runs_nothing(project, tmp_path):
     assert not mark.exists()
 
 
-def test_the_action_keeps_inputs_out_of_its_scripts():
+def test_the_action_keeps_inputs_out_of_its_scripts_and_its_key_for_merged_code():
     steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
 
-    assert steps[-1]["run"].endswith("hook github")
+    assert '["push", "schedule", "workflow_dispatch"]' in steps[-1]["env"]["EDIKT_SIGNING_KEY"]
     assert not any("${{" in step.get("run", "") for step in steps)
 
 
@@ -159,5 +204,8 @@ def test_the_action_keeps_inputs_out_of_its_scripts():
 def test_the_workflow_and_the_action_pass_actionlint(empty):
     shutil.copytree(ROOT / ".github", empty.path / ".github")
     shutil.copy(ROOT / "action.yml", empty.path)
+    empty.write(
+        ".github/workflows/manual.yml", recipe("GitHub Actions").replace("OWNER/edikt-git@TAG-OR-COMMIT", "./")
+    )
 
     assert empty.run("actionlint").stdout == ""

@@ -1,0 +1,52 @@
+"""What a CI job does on any forge: rerun a range, and share the results of what was merged."""
+
+from edikt_git import gate
+from edikt_git.errors import EdiktError
+from edikt_git.gate.modes import RERUN, Flags, Scope
+from edikt_git.git import notes, revisions
+from edikt_git.git.repo import Repo
+from edikt_git.model import Span, Verdict
+from edikt_git.policy import policy_at
+from edikt_git.report.terminal import say
+
+REMOTE = "origin"
+
+
+def complete(repo: Repo) -> None:
+    """Fetch what a runner's clone lacks."""
+    if repo.shallow:
+        revisions.unshallow(repo, REMOTE)
+    try:
+        notes.fetch(repo, REMOTE)  # Only approvals and waivers count in a rerun.
+    except EdiktError as error:
+        say([f"edikt-git: warning: no notes were fetched: {error}"])
+
+
+def after(repo: Repo, base: str) -> Span:
+    return revisions.parse(repo, f"{repo.commit(base)[:12]}..HEAD")
+
+
+def pushed(repo: Repo, before: str, main: str, on_main: bool) -> Span:
+    """`before` names no commit here for a new branch or tag, or a forced push."""
+    if repo.resolve(before):
+        return after(repo, before)
+    base = f"refs/remotes/{REMOTE}/{main}"
+    return revisions.parse(repo, "HEAD") if on_main or not repo.resolve(base) else after(repo, base)
+
+
+def rerun(repo: Repo, chosen: Span, sign: bool = False) -> Verdict:
+    return gate.verdict(repo, Scope(chosen), RERUN, Flags(sign=sign))
+
+
+def share(repo: Repo, verdict: Verdict, required: bool = False) -> str:
+    """A merge makes content that nobody tested, so this run is its evidence. Returns what went wrong."""
+    if not required and not policy_at(repo, verdict.tip.commit).git.push_notes:
+        return ""
+    gate.record(repo, verdict, results=True, rulings=verdict.allowed)
+    try:
+        say([f"edikt-git: {notes.sync(repo, REMOTE)}"])
+    except EdiktError as error:
+        if required:
+            raise
+        return f"These results are not kept, so an audit may call their claims stale ({error})."
+    return ""

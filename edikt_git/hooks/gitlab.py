@@ -1,0 +1,24 @@
+"""A GitLab CI job: pick the range from the pipeline's variables, rerun it, and report."""
+
+import os
+
+from edikt_git.errors import USAGE, EdiktError
+from edikt_git.git.repo import Repo
+from edikt_git.hooks import ci, push
+from edikt_git.report.terminal import say
+
+
+def run(repo: Repo) -> int:
+    given = {name.removeprefix("CI_"): value for name, value in os.environ.items() if name.startswith("CI_")}
+    if not (main := given.get("DEFAULT_BRANCH")):
+        raise EdiktError("hook gitlab runs in a GitLab CI job; elsewhere, use `gate A..B --rerun`", USAGE)
+    ci.complete(repo)
+    # Only a merged-results pipeline names the target's commit.
+    base = given.get("MERGE_REQUEST_TARGET_BRANCH_SHA") or given.get("MERGE_REQUEST_DIFF_BASE_SHA")
+    merged = not base and given.get("COMMIT_BRANCH") == main
+    chosen = ci.after(repo, base) if base else ci.pushed(repo, given.get("COMMIT_BEFORE_SHA", ""), main, merged)
+    verdict = ci.rerun(repo, chosen)
+    code = push.tell(repo, verdict, "", error=False)
+    if merged and (trouble := ci.share(repo, verdict)):
+        say([f"edikt-git: warning: {trouble}", "  Allow the job token to push to this repository."])
+    return code
