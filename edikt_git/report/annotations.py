@@ -6,8 +6,9 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from edikt_git import __version__
-from edikt_git.model import PASSING
-from edikt_git.report.table import evidence
+from edikt_git.model import FLAGGED, PASSING
+from edikt_git.policy.config import CONFIG
+from edikt_git.report import outline
 from edikt_git.report.terminal import Json, as_json, plain
 
 
@@ -22,11 +23,19 @@ class Annotation(NamedTuple):
 
 def _annotations(report: Json) -> Iterator[Annotation]:
     for claim in report["claims"]:
-        if claim["status"] not in PASSING or claim["status"] == "overridden" or claim["flaky"]:
-            message = f"{claim['id']} is marked done, and is {claim['status']}: {evidence(claim)}"
-            yield Annotation(
-                "claim", "error" if claim["blocks"] else "warning", claim["file"], claim["line"], message
-            )
+        said, trace = f"{claim['id']} is marked done", outline.trace(claim)
+        checks = [check for check in claim["checks"] if check["type"] != "trace" or trace != "missing"]
+        unmet = any(check["status"] not in PASSING for check in checks) and claim["status"] not in PASSING
+        if unmet or claim["status"] == "overridden" or claim["flaky"]:
+            stands = "has no check" if outline.unchecked(claim) else f"is {outline.standing(claim)}"
+            message = f"{said}, and {stands}" + f": {outline.evidence(claim)}" * (not outline.unchecked(claim))
+            level = "error" if claim["blocks"] else "warning"
+            yield Annotation("claim", level, claim["file"], claim["line"], message)
+        if trace in FLAGGED:
+            refuses = claim["blocks"] and checks != claim["checks"]
+            level = "error" if refuses else "warning" if trace == "missing" else "note"
+            message = f"{said}, and its work is {trace}: {'; '.join(outline.trace_reasons(claim))}"
+            yield Annotation(f"trace-{trace}", level, claim["file"], claim["line"], message)
     for finding in report["findings"]:
         check = finding["check"]
         if (finding["status"] != "PASS" or finding["waived"]) and check["posture"] != "shadow":
@@ -47,26 +56,30 @@ def render(report: Json) -> str:
 
 
 def _sarif(report: Json) -> Json:
-    results = []
+    """GitHub rejects a file in which one result has no location, so a rule with no file is laid on the config."""
+    results, notifications = [], []
     for found in _annotations(report):
         # In a SARIF message, brackets make links and braces make placeholders.
         text = plain(found.message).translate(str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}))
         result: Json = {"ruleId": found.rule, "level": found.level, "message": {"text": text}}
-        if found.file:
-            place = {
-                "artifactLocation": {"uri": quote(os.fsencode(found.file))},
-                "region": {"startLine": max(found.line, 1)},
-            }
-            result["locations"] = [{"physicalLocation": place}]
+        if found.rule == "history" and not found.file:
+            notifications.append({"level": found.level, "message": result["message"]})
+            continue
+        place = {
+            "artifactLocation": {"uri": quote(os.fsencode(found.file or CONFIG))},
+            "region": {"startLine": max(found.line, 1) if found.file else 1},
+        }
+        result["locations"] = [{"physicalLocation": place}]
         if found.waived:
             result["suppressions"] = [{"kind": "external", "justification": found.waived}]
         results.append(result)
     rules = [{"id": id} for id in dict.fromkeys(result["ruleId"] for result in results)]
     driver = {"name": "edikt-git", "version": __version__, "rules": rules}
+    invocation = {"executionSuccessful": not notifications, "toolExecutionNotifications": notifications}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": results}],
+        "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "results": results}],
     }
 
 

@@ -1,103 +1,103 @@
-"""An audit as a table for the terminal."""
+"""An audit for the terminal. Without --all, it stays a few screens long whatever the history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from math import inf
 
-from edikt_git.model import PASSING
+from edikt_git.phrases import count
+from edikt_git.report import outline
+from edikt_git.report.outline import STATES, Group
 from edikt_git.report.terminal import Json, plain
-from edikt_git.report.text import totals
 
-HEADINGS = ("Status", "Commit", "Date", "Author", "Assurance", "Item", "Title", "Evidence")
-COVER = {
-    "own": "by their own criteria",
-    "shared": "only by a shared check",
-    "person": "only by a person's approval",
-}
+# In lines: all of it, the claims that need a person, and the least that any list gets.
+LINES, CONCERNS, LEAST = 360, 220, 20
+SHOWN = 4  # Of claims that share their reasons, and of one claim's reasons.
+WIDTH = 44  # Of the column of features.
 
-
-def outcome(report: Json) -> str:
-    if report["verdict"] == "allow":
-        return "Allowed"
-    refuted = any(claim["blocks"] and claim["status"] != "unknown" for claim in report["claims"])
-    refuted |= any(finding["blocks"] and finding["status"] == "FAIL" for finding in report["findings"])
-    return "Cannot tell" if report["fetch"] and not refuted else "Refused"
+Block = tuple[int, list[str]]  # How many things it tells of, and its lines.
 
 
-def summary(report: Json) -> list[str]:
-    proven = [f"{number} {COVER[how]}" for how, number in report["proven_by"].items() if number]
-    return [
-        f"{outcome(report)}{f' ({name})' if (name := report['range']) else ''}, {totals(report)}.",
-        *([f"Proven: {', '.join(proven)}."] if proven else []),
-    ]
+def terminal(report: Json) -> list[str]:
+    everything, lines = outline.wants_all(report), [*outline.summary(report), *outline.coverage(report)]
+
+    def add(heading: str, blocks: Iterable[Block], room: float = 0) -> None:
+        lines.extend(_section(heading, list(blocks), inf if everything else max(room, LEAST)))
+
+    add("Rules and files", ((1, [f"  ✗ {line}"]) for line in outline.broken(report)))
+    concerns = outline.concerns(report)
+    for later, (name, groups) in zip(range(len(concerns), 0, -1), concerns.items(), strict=True):
+        room = CONCERNS - len(lines) - 2 * LEAST * (later - 1)
+        add(STATES[name].heading, _groups(groups, STATES[name].mark, everything), room)
+    # A person signs for these, so none is left out.
+    add("Exceptions", ((1, [f"  ! {_at(e)}{outline.exception(e)}"]) for e in report.get("exceptions", ())), inf)
+    add("Dropped while open", (_dropped(group, everything) for group in outline.dropped(report)))
+    add("Features", _features(report, everything), LINES - len(lines))
+    add("Remarks", ((1, [f"  {line}"]) for line in outline.remarks(report)))
+    return [*lines, "", *advice] if (advice := list(_advice(report, everything))) else lines
 
 
-def evidence(claim: Json) -> str:
-    parts = []
-    for check in claim["checks"]:
-        elsewhere = f" at {check['commit'][:10]}" if check["commit"] not in (None, claim["commit"]) else ""
-        if check["type"] in ("skip", "none") or check["status"] != "proven" or check["rung"] == "person":
-            name = "" if check["type"] in ("skip", "none") else f"{check['id']}: "
-            parts.append(name + (check["detail"] or check["status"]))
-        else:
-            parts.append(f"{check['id']} ✓{elsewhere}" + " FLAKY" * check["flaky"])
-    parts += [
-        f"ALTERED {edit['name']}: {edit['old']} → {edit['new'] or '(removed)'}" for edit in claim["altered"]
-    ]
-    return "; ".join(parts)
+def _section(heading: str, blocks: list[Block], room: float) -> list[str]:
+    total = left = sum(number for number, _ in blocks)
+    lines: list[str] = []
+    for number, block in blocks:
+        if lines and len(lines) + len(block) > room:
+            break
+        lines += block
+        left -= number
+    return ["", f"{heading} ({total})", *lines, *[f"  and {left} more"] * bool(left)] if blocks else []
 
 
-def rows_of(report: Json) -> list[tuple[str, ...]]:
-    return [
-        (
-            c["status"],
-            (c["commit"] or "staged")[:10],
-            (c["date"] or "")[:10],
-            c["author"] or "",
-            c["assurance"] or "",
-            f"{c['file']}#{c['id']}",
-            c["title"],
-            evidence(c),
+def _at(entry: Json) -> str:
+    return f"{entry['commit'][:10]} " if entry["commit"] else ""
+
+
+def _named(item: Json, limit: int = 100) -> str:
+    return plain(outline.named(item), limit)
+
+
+def _groups(groups: list[Group], mark: str, everything: bool) -> Iterator[Block]:
+    last = ""
+    for group in groups:
+        heading = f"  {group.place}  [{outline.byline(group.claims[0])}]"
+        most = None if everything else SHOWN
+        shown, reasons = group.claims[:most], group.reasons[:most]
+        lines = [heading] * (heading != last) + [f"    {mark} {_named(claim)}" for claim in shown]
+        lines += [f"      and {len(group.claims) - len(shown)} more"] * (shown != group.claims)
+        lines += [f"        {'each: ' * (len(shown) > 1)}{reason}" for reason in reasons]
+        lines += [f"        and {count(len(group.reasons) - len(reasons), 'more reason')}"] * (
+            reasons != group.reasons
         )
-        for c in report["claims"]
-    ]
+        last = heading
+        yield len(group.claims), lines
 
 
-def remarks(report: Json) -> Iterator[str]:
-    for finding in report["findings"]:
-        check = finding["check"]
-        if finding["status"] != "PASS" or finding["waived"] or check["flaky"] or check["type"] == "skip":
-            place = f"{finding['file']}:{finding['line']}: " if finding["file"] else ""
-            words = "" if check["type"] == "skip" else finding["message"]
-            said = "; ".join(
-                filter(None, [words, finding["waived"] or check["detail"], "flaky" * check["flaky"]])
+def _dropped(group: Group, everything: bool) -> Block:
+    items = group.claims
+    heading = f"  - {_at(items[0])}{group.place}: {count(len(items), 'item')}, {group.reasons[0]}"
+    return len(items), [heading, *(f"      {_named(item)}" for item in items if everything or len(items) <= 2)]
+
+
+def _features(report: Json, everything: bool) -> Iterator[Block]:
+    features = outline.features(report)
+    width = min(max(map(len, features), default=0), WIDTH)
+    for name, claims in features.items():
+        lines = [f"  {STATES[outline.worst(claims)].mark} {name:{width}}  {outline.tally(claims)}"]
+        for claim in claims if everything else ():
+            mark, assurance = STATES[outline.state(claim)].mark, claim["assurance"]
+            lines.append(
+                f"      {mark} {outline.standing(claim):10}  {_named(claim, 70)}  [{outline.byline(claim)}]"
             )
-            yield f"{finding['status']} {place}{said} ({finding['rule']})"
-    for edit in report["policy_edits"]:
-        yield f"Policy edit, {edit['name']}: {edit['old'] or '(absent)'} → {edit['new'] or '(absent)'}"
-    for problem in report["problems"]:
-        where = f" (in {problem['commit'][:10]})" if problem["commit"] else ""
-        yield f"{problem['file']}:{problem['line']}: {problem['message']}{where}"
-    yield from report["notices"]
-    if report["fetch"]:
-        yield f"This shallow clone cannot tell what else was claimed. Run `{report['fetch']}`."
+            known = f"{outline.evidence(claim)} ({assurance})" if assurance else outline.evidence(claim)
+            lines.append(f"          {claim['file']}:{claim['line']}: {known}")
+        yield 1, lines
 
 
-def terminal(report: Json) -> Iterator[str]:
-    """Each claim takes two lines, so that the table fits a terminal."""
-    rows = [tuple(plain(cell, 24 if n == 3 else 0) for n, cell in enumerate(row)) for row in rows_of(report)]
-    widths = [max(len(row[n]) for row in [HEADINGS, *rows]) for n in range(5)]
-    for row in [HEADINGS, *rows] if rows else ():
-        mark = " " if row is HEADINGS else "!" if row[0] == "overridden" else "✓" if row[0] in PASSING else "✗"
-        yield "  ".join([mark, *map(str.ljust, row, widths), row[5]])
-        if row is not HEADINGS:
-            yield f"     {plain(row[6], 70)}  [{row[7]}]"
-    yield from [""] * bool(rows) + [*remarks(report), *summary(report)]
-    yield from _advice([check for claim in report["claims"] if claim["blocks"] for check in claim["checks"]])
-
-
-def _advice(checks: list[Json]) -> Iterator[str]:
+def _advice(report: Json, everything: bool) -> Iterator[str]:
+    checks = [check for claim in report["claims"] if claim["blocks"] for check in claim["checks"]]
     if any(check["kind"] == "verify" for check in checks):
         yield "`edikt-git sync` fetches the evidence of others, and `--rerun` runs the checks here."
     if any(check["type"] == "none" for check in checks):
         yield "To try a check on claims that had none, require it in a config and add `--config FILE --rerun`."
     if any(check["status"] == "regressed" and not check["broke_at"] for check in checks):
         yield "`--bisect` finds the commit that broke a regressed claim."
+    if report["claims"] and not everything:
+        yield "`--all` lists every claim, and `--format html > report.html` makes a page with filters."
