@@ -86,7 +86,7 @@ def _how_to_install(repo: Repo, name: str) -> str:
 
 
 def _can_start(hook: str) -> bool:
-    named = re.search(r"^python=(.*)", detect.text(hook), re.M)
+    named = re.search(r"^(?:edikt_)?python=(.*)", detect.text(hook), re.M)
     return not named or os.access(shlex.split(named[1])[0], os.X_OK)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from edikt_git import files
 from edikt_git.git.repo import Repo
+from edikt_git.install import script
 
 IDS = {
     "pre-commit": "edikt",
@@ -14,7 +15,6 @@ IDS = {
     "pre-push": "edikt-push",
 }
 NAMES = tuple(IDS)
-MARK = "# Written by `edikt-git install`, and removed by `edikt-git uninstall`."
 # An earlier hook keeps its name and depth, with links to its neighbours, since many find their parts by $0.
 EARLIER = ".before-edikt"
 SAVED_PATH = "edikt.hooksPath"
@@ -33,18 +33,29 @@ FRAMEWORKS = {
 STARTS = {"pre-commit": r"hook-impl", "prek": r"hook-impl", "lefthook": r"lefthook", "husky": r'husky|/h"'}
 
 
-def ours(path: str) -> bool:
-    """A link to our file is still the user's."""
-    with suppress(OSError):
-        return not os.path.islink(path) and MARK.encode() in files.read(path)
-    return False
+def listing(path: str) -> list[str]:
+    return sorted(os.listdir(path)) if os.path.isdir(path) else []
+
+
+def hook_files(folder: str) -> list[str]:
+    paths = (os.path.join(folder, name) for name in listing(folder) if re.fullmatch(r"\w+(-\w+)+|update", name))
+    return [path for path in paths if not os.path.isdir(path)]
+
+
+def inside(path: str, home: str) -> bool:
+    return (os.path.realpath(path) + os.sep).startswith(os.path.realpath(home) + os.sep)
+
+
+def located(repo: Repo, path: str) -> str:
+    """A path as a hook file names it, on this disk."""
+    return os.path.join(repo.root, path.replace(script.COMMON, repo.common_dir + os.sep))
 
 
 def own_hook(repo: Repo, name: str) -> str:
     """Our hook file, where git reaches it: itself, or as the one that pre-commit found and kept."""
     path = os.path.join(repo.hooks_folder(), name)
     kept = [f"{path}.legacy"] if "hook-impl" in _script(path) else []
-    return next((file for file in (path, *kept) if ours(file) and _calls(_script(file), name)), "")
+    return next((file for file in (path, *kept) if script.read(file) and _calls(_script(file), name)), "")
 
 
 def frameworks(repo: Repo) -> dict[str, str]:
@@ -71,16 +82,16 @@ def lists(repo: Repo, file: str, name: str) -> bool:
 
 def others(repo: Repo, name: str) -> list[str]:
     """What runs us at this hook, apart from our own file."""
-    hooks = repo.hooks_folder()
-    path = os.path.join(hooks, name)
-    earlier = os.path.join(repo.root, repo.config(SAVED_PATH, "--type=path") or hooks + EARLIER, name)
-    script = _script(earlier if ours(path) and os.access(path, os.X_OK) else path)
+    path = os.path.join(repo.hooks_folder(), name)
+    code = _script(path)
+    if code and (found := script.read(path)):
+        code = uncommented(found.above + found.below) + _script(located(repo, found.earlier))
     configured = config_hooks(repo).get(name, "") if reads_config_hooks(repo) else ""
-    callers = {"a hook that calls it": script, "git's config": configured}
-    return [route for route, code in callers.items() if _calls(code, name)] + [
+    callers = {"a hook that calls it": code, "git's config": configured}
+    return [route for route, lines in callers.items() if _calls(lines, name)] + [
         framework
         for framework, file in frameworks(repo).items()
-        if re.search(STARTS[framework], script + configured) and lists(repo, file, name)
+        if re.search(STARTS[framework], code + configured) and lists(repo, file, name)
     ]
 
 
@@ -109,8 +120,12 @@ def enabled(repo: Repo, name: str) -> bool:
 def text(path: str) -> str:
     """Without its comment lines, and empty if there is no such file."""
     with suppress(OSError):
-        return re.sub(r"(?m)^[ \t]*#.*", "", files.read(path).decode("utf-8-sig", "replace"))
+        return uncommented(files.read(path).decode("utf-8-sig", "replace"))
     return ""
+
+
+def uncommented(code: str) -> str:
+    return re.sub(r"(?m)^[ \t]*#.*", "", code)
 
 
 def _script(path: str) -> str:

@@ -2,167 +2,198 @@
 
 import os
 import shlex
-import sys
 from contextlib import suppress
 
 from edikt_git import files
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.install import detect
-from edikt_git.install.detect import EARLIER, MARK, NAMES, SAVED_PATH, ours
+from edikt_git.install import detect, front, script
+from edikt_git.install.detect import EARLIER, NAMES, SAVED_PATH, inside, listing
+from edikt_git.install.script import COMMON
 
-SHIM = """\
-#!/bin/sh
-{mark}
-earlier={earlier}
-# pre-commit or prek, installed again over this file, is the caller, and refuses to start itself.
-case $0 in *.legacy) grep -qs hook-impl "$earlier" && earlier= ;; esac
-{steps}
-python={python}
-[ -x "$python" ] && exec "$python" -P -m edikt_git hook {name} "$@"
-command -v edikt-git >/dev/null && exec edikt-git hook {name} "$@"
-echo "edikt-git: $python is gone, and edikt-git is not on PATH. Install it, then run 'edikt-git install'." >&2
-exit 1
-"""
-FORWARD = """\
-#!/bin/sh
-{mark}
-hook={hook}
-[ ! -x "$hook" ] || exec "$hook" "$@"
-"""
-RUN_EARLIER = 'if [ -x "$earlier" ]; then "$earlier" "$@" || exit; fi'
-STEPS = {
-    "pre-commit": RUN_EARLIER,
-    "commit-msg": f'{RUN_EARLIER}\ngrep -qi edikt-witness "$1" || exit 0',
-    "post-commit": '[ -x "$earlier" ] && "$earlier" "$@"',
-    "pre-push": """\
-refs=$(cat)
-if [ -x "$earlier" ]; then { [ -z "$refs" ] || printf '%s\\n' "$refs"; } | "$earlier" "$@" || exit; fi
-exec <<END
-$refs
-END""",
-}
-# Forwarded even if they are absent today, since a pull may bring one.
-USUAL = ("prepare-commit-msg", "pre-merge-commit", "pre-rebase", "post-checkout", "post-merge", "post-rewrite")
+# Forwarded even if they are absent today, since a pull may bring one. The rest of git's hooks either run
+# on every command or change what git does by being there.
+USUAL = (
+    *("prepare-commit-msg", "pre-merge-commit", "pre-rebase", "post-checkout", "post-merge", "post-rewrite"),
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-auto-gc", "sendemail-validate"),
+)
 
 
 def install(repo: Repo) -> list[str]:
     if repo.bare:
         raise EdiktError("a bare repository makes no commits; call `edikt-git hook pre-receive` there", USAGE)
-    _step_back(repo)
-    hooks, said = repo.hooks_folder(), []
-    if _shared(repo, hooks):
-        own = shlex.quote(os.path.join(repo.common_dir, "hooks"))
+    said = front.upgrade(repo)
+    if _shared(repo, hooks := repo.hooks_folder()):
+        own = shlex.quote(front.folder(repo))
         raise EdiktError(
             f"the hooks folder {hooks} may serve other repositories, so nothing was written to it.\n"
             f'Call `edikt-git hook NAME "$@"` from its {", ".join(NAMES)}.\n'
             f"Or stop using it here with `git config core.hooksPath {own}`, and run `edikt-git install`.",
             REFUSED,
         )
+    if not inside(hooks, repo.common_dir) and any(not script.read(path) for path in detect.hook_files(hooks)):
+        _drop_uncommitted(repo, hooks)
+    theirs = front.theirs(repo)
     # pre-commit and prek are not counted: they leave the work to our hook, which sees more.
     served = {
         name: route
         for name in NAMES
         for route in detect.others(repo, name)
-        if route not in ("pre-commit", "prek") and not detect.own_hook(repo, name)
+        if route not in ("pre-commit", "prek") and (theirs or not detect.own_hook(repo, name))
     }
     names = [name for name in NAMES if name not in served]
-    theirs = _step_in_front(repo, hooks, names) if _must_stay(repo, hooks, names) else ""
+    if not theirs and _must_stay(repo, hooks, names):
+        if hooks != front.folder(repo) and not repo.config(SAVED_PATH):
+            said += _clear(repo, front.folder(repo), quietly=True)
+        said += front.step_in(repo, hooks)
+        hooks, theirs = front.folder(repo), front.theirs(repo)
     if theirs:
-        said.append(f"The hooks in {theirs} are untouched and run first; core.hooksPath now names ours.")
-        hooks = repo.hooks_folder()
+        found = (os.path.basename(path) for path in detect.hook_files(detect.located(repo, theirs)))
+        for name in sorted({*found, *USUAL, *served} - set(names)):
+            said += _write(repo, hooks, name, theirs, check=False)
     for name in names:
-        path = os.path.join(hooks, name)
-        path = detect.own_hook(repo, name) or path
-        if os.path.lexists(path) and not ours(path):
-            aside = os.path.relpath(target := _set_aside(hooks, name), repo.root)
-            runs = (
-                "still runs first, from" if os.access(target, os.X_OK) else "is not executable, and is kept at"
-            )
-            said.append(f"Your {name} hook {runs} {aside}.")
-        earlier = shlex.quote(f"{theirs}/{name}") if theirs else f'"${{0%/*}}{EARLIER}/{name}"'
-        shim = SHIM.format(
-            mark=MARK, earlier=earlier, steps=STEPS[name], python=shlex.quote(sys.executable), name=name
+        said += _write(repo, hooks, name, theirs, check=True)
+    if names and not inside(hooks, repo.common_dir) and not os.path.isabs(repo.config("core.hooksPath")):
+        said.append(
+            "Each linked worktree has that folder for itself, and gets these hooks once they are committed."
         )
-        files.write(path, os.fsencode(shim), 0o777)
     said += [f"{name} already runs edikt-git, through {route}." for name, route in served.items()]
     return [f"Installed {', '.join(names)} in {os.path.relpath(hooks, repo.root)}."] * bool(names) + said
 
 
 def uninstall(repo: Repo) -> list[str]:
-    said = ["Removed our hooks, and put core.hooksPath back."] if _step_back(repo) else []
-    if _shared(repo, hooks := repo.hooks_folder()):
-        return said
-    aside = hooks + EARLIER
-    for name in _listing(hooks):
-        if ours(path := os.path.join(hooks, name)):
-            os.unlink(path)
-            said.append(f"Removed {name}.")
-            # A framework may have renamed ours, as it would have renamed the user's.
-            if os.path.lexists(earlier := os.path.join(aside, hook := name.partition(".")[0])):
-                if hook != name and "hook-impl" in detect.text(earlier):  # pre-commit has written it anew.
-                    os.unlink(earlier)
-                else:
-                    os.rename(earlier, path)
-                    said.append(f"Put your {hook} hook back.")
-    for name in _listing(aside):
-        if name in NAMES:
-            kept = os.path.relpath(os.path.join(aside, name), repo.root)
-            said.append(f"Something else has replaced our {name} hook, so your earlier one stays at {kept}.")
-        elif os.path.islink(link := os.path.join(aside, name)):
-            os.unlink(link)
-    with suppress(OSError):
-        os.rmdir(aside)
+    said = front.upgrade(repo)
+    if repo.config(SAVED_PATH):
+        said += _leave_front(repo)
+    # Ours may also lie where git no longer looks, and would come back to life with that folder.
+    for hooks in dict.fromkeys((front.folder(repo), repo.hooks_folder())):
+        in_front = hooks == front.folder(repo) and repo.config(SAVED_PATH)
+        own = hooks == front.folder(repo) and inside(hooks, repo.common_dir)
+        if not in_front and (own or not _shared(repo, hooks)):
+            said += _clear(repo, hooks)
     return said
 
 
-def _listing(path: str) -> list[str]:
-    return sorted(os.listdir(path)) if os.path.isdir(path) else []
+def _write(repo: Repo, hooks: str, name: str, theirs: str, check: bool) -> list[str]:
+    path, said = detect.own_hook(repo, name) or os.path.join(hooks, name), []
+    found = script.read(path)
+    earlier = f"{theirs}/{name}" if theirs else found.earlier if found else ""
+    if os.path.lexists(path) and not found:
+        if not check:  # A tool has put its own hook in place of ours.
+            return []
+        aside = os.path.relpath(target := _set_aside(hooks, name), repo.root)
+        runs = "still runs first, from" if os.access(target, os.X_OK) else "is not executable, and is kept at"
+        said.append(f"Your {name} hook {runs} {aside}.")
+    kept = os.path.join(hooks + EARLIER, name)
+    if inside(hooks, repo.common_dir) and (not theirs or os.path.lexists(kept)):
+        earlier = COMMON + os.path.relpath(kept, repo.common_dir)
+    return said + _replace(repo, path, script.lines(name, earlier, check))
 
 
-def _inside(path: str, home: str) -> bool:
-    return (os.path.realpath(path) + os.sep).startswith(os.path.realpath(home) + os.sep)
+def _replace(repo: Repo, path: str, lines: str) -> list[str]:
+    """Put these in place of our lines, and remove a file that has nothing else left."""
+    found, said = script.read(path), []
+    if found and found.edited:
+        copy = os.path.join(repo.home, "edited", f"{os.path.basename(path)}-{os.urandom(3).hex()}")
+        files.write(copy, files.read(path))
+        said.append(
+            f"Our lines in {os.path.relpath(path, repo.root)} had been edited, and that version is kept at "
+            f"{os.path.relpath(copy, repo.root)}. Lines of your own belong at the end of the hook."
+        )
+    found = found or script.Script("#!/bin/sh\n", "", "")
+    if lines or found.additions:
+        files.write(path, os.fsencode(found.above + lines + found.below), 0o777)
+    else:
+        os.unlink(path)
+    return said
+
+
+def _clear(repo: Repo, hooks: str, quietly: bool = False) -> list[str]:
+    """Take our lines out of this folder's files, and put back what we set aside."""
+    if hooks == front.folder(repo) and os.path.islink(hooks) and quietly:
+        return []
+    aside, said, done = hooks + EARLIER, [], []
+    for file in listing(hooks):
+        if not (found := script.read(path := os.path.join(hooks, file))):
+            continue
+        name = file.partition(".")[0]  # A framework may have renamed ours, as it would have the user's.
+        kept = os.path.join(aside, name)
+        if name != file and "hook-impl" in detect.text(kept):  # pre-commit has written it anew.
+            os.unlink(kept)
+        back = os.path.lexists(kept) and not found.additions
+        earlier = "" if back else _still_at(repo, found.earlier, path)
+        said += _replace(repo, path, script.lines(name, earlier, check=False) if earlier else "")
+        done.append(f"Removed {'our lines from ' if os.path.exists(path) else ''}{file}.")
+        if back:
+            os.rename(kept, path)
+            done.append(f"Put your {name} hook back.")
+        elif earlier:
+            done.append(f"It still runs {os.path.relpath(detect.located(repo, earlier), repo.root)} first.")
+    for name in sorted(set(NAMES) & set(listing(aside))):
+        if not script.read(os.path.join(hooks, name)):
+            kept = os.path.relpath(os.path.join(aside, name), repo.root)
+            said.append(f"Something else has replaced our {name} hook, so your earlier one stays at {kept}.")
+    if set(NAMES).isdisjoint(listing(aside)):
+        for name in listing(aside):
+            if os.path.islink(link := os.path.join(aside, name)):
+                os.unlink(link)
+        with suppress(OSError):
+            os.rmdir(aside)
+    return said if quietly else done + said
+
+
+def _still_at(repo: Repo, earlier: str, caller: str) -> str:
+    """Where an earlier hook is now. For a copy of our file, it may just have gone back to its first place."""
+    first = [f"{COMMON}hooks/{os.path.basename(earlier)}"] if earlier.startswith(COMMON) else []
+    for place in (earlier, *first):
+        if os.path.isfile(path := detect.located(repo, place)) and not os.path.samefile(path, caller):
+            return place
+    return ""
+
+
+def _leave_front(repo: Repo) -> list[str]:
+    """What others have since put into our folder would fall silent without it, so then the folder stays."""
+    hooks, said = front.folder(repo), []
+    found = {name: script.read(os.path.join(hooks, name)) for name in listing(hooks)}
+    added = [name for name, file in found.items() if not file or file.additions] + listing(hooks + EARLIER)
+    for name, file in found.items():
+        if file:
+            lines = script.lines(name.partition(".")[0], file.earlier, check=False) if added else ""
+            said += _replace(repo, os.path.join(hooks, name), lines)
+    if not added:
+        front.step_back(repo)
+        return ["Removed our hooks, and put core.hooksPath back.", *said]
+    return [
+        f"Removed our checks. {os.path.relpath(hooks, repo.root)} stays and calls your hooks, "
+        f"since something else has added to it: {', '.join(dict.fromkeys(added))}.",
+        *said,
+    ]
 
 
 def _shared(repo: Repo, hooks: str) -> bool:
     scope = repo.config("core.hooksPath", "--show-scope").partition("\t")[0]
-    return scope in ("global", "system") or not (_inside(hooks, repo.root) or _inside(hooks, repo.common_dir))
+    return scope in ("global", "system") or not (inside(hooks, repo.root) or inside(hooks, repo.common_dir))
+
+
+def _drop_uncommitted(repo: Repo, hooks: str) -> None:
+    """Files of ours among a project's hooks, which a linked worktree would not have."""
+    tree = repo.tree(repo.resolve("HEAD") or "")
+    for path in detect.hook_files(hooks):
+        found = script.read(path)
+        committed = repo.lookup(tree, os.path.relpath(os.path.realpath(path), repo.root))
+        spare = found and not (committed or found.additions or found.edited)
+        if found and spare and not _still_at(repo, found.earlier, path):
+            os.unlink(path)
 
 
 def _must_stay(repo: Repo, hooks: str, names: list[str]) -> bool:
-    """Whether a hook in our way is a file of the work tree, or the script that other hooks link to."""
-    taken = [path for name in names if os.path.lexists(path := os.path.join(hooks, name)) and not ours(path)]
-    links = (path for name in _listing(hooks) if os.path.islink(path := os.path.join(hooks, name)))
-    targets = {os.path.normpath(os.path.join(hooks, os.readlink(link))) for link in links}
-    return bool(taken) and (not _inside(hooks, repo.common_dir) or not targets.isdisjoint(taken))
-
-
-def _step_in_front(repo: Repo, theirs: str, names: list[str]) -> str:
-    """Their hooks stay as they are, and a folder of ours calls them. Returns the path it calls them by."""
-    given = repo.config("core.hooksPath")
-    called = os.path.expanduser(given) or theirs
-    for name in {*_listing(theirs), *USUAL, *NAMES} - set(names):
-        if "." not in name:
-            forward = FORWARD.format(mark=MARK, hook=shlex.quote(f"{called}/{name}"))
-            files.write(os.path.join(repo.home, "hooks", name), os.fsencode(forward), 0o777)
-    repo.set_config(SAVED_PATH, given or theirs)
-    repo.set_config("core.hooksPath", os.path.join(repo.home, "hooks"))
-    return called
-
-
-def _step_back(repo: Repo) -> bool:
-    """Undo `_step_in_front`, unless core.hooksPath has been given another value since."""
-    if not (saved := repo.config(SAVED_PATH)):
-        return False
-    if repo.config("core.hooksPath").endswith(os.path.join("edikt", "hooks")):
-        repo.set_config("core.hooksPath", None)
-        if repo.hooks_folder() != saved:
-            repo.set_config("core.hooksPath", saved)
-    repo.set_config(SAVED_PATH, None)
-    for name in _listing(hooks := os.path.join(repo.home, "hooks")):
-        if ours(path := os.path.join(hooks, name)):
-            os.unlink(path)
-    return True
+    """Whether their hooks are files of the work tree, or one in our way is what other hooks link to."""
+    theirs = {path for path in detect.hook_files(hooks) if not script.read(path)}
+    needed = {path for name in names if not script.read(path := os.path.join(hooks, name))}
+    if not inside(hooks, repo.common_dir):
+        return bool(theirs and needed)
+    targets = {os.path.normpath(os.path.join(hooks, os.readlink(p))) for p in theirs if os.path.islink(p)}
+    return bool(theirs & needed & targets)
 
 
 def _set_aside(hooks: str, name: str) -> str:

@@ -1,10 +1,11 @@
 import json
+import shlex
 import shutil
 import sys
 
 import pytest
 
-from conftest import Library
+from conftest import ROOT, Library
 
 NAMES = ["commit-msg", "post-commit", "pre-commit", "pre-push"]
 SETTINGS = ".claude/settings.json"
@@ -101,8 +102,11 @@ def test_a_local_hooks_path_is_honoured_from_a_subfolder(project):
 def test_committed_hooks_stay_untouched_also_after_a_move(project, tmp_path):
     script(project, ".githooks/pre-commit")
     project.git("config", "core.hooksPath", ".githooks")
+    script(project, ".git/hooks/post-commit", "echo switched-off >>../log")
     project.save()
+    before = hook_files(project)
 
+    project.edikt("install")
     project.edikt("install")
     assert project.git("status", "--porcelain").stdout == ""
     script(project, ".githooks/post-checkout")
@@ -111,11 +115,15 @@ def test_committed_hooks_stay_untouched_also_after_a_move(project, tmp_path):
     assert project.read("../log").split() == ["post-checkout", "pre-commit"]
 
     project.path = project.path.rename(tmp_path / "moved")
-    project.edikt("install")
-    assert refuses(project)
+    project.git("worktree", "add", tmp_path / "linked")
+    for checkout in (project, Library(tmp_path / "linked", project.env)):
+        project.write("../log", "")
+        assert refuses(checkout)
+        assert "pre-commit" in project.read("../log")
 
     project.edikt("uninstall")
     assert project.git("config", "core.hooksPath").stdout == ".githooks\n"
+    assert list(hook_files(project).values()) == list(before.values())
 
 
 def test_a_hooks_folder_that_links_into_the_work_tree(project):
@@ -199,6 +207,142 @@ def test_a_users_hook_returns_to_where_pre_commit_looks_for_it(project):
 
     project.commit("--allow-empty")
     assert project.read("../log") == "pre-commit.legacy\n"
+
+
+def version_1(project, folder, earlier=""):
+    for name in NAMES:
+        text = (ROOT / "fixtures/hooks/version-1" / name).read_text()
+        text = text.replace("PYTHON", shlex.quote(sys.executable)).removeprefix("#!/bin/sh\n")
+        if earlier:
+            text = text.replace(f'"${{0%/*}}.before-edikt/{name}"', f"{earlier}/{name}")
+        script(project, f"{folder}/{name}", text.rstrip())
+
+
+def ran(project):
+    said = project.read("../log").split()
+    project.write("../log", "")
+    return said
+
+
+@pytest.mark.parametrize("installed", ["today", "by version 1"])
+def test_added_lines_run_and_outlive_install_and_uninstall(project, tmp_path, installed):
+    project.publish(tmp_path / "remote.git")
+    if installed == "today":
+        script(project, ".git/hooks/pre-commit", "echo earlier >>../log")
+        project.edikt("install")
+    else:
+        script(project, ".git/hooks.before-edikt/pre-commit", "echo earlier >>../log")
+        version_1(project, ".git/hooks")
+    for name in NAMES:
+        project.replace(f".git/hooks/{name}", "#!/bin/sh\n", "#!/bin/sh\nset -eu\n")
+        project.append(f".git/hooks/{name}", f'echo {name} $(cut -d" " -f1) >>../log\n')
+
+    assert "edited" not in project.edikt("install").stdout
+    assert refuses(project)
+    assert ran(project) == ["earlier"]
+    for command in ("uninstall", "install"):
+        project.commit("--allow-empty")
+        project.git("push")
+        assert ran(project) == [
+            "earlier",
+            "pre-commit",
+            "commit-msg",
+            "post-commit",
+            "pre-push",
+            "refs/heads/main",
+        ]
+        project.edikt(command)
+    assert refuses(project)
+
+
+def test_an_edit_among_our_lines_is_kept_and_named(project):
+    version_1(project, ".git/hooks")
+    project.replace(".git/hooks/pre-commit", "\npython=", "\nmake lint\npython=")
+
+    kept = project.edikt("install").stdout.partition("is kept at ")[2].split(". ")[0]
+
+    assert "make lint" in project.read(kept)
+
+
+def test_a_copy_in_another_folder_still_runs_the_earlier_hook(project):
+    script(project, ".git/hooks/pre-commit", "echo earlier >>../log")
+    project.edikt("install")
+    shutil.copytree(project.path / ".git/hooks", project.path / ".tool/hooks")
+    project.append(".tool/hooks/pre-commit", "echo tool >>../log\n")
+    project.git("config", "core.hooksPath", project.path / ".tool/hooks")
+
+    for command in ("install", "uninstall", "--version"):
+        project.git("hook", "run", "pre-commit")
+        assert ran(project) == ["earlier", "tool"]
+        project.edikt(command)
+    assert not refuses(project)
+
+
+def test_a_wrapper_that_calls_our_renamed_file_makes_no_circle(project):
+    project.edikt("install")
+    project.run("mv", ".git/hooks/pre-commit", ".git/hooks/pre-commit.old")
+    script(project, ".git/hooks/pre-commit", "echo wrapper >>../log; .git/hooks/pre-commit.old")
+
+    project.edikt("install")
+
+    assert refuses(project)
+    assert ran(project) == ["wrapper"]
+
+
+def test_the_folder_that_version_1_put_in_front_is_upgraded_after_a_move(project, tmp_path):
+    script(project, ".githooks/pre-commit")
+    project.save()
+    version_1(project, ".git/edikt/hooks", earlier=".githooks")
+    project.append(".git/edikt/hooks/pre-commit", "echo added >>../log\n")
+    project.git("config", "edikt.hooksPath", ".githooks")
+    project.git("config", "core.hooksPath", tmp_path / "before the move/.git/edikt/hooks")
+
+    project.edikt("install")
+    assert refuses(project)
+    assert ran(project) == ["pre-commit"]
+
+    assert "something else has added to it: pre-commit" in project.edikt("uninstall").stdout
+    assert not refuses(project)
+    assert ran(project) == ["pre-commit", "added"]
+
+
+def test_install_mends_a_hooks_path_that_a_tool_has_set_since(project):
+    project.edikt("install")
+    for folder in (".one", ".two"):
+        script(project, f"{folder}/commit-msg", f"echo {folder} >>../log")
+        project.git("config", "core.hooksPath", folder)
+        project.edikt("install")
+        project.commit("--allow-empty")
+        assert ran(project) == [folder]
+    assert refuses(project)
+
+    project.edikt("uninstall")
+    assert project.git("config", "core.hooksPath").stdout == ".two\n"
+    assert not [name for name in hook_files(project) if not name.endswith(".sample")]
+
+
+def test_the_shortcut_spares_python_and_no_other_program_starts(project, tmp_path):
+    project.edikt("install")
+    project.write(".git/edikt/shortcut.sh", "echo $edikt_hook >>../log; edikt_skip=1\n")
+    for name in NAMES:
+        project.replace(f".git/hooks/{name}", sys.executable, "/gone/python")
+        project.append(f".git/hooks/{name}", "echo added >>../log\n")
+    project.git("worktree", "add", tmp_path / "linked")
+    project.write("../message", "Work\n")
+
+    for cwd, env in ((".", {}), ("../linked", {"GIT_DIR": str(project.path / ".git/worktrees/linked")})):
+        for name in ("pre-commit", "commit-msg", "post-commit"):
+            hook = project.path / ".git/hooks" / name
+            assert not project.run(hook, "../message", cwd=cwd, env=env | {"PATH": "/none"}).stderr
+        assert ran(project) == ["pre-commit", "added", "added", "post-commit", "added"]
+
+
+@pytest.mark.parametrize("lines", [0, 60])
+def test_a_trailer_is_seen_in_a_message_of_any_length(project, lines):
+    project.edikt("install")
+    project.write("../message", "Work\n\n" + "More.\n" * lines + "\nEDIKT-witness: committed:absent")
+
+    assert "refused" in project.git("hook", "run", "commit-msg", "--", "../message", check=False).stderr
 
 
 def test_a_bare_repository_is_sent_to_pre_receive(project, tmp_path):

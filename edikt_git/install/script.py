@@ -1,0 +1,140 @@
+"""Our lines in a hook file. Other tools add to that file and copy it, so we own these lines and no others."""
+
+import os
+import re
+import shlex
+import sys
+from contextlib import suppress
+from typing import NamedTuple
+from zlib import crc32
+
+from edikt_git import files
+
+MARK = "# Written by `edikt-git install`, and removed by `edikt-git uninstall`."
+END = "# End of edikt-git's lines ({sum}). Lines below run once its check has passed."
+# Stands for git's common folder in a path, so that the path outlives a move and serves every worktree.
+COMMON = "$edikt_common/"
+START = """\
+edikt_hook={name}
+edikt_earlier={earlier}
+edikt_common=${{GIT_DIR:-.git}}
+if [ -f "$edikt_common/commondir" ] && read -r edikt_line <"$edikt_common/commondir"; then
+  edikt_common=$edikt_common/$edikt_line
+fi
+[ -d "$edikt_common/objects" ] || edikt_common=$(git rev-parse --git-common-dir)
+case $edikt_earlier in '$edikt_common/'*) edikt_earlier=$edikt_common/${{edikt_earlier#*/}} ;; esac
+# A tool that renamed or copied this file may be the earlier hook, and must not be called in a circle.
+case $0 in
+  *hooks/"$edikt_hook") [ ! "$0" -ef "$edikt_earlier" ] || edikt_earlier= ;;
+  *.legacy) ! grep -qs hook-impl "$edikt_earlier" || edikt_earlier= ;;
+  *) [ "${{EDIKT_CALLING-}}" != "$PWD $edikt_earlier" ] || edikt_earlier= ;;
+esac
+"""
+EARLIER = '[ ! -x "$edikt_earlier" ] || EDIKT_CALLING="$PWD $edikt_earlier" "$edikt_earlier" "$@" || {stop}\n'
+KEEP_INPUT = """\
+edikt_input=$(cat)
+edikt_rewind() {
+  [ -z "$edikt_input" ] || exec <<END
+$edikt_input
+END
+}
+"""
+REWIND = "edikt_rewind\n"
+SHORTCUT = """\
+edikt_skip=
+[ ! -f "$edikt_common/edikt/shortcut.sh" ] || . "$edikt_common/edikt/shortcut.sh"
+"""
+# The shell reads a byte at a time, so a long message is left to grep.
+TRAILER = """\
+edikt_skip=1 edikt_lines=0
+while read -r edikt_line || [ -n "$edikt_line" ]; do
+  case $edikt_line in *[Ee][Dd][Ii][Kk][Tt]-*) edikt_skip= && break ;; esac
+  if [ $((edikt_lines += 1)) -gt 40 ]; then ! grep -qi edikt-witness "$1" || edikt_skip=; break; fi
+done <"$1"
+"""
+BEFORE_CHECK = {
+    "pre-commit": SHORTCUT,
+    "commit-msg": TRAILER,
+    "post-commit": SHORTCUT,
+    "pre-push": f"edikt_skip=\n{REWIND}",
+}
+CHECK = """\
+if [ "$edikt_skip" = 1 ]; then :
+elif [ -x "$edikt_python" ]; then "$edikt_python" -P -m edikt_git hook {name} "$@"
+elif command -v edikt-git >/dev/null; then edikt-git hook {name} "$@"
+else
+  echo "edikt-git: $edikt_python is gone, and edikt-git is not on PATH." \\
+    "Install it, then run 'edikt-git install'." >&2
+  false
+fi || {stop}
+"""
+READ_INPUT = ("pre-push", "post-rewrite")
+# Version 1 had no closing line, so its last line serves, and its checksums are listed.
+LAST = re.compile(
+    r"^(?:# End of edikt-git's lines \((\w+)\).*|echo \"edikt-git: \$python is gone.*\nexit 1"
+    r'|\[ ! -x "\$hook" \] \|\| exec "\$hook" "\$@")\r?(?:\n|\Z)',
+    re.M,
+)
+VERSION_1 = ("6469bb1b", "b88f077f", "eb972e19", "c3546965", "c08b9afc")
+SETTING = re.compile(r"^(?:edikt_)?(earlier|python|hook)=(.*)\n", re.M)
+
+
+class Script(NamedTuple):
+    """A hook file that holds our lines."""
+
+    above: str
+    ours: str
+    below: str
+
+    @property
+    def additions(self) -> bool:
+        return bool(re.sub(r"\A#!.*", "", self.above).strip() or self.below.strip())
+
+    @property
+    def edited(self) -> bool:
+        last = LAST.search(self.ours)
+        if last and last[1]:
+            return _sum(self.ours[: last.start()]) != last[1]
+        return _sum(self.ours) not in VERSION_1
+
+    @property
+    def outdated(self) -> bool:
+        return "\nedikt_hook=" not in self.ours
+
+    def setting(self, key: str) -> str:
+        with suppress(ValueError):
+            return "".join(shlex.split(dict(SETTING.findall(self.ours)).get(key, "")))
+        return ""
+
+    @property
+    def earlier(self) -> str:
+        """The hook that it runs first, by a path from the top of the work tree or from COMMON."""
+        path = self.setting("earlier") or (self.setting("hook") if self.outdated else "")
+        return path.replace("${0%/*}", f"{COMMON}hooks")
+
+
+def read(path: str) -> Script | None:
+    """A link to our file is still the user's."""
+    with suppress(OSError):
+        above, mark, rest = os.fsdecode(files.read(path)).partition(MARK)
+        if mark and not os.path.islink(path):
+            end = last.end() if (last := LAST.search(rest)) else len(rest)
+            return Script(above, mark + rest[:end], rest[end:])
+    return None
+
+
+def lines(name: str, earlier: str, check: bool) -> str:
+    """Run the earlier hook, and then our check if one is wanted."""
+    stop = "exit" if name != "post-commit" else ":"  # The commit is made, so every step still has its turn.
+    kept = name in READ_INPUT
+    body = f"{MARK}\n" + START.format(name=shlex.quote(name), earlier=shlex.quote(earlier))
+    body += (KEEP_INPUT + REWIND) * kept + EARLIER.format(stop=stop)
+    if check:
+        body += f"edikt_python={shlex.quote(sys.executable)}\n"
+        body += BEFORE_CHECK[name] + CHECK.format(name=name, stop=stop)
+    body += REWIND * kept
+    return body + END.format(sum=_sum(body)) + "\n"
+
+
+def _sum(text: str) -> str:
+    return f"{crc32(os.fsencode(SETTING.sub('', text.replace(chr(13), '')))):08x}"
