@@ -69,14 +69,12 @@ def _split(fields: Iterator[bytes]) -> Iterator[tuple[Entry, ...]]:
 
 
 def merge_bases(repo: Repo, *heads: str) -> list[str]:
-    return repo.run("merge-base", "--octopus", *heads).stdout.decode().split()
+    return repo.answer("merge-base", "--octopus", *heads).split()
 
 
 @cache
 def _promisor(repo: Repo) -> str:
-    key = (
-        repo.run("config", "--get-regexp", r"^remote\..*\.promisor$", "true").stdout.decode().partition(" ")[0]
-    )
+    key = repo.answer("config", "--get-regexp", r"^remote\..*\.promisor$", "true").partition(" ")[0]
     return key.removeprefix("remote.").removesuffix(".promisor")
 
 

@@ -16,6 +16,7 @@ from edikt_git.globs import Globs
 TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
 AT_ONCE = 48  # Requests that fit the smallest pipe, so that sending them never waits for git.
 MAX_AHEAD, SMALL = 512, 1 << 16
+OLDEST_GIT = [2, 39]
 UNSHALLOW = "git fetch --unshallow"
 ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
 PINNED = {
@@ -32,6 +33,10 @@ LOCAL = re.compile(
     r"|INTERNAL_SUPER_PREFIX|QUARANTINE_PATH|EDITOR|REFLOG_ACTION|AUTHOR_DATE)"
 ).fullmatch
 UNPINNED = ("GIT_DIFF_OPTS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+
+
+class ReaderDiedError(EdiktError):
+    """Never to be taken for "no such object"."""
 
 
 def scrubbed_environment() -> dict[str, str]:
@@ -53,6 +58,8 @@ class Repo:
             "--show-object-format", "--show-toplevel",
         )  # fmt: skip
         lines = os.fsdecode(found.stdout).split("\n")[:-1]
+        if lines and lines[0].startswith("--"):  # An old git prints back the options that it does not know.
+            self._need_current_git()
         if len(lines) < 4:
             raise EdiktError(found.stderr.decode(errors="replace").strip().removeprefix("fatal: "))
         self.git_dir, self.common_dir, self.objects, self.hash = lines[:4]
@@ -107,6 +114,13 @@ class Repo:
     def text(self, *args: str, input: bytes = b"", env: Mapping[str, str] = {}) -> str:
         return os.fsdecode(self.git(*args, input=input, env=env)).rstrip("\n")
 
+    def answer(self, *args: str) -> str:
+        """For a command that exits 1 to say "none". Any other failure is not that answer."""
+        done = self.run(*args)
+        if done.returncode not in (0, 1):
+            raise failure(args, done.stderr)
+        return os.fsdecode(done.stdout).rstrip("\n")
+
     def stream(self, *args: str, input: bytes = b"", separator: bytes = b"\0") -> Iterator[bytes]:
         """The fields of a long output, as git produces them."""
         from tempfile import TemporaryFile
@@ -133,11 +147,11 @@ class Repo:
                 raise failure(args, stderr.read())
 
     def config(self, key: str, *options: str) -> str:
-        return os.fsdecode(self.run("config", *options, "--get", key).stdout).rstrip("\n")
+        return self.answer("config", *options, "--get", key)
 
     def config_matching(self, pattern: str, *options: str) -> list[tuple[str, str]]:
         """Each key with its value, in git's order."""
-        rows = os.fsdecode(self.run("config", *options, "-z", "--get-regexp", pattern).stdout).split("\0")[:-1]
+        rows = self.answer("config", *options, "-z", "--get-regexp", pattern).split("\0")[:-1]
         return [row.partition("\n")[::2] for row in rows]
 
     def set_config(self, key: str, value: str | None) -> None:
@@ -145,6 +159,12 @@ class Repo:
 
     def version(self) -> list[int]:
         return [int(part) for part in re.findall(r"\d+", self.text("version"))[:2]]
+
+    def _need_current_git(self) -> None:
+        """Asked only once something has failed, since it costs a process."""
+        if (version := self.version()) < OLDEST_GIT:
+            ours, needed = ("{}.{}".format(*numbers) for numbers in (version, OLDEST_GIT))
+            raise EdiktError(f"git {ours} is too old; install git {needed} or later", CANNOT_TELL)
 
     def hooks_folder(self) -> str:
         return os.path.normpath(self.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
@@ -176,14 +196,22 @@ class Repo:
                 env=self.env,
             )
         assert self._batch.stdin
-        self._batch.stdin.write(requests)
-        self._batch.stdin.flush()
+        with suppress(BrokenPipeError):  # The read that follows finds it dead.
+            self._batch.stdin.write(requests)
+            self._batch.stdin.flush()
+
+    def _died(self) -> ReaderDiedError:
+        self.stop_reader()
+        self._need_current_git()
+        return ReaderDiedError(
+            "`git cat-file` stopped before it answered; try again, or run `git fsck`", CANNOT_TELL
+        )
 
     def _header(self) -> tuple[str, int] | None:
         assert self._batch and self._batch.stdout
-        header = self._batch.stdout.readline().split()
-        if not header:  # git dies on some names, such as @{upstream} where there is none.
-            self.stop_reader()
+        if not (line := self._batch.stdout.readline()).endswith(b"\n"):
+            raise self._died()
+        header = line.split()
         return (header[0].decode(), int(header[2])) if len(header) == 3 and header[2].isdigit() else None
 
     def size(self, oid: str) -> int | None:
@@ -200,14 +228,22 @@ class Repo:
             self.stop_reader()
             raise MalformedError(file, 1, f"larger than the limit of {limit >> 20} MB")
         assert self._batch and self._batch.stdout
-        return self._batch.stdout.read(found[1] + 1)[:-1]
+        data = self._batch.stdout.read(found[1])
+        if self._batch.stdout.read(1) != b"\n":
+            raise self._died()
+        return data
 
     def document(self, oid: str, file: str) -> str:
         """A tracker or policy file, as text."""
         return decode(self.read(oid, file, MAX_BYTES), file)
 
     def resolve(self, rev: str, kind: str = "commit") -> str | None:
-        found = self._ask(b"info", rev)
+        try:
+            found = self._ask(b"info", rev)
+        except ReaderDiedError:
+            if "@{" not in rev and ":" not in rev:
+                raise
+            return None  # git dies on some such names, as on @{upstream} where there is none.
         peeled = found and self._ask(b"info", f"{found[0]}^{{{kind}}}")
         return peeled[0] if peeled else None
 
@@ -259,17 +295,25 @@ class Repo:
         for start in range(0, len(oids), AT_ONCE):
             batch = oids[start : start + AT_ONCE]
             self._send("".join(f"{verb} {oid}\n" for oid in batch).encode())
-            yield from ((oid, self._header() if self._batch else None) for oid in batch)
+            yield from ((oid, self._header()) for oid in batch)
 
     def read_ahead(self, oids: Sequence[str]) -> None:
         """Keep the small ones for the reads that follow, in place of those kept before."""
-        small = [oid for oid, found in self._ask_all("info", oids[:MAX_AHEAD]) if found and found[1] < SMALL]
-        self._ahead = {oid: self._body(found, oid) for oid, found in self._ask_all("contents", small)}
+        small = [oid for oid, size in self.sizes(oids[:MAX_AHEAD]).items() if size < SMALL]
+        self._ahead = dict(zip(small, self.contents(small), strict=True))
+
+    def sizes(self, oids: Sequence[str]) -> dict[str, int]:
+        """Of those that are here."""
+        return {oid: found[1] for oid, found in self._ask_all("info", oids) if found}
+
+    def contents(self, oids: Sequence[str]) -> Iterator[bytes]:
+        """One at a time. Nothing else may be read until the last has been."""
+        return (self._body(found, oid) for oid, found in self._ask_all("contents", oids))
 
     def rows(self, trees: Sequence[str]) -> dict[str, list[bytes]]:
         """Each tree's entries as git stores them: `MODE NAME\\0ID`."""
         row = re.compile(rb"(?s)[^\0]++\0.{%d}" % (len(self.empty_tree) // 2))
-        return {tree: row.findall(self._body(found, tree)) for tree, found in self._ask_all("contents", trees)}
+        return dict(zip(trees, map(row.findall, self.contents(trees)), strict=True))
 
     def lookup(self, tree: str, path: str) -> str | None:
         """The id of the file or folder at `path`."""
