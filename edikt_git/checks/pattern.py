@@ -1,141 +1,189 @@
 """Rules that reading the change settles."""
 
-import re
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from edikt_git.checks import Context
-from edikt_git.git.diffs import added_lines
+from edikt_git.checks.allowances import Allowances
+from edikt_git.git.diffs import Lines, added_lines
 from edikt_git.git.repo import GITLINK, Repo
 from edikt_git.globs import globs
-from edikt_git.model import Change, Demand, Hit, Result
+from edikt_git.model import Change, Check, Demand, Hit, Result, Rule
 from edikt_git.policy import syntax
 
 MAX_BYTES = 32 << 20
-ALLOW = r"(?:#|//|/\*|--|;|%|^\s*\*)\s*edikt:\s*allow\s+([\w.:/-]+)\s+(\w.*)"
+MAX_PARSED = 2 << 20  # A syntax tree takes about a hundred times its source.
+MAX_HITS = 1000  # In one file.
+PIECE = 1 << 14
+
+Search = Callable[[bytes], object]
 
 
-class Added:
-    """The lines that a change adds to some of its files, read once for all rules."""
+class Found(NamedTuple):
+    number: int
+    text: str
+    doubt: str = ""  # Why it cannot be told whether the line matches.
 
-    def __init__(self, repo: Repo, change: Change, paths: Sequence[str]) -> None:
+
+class Suspects:
+    """The changed files that hold a rule's pattern anywhere. Mostly there is none, and no diff is needed."""
+
+    def __init__(self, repo: Repo, change: Change, demands: Sequence[Demand]) -> None:
         self.repo, self.change = repo, change
-        entries = [change.entries[path] for path in paths]
-        sizes = {e.path: repo.size(e.new) or 0 for e in entries if e.new and e.mode != GITLINK.decode()}
-        self.too_large = [path for path, size in sizes.items() if size > MAX_BYTES]
-        self.paths = [path for path, size in sizes.items() if size <= MAX_BYTES]
+        checks: dict[str, dict[Check, None]] = {}
+        for demand in demands:
+            for path in demand.paths:
+                checks.setdefault(path, {})[demand.check] = None
+        entries = (change.entries[path] for path in checks)
+        blobs = {e.path: e.new for e in entries if e.new and e.mode != GITLINK.decode()}
+        sizes = repo.sizes(list(blobs.values()))
+        # Content on disk that is over the limit has an id and no object.
+        self.unread = {path for path, oid in blobs.items() if sizes.get(oid, MAX_BYTES + 1) > MAX_BYTES}
+        paths = [path for path in blobs if path not in self.unread]
+        self.found: set[tuple[Check, str]] = set()
+        for path, data in zip(paths, repo.contents([blobs[path] for path in paths]), strict=True):
+            screens = [(check, _screen(check)) for check in checks[path]]
+            for piece in map(_plain, _pieces(data)):
+                self.found.update((check, path) for check, screen in screens if screen(piece))
+        merge = len(change.parents) > 1  # A file that is new to one parent may be in another.
+        self._edited = tuple({path for _, path in self.found if merge or change.entries[path].old})
+        self._added = cache(self._read)
 
-    def _read(self, paths: Sequence[str], renames: bool) -> dict[str, dict[int, str]]:
-        first, *others = (
-            added_lines(self.repo, parent, self.change.tree, paths, renames)
-            for parent in self.change.parents or [""]
-        )
-        return {
-            path: {n: text for n, text in lines.items() if all(n in other[path] for other in others)}
-            for path, lines in first.items()
-        }
+    def added(self, demand: Demand) -> dict[str, list[Lines]]:
+        """For each of the demand's suspects, the lines that are new to each parent. A new file needs none."""
+        entries, scope = self.change.entries, demand.paths
+        if not (paths := [path for path in scope if (demand.check, path) in self.found]):
+            return {}
+        new, gone = [p for p in paths if not entries[p].old], [p for p in scope if not entries[p].new]
+        edited = self._added(self._edited, False)
+        # Lines are not added where they only moved here with a file that the rule already covered.
+        moved = self._added((*gone, *new), True) if gone and new else {}
+        return {path: moved.get(path) or edited.get(path, []) for path in paths}
 
-    @cached_property
-    def lines(self) -> dict[str, dict[int, str]]:
-        return self._read(self.paths, renames=False)
-
-    @cached_property
-    def text(self) -> dict[str, bytes]:
-        return {path: _plain("\n".join(lines.values())) for path, lines in self.lines.items()}
-
-    def unmoved(self, hits: list[Hit], scope: Sequence[str]) -> list[Hit]:
-        """Without the lines that only moved here with a file that the rule already covered."""
-        entries = self.change.entries
-        gone = [path for path in scope if not entries[path].new]
-        new = sorted({hit.file for hit in hits if not entries[hit.file].old})
-        if not gone or not new:
-            return hits
-        lines = self._read(gone + new, renames=True)
-        return [hit for hit in hits if hit.file not in lines or hit.line in lines[hit.file]]
+    def _read(self, paths: tuple[str, ...], renames: bool) -> dict[str, list[Lines]]:
+        sides = [added_lines(self.repo, p, self.change.tree, paths, renames) for p in self.change.parents]
+        return {path: [side[path] for side in sides] for path in paths}
 
 
-def _plain(text: str) -> bytes:
-    """So that neither a CR, a byte-order mark nor UTF-16's NULs keeps a pattern from a line."""
-    return text.replace("\0", "").replace("\r", "\n").replace("\ufeff", "").encode()
+def _pieces(data: bytes) -> Iterator[bytes]:
+    """Whole lines, a few hundred at a time, so that a large file is never copied whole."""
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + PIECE) + 1 or len(data)
+        yield data[start:end]
+        start = end
+
+
+def _plain(data: bytes) -> bytes:
+    """So that neither a CR, a byte-order mark, UTF-16's NULs nor a stray byte keeps a pattern from a line."""
+    if not data.isascii():
+        data = data.decode(errors="replace").encode().replace("\ufeff".encode(), b"")
+    return data.replace(b"\0", b"").replace(b"\r", b"\n")
+
+
+def _search(check: Check) -> Search:
+    """Whether a line matches; for a syntax pattern, whether it might."""
+    if check.kind == "forbid_ast":
+        word = syntax.keyword(check.run).encode()
+        return lambda text: word in text.lower()
+    import re2
+
+    search: Search = re2.compile(f"(?m){check.run}".encode()).search
+    return search
 
 
 @cache
-def _regex(pattern: str) -> Any:
-    import re2
-
-    return re2.compile(f"(?m){pattern}".encode())
-
-
-def _forbidden(demand: Demand, added: Added) -> Iterator[tuple[str, int]]:
-    search = _regex(demand.check.run).search
-    paths = [path for path in demand.paths if added.text.get(path)]
-    # One search of all the lines together usually settles it, unless the pattern anchors to the whole text.
-    anchored = any(mark in demand.check.run for mark in ("\\A", "\\z", "-m"))
-    if anchored or search(b"\n".join([added.text[path] for path in paths])):
-        for path in paths:
-            if anchored or search(added.text[path]):
-                lines = added.lines[path].items()
-                yield from ((path, n) for n, text in lines if search(_plain(text.removesuffix("\r"))))
+def _screen(check: Check) -> Search:
+    """Whether any of several lines might. A pattern that anchors to the whole text needs them one by one."""
+    anchored = check.kind == "forbid" and any(mark in check.run for mark in ("\\A", "\\z", "-m"))
+    return bool if anchored else _search(check)
 
 
-def _forbidden_syntax(demand: Demand, added: Added) -> Iterator[tuple[str, int]]:
-    for path in demand.paths:
-        if (lines := added.lines.get(path)) and (language := syntax.language_of(path)):
-            source = (
-                added.repo.read(demand.change.entries[path].new)
-                .replace(b"\0", b"")
-                .decode("utf-8-sig", "ignore")
-            )
-            for first, last in syntax.find(demand.check.run, source, language):
-                if touched := [n for n in range(first, last + 1) if n in lines]:
-                    yield path, touched[0]
+def _matching(check: Check, data: bytes, is_added: Callable[[int], bool]) -> Iterator[Found]:
+    search, screen, first = _search(check), _screen(check), 1
+    for piece in _pieces(data):
+        lines = piece.removesuffix(b"\n").split(b"\n") if screen(_plain(piece)) else ()
+        for number, line in enumerate(lines, first):
+            if is_added(number) and search(_plain(line.removesuffix(b"\r"))):
+                yield Found(number, _text(line))
+        first += piece.count(b"\n")
+
+
+def _text(data: bytes) -> str:
+    return data.replace(b"\0", b"").decode("utf-8-sig", "ignore")
+
+
+def _matching_syntax(
+    demand: Demand, path: str, data: bytes, is_added: Callable[[int], bool]
+) -> Iterator[Found]:
+    pattern, head = demand.check.run, _text(data[:200])
+    language = syntax.language_of(path, head)
+    if language and len(data) <= MAX_PARSED and syntax.readings(pattern, language):
+        root, lines = syntax.parse(source := _text(data), language), source.split("\n")
+        touched = (filter(is_added, range(a, b + 1)) for a, b in syntax.find(pattern, root, language))
+        matched = {number: None for numbers in touched if (number := next(numbers, 0))}
+        yield from (Found(number, lines[number - 1]) for number in matched)
+        word = syntax.keyword(pattern)
+        for number in syntax.garbled(word, root) if word and language not in syntax.DATA else ():
+            if is_added(number) and number not in matched:
+                yield Found(number, lines[number - 1], f"it does not parse as {language}")
+        return
+    # Prose and data hold no calls, so they are read only where the rule asks for them by their ending.
+    named = isinstance(demand.subject, Rule) and syntax.ending(path) in syntax.endings(demand.subject.paths)
+    if named or syntax.is_program(path, head):
+        doubt = f"the pattern is not {language}" if language else "forbid_ast cannot parse its language"
+        doubt = "it is over 2 MB, the limit for forbid_ast" if language and len(data) > MAX_PARSED else doubt
+        yield from (found._replace(doubt=doubt) for found in _matching(demand.check, data, is_added))
 
 
 def look(demand: Demand, at: Change, context: Context) -> Result:
     if demand.check.kind == "also_change":
         return also_change(demand)
-    if (key := ("added", demand.change)) not in context.memo:
-        scanned = (
+    if (key := ("suspects", demand.change)) not in context.memo:
+        scanned = [
             d for d in context.demands if d.change is demand.change and d.check.kind.startswith("forbid")
-        )
-        context.memo[key] = Added(context.repo, demand.change, sorted({p for d in scanned for p in d.paths}))
+        ]
+        context.memo[key] = Suspects(context.repo, demand.change, scanned)
     return scan(demand, context.memo[key])
 
 
-def scan(demand: Demand, added: Added) -> Result:
-    finder = _forbidden if demand.check.kind == "forbid" else _forbidden_syntax
-    try:
-        found = list(dict.fromkeys(finder(demand, added)))
-    except ImportError:
-        return Result("unknown", "forbid_ast needs ast-grep: install edikt-git with its [ast] extra")
-    except RuntimeError as error:
-        return Result("unknown", f"ast-grep cannot use the pattern here: {' '.join(str(error).split())}")
-    rule = demand.need.origin.removeprefix("rules.")
-    hits = added.unmoved(
-        [Hit(path, n, _allowance(added.lines[path][n], rule)) for path, n in found], demand.paths
-    )
+def scan(demand: Demand, suspects: Suspects) -> Result:
+    hits, doubts = list[Hit](), list[str]()
+    for path, sides in suspects.added(demand).items():
+        for hit, doubt in _hits(demand, path, suspects.repo.read(demand.change.entries[path].new), sides):
+            if doubt and not hit.waived:
+                doubts.append(f"{path}:{hit.line} may hold the pattern, but {doubt}; exclude it in paths:")
+            else:
+                hits.append(hit)
     if any(not hit.waived for hit in hits):
         return Result("fail", hits=tuple(hits))
-    if large := [path for path in added.too_large if path in demand.paths]:
-        return Result(
-            "unknown", f"{large[0]} is over 32 MB, the limit for a pattern rule; exclude it in paths:"
-        )
-    return Result("pass", hits=tuple(hits))
+    for path in suspects.unread.intersection(demand.paths):
+        doubts.append(f"{path} is over 32 MB, the limit for a pattern rule, or git lacks it; exclude it in paths:")
+    return Result("unknown", min(doubts)) if doubts else Result("pass", hits=tuple(hits))
 
 
-def _allowance(line: str, rule: str) -> str:
-    for named, reason in re.findall(ALLOW, line[-2000:]):
-        if named == rule:
-            return str(reason).strip().removesuffix("*/").removesuffix("-->").strip()[:200]
-    return ""
+def _hits(demand: Demand, path: str, data: bytes, sides: list[Lines]) -> Iterator[tuple[Hit, str]]:
+    def is_added(number: int) -> bool:
+        return all(number in side for side in sides)
+
+    rule, left = demand.need.origin.removeprefix("rules."), MAX_HITS
+    allowances = Allowances(path, data if len(data) <= MAX_PARSED else b"")
+    if demand.check.kind == "forbid":
+        lines = _matching(demand.check, data, is_added)
+    else:
+        lines = _matching_syntax(demand, path, data, is_added)
+    for found in lines:
+        reason = allowances.reason(rule, found.number, found.text)
+        yield Hit(path, found.number, reason), found.doubt
+        if not (left := left - (not reason)):
+            return
 
 
 def also_change(demand: Demand) -> Result:
     wanted = globs(demand.check.globs)
-    if any(
-        wanted.matches(entry.path) for diff in demand.change.diffs for entry in diff
-    ):  # In a merge, on any side.
+    # In a merge, a change on any side counts.
+    if any(wanted.matches(entry.path) for diff in demand.change.diffs for entry in diff):
         return Result("pass")
     detail = f"nothing in {', '.join(demand.check.globs)} changed with it"
     return Result("fail", detail, tuple(Hit(path, 1) for path in demand.paths))

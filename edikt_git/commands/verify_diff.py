@@ -101,7 +101,7 @@ def _verdict(repo: Repo, directive: Rule, evidence: Sequence[Evidence]) -> Json:
         hits = [hit for hit in worst.hits if not hit.waived and hit.file in demand.change.entries]
         if not hits:  # A command need not say where. The change that set it off is the place to look.
             added = added_lines(repo, demand.before, demand.change.tree, demand.paths)
-            hits = [Hit(path, min(lines)) for path, lines in added.items() if lines] or [
+            hits = [Hit(path, lines.ends[0]) for path, lines in added.items() if lines.ends] or [
                 Hit(demand.paths[0], 1)
             ]
         verdict["evidence"] = [{"file": hit.file, "line_range": str(hit.line)} for hit in hits[:50]]

@@ -2,9 +2,9 @@
 
 import os
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from io import StringIO
 from typing import NamedTuple
 
 from edikt_git.git.repo import Repo
@@ -94,7 +94,7 @@ def prefetch(repo: Repo, oids: Iterable[str]) -> None:
         )  # fmt: skip
 
 
-PATCH = ("-p", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
+PATCH = ("-p", "--text", "--no-ext-diff", "--no-textconv", "--no-color", "--inter-hunk-context=0")
 PATHS_PER_CALL = 500
 
 
@@ -140,18 +140,25 @@ def sections(
                     yield Section(name, patch)
 
 
+class Lines:
+    """Line numbers, kept as the ascending ends of their runs."""
+
+    def __init__(self) -> None:
+        self.ends: list[int] = []  # The first of a run, the one after its last, and so on.
+
+    def __contains__(self, number: int) -> bool:
+        return bisect(self.ends, number) % 2 == 1
+
+
 def added_lines(
     repo: Repo, old: str, new: str, paths: Sequence[str], renames: bool = False
-) -> dict[str, dict[int, str]]:
-    """Path to line number to text."""
-    from unidiff.patch import PatchSet
-
-    added: dict[str, dict[int, str]] = {path: {} for path in paths}
+) -> dict[str, Lines]:
+    """With no context, a hunk's header says which lines are new. No line of content starts with `@@`."""
+    added = {path: Lines() for path in paths}
     for path, patch in sections(repo, old, new, paths, renames=renames):
-        if (start := patch.find(b"\n@@ ")) >= 0:
-            text = "--- a/f\n+++ b/f" + patch[start:].decode(errors="replace")
-            for hunk in PatchSet(StringIO(text, newline="\n"))[0]:
-                added[path] |= {n.target_line_no or 0: n.value.removesuffix("\n") for n in hunk if n.is_added}
+        for start, count in re.findall(rb"\n@@ \S+ \+(\d+),?(\d*) @@", patch):
+            if count != b"0":
+                added[path].ends += int(start), int(start) + int(count or 1)
     return added
 
 

@@ -1,50 +1,142 @@
 """Syntax patterns, through ast-grep."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 LANGUAGES = {
     suffix: language
     for language, suffixes in {
         "python": "py pyi pyw", "javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx",
-        "go": "go", "rust": "rs", "java": "java", "kotlin": "kt kts", "c": "c h", "cpp": "cc cpp cxx hh hpp",
-        "csharp": "cs", "ruby": "rb", "php": "php", "swift": "swift", "scala": "scala", "lua": "lua",
-        "bash": "sh bash", "elixir": "ex exs", "haskell": "hs", "css": "css", "html": "html", "json": "json",
-        "yaml": "yml yaml",
+        "go": "go", "rust": "rs", "java": "java", "kotlin": "kt kts", "c": "c h",
+        "cpp": "cc cpp cxx hh hpp hxx", "csharp": "cs", "ruby": "rb", "php": "php", "swift": "swift",
+        "scala": "scala", "lua": "lua", "bash": "sh bash", "elixir": "ex exs", "haskell": "hs", "css": "css",
+        "html": "html", "json": "json", "yaml": "yml yaml",
     }.items()
     for suffix in suffixes.split()
 }  # fmt: skip
+INTERPRETERS = {
+    "python": "python", "node": "javascript", "ruby": "ruby", "php": "php", "lua": "lua", "sh": "bash",
+    "bash": "bash",
+}  # fmt: skip
+DATA = ("css", "html", "json", "yaml")
+# Programs that no parser here reads.
+UNPARSED = (
+    r"astro|clj[cs]?|coffee|cu|dart|ejs|elm|erb|erl|f90|fish|fs|gradle|groovy|hcl|ino|ipynb|jl|jsp|m|ml|mm|nim"
+    r"|nix|pl|pm|ps1|pyx|r|sol|sql|svelte|tf|vb|vue|zig|zsh"
+)
+# Standing alone, these parse as something else: in Go `fmt.Println(x)` is a conversion, in C `gets(x)` a type.
+CONTEXTS = {
+    "c": ("void f() { return %s; }", "call_expression"),
+    "cpp": ("void f() { return %s; }", "call_expression"),
+    "go": ("func f() { return %s }", "call_expression"),
+    "css": ("a { %s }", "declaration"),
+    "json": ("{ %s }", "pair"),
+}
+HOLE = r"\$\$\$(?:[A-Z_][A-Z\d_]*)?|\$\$?[A-Z_][A-Z\d_]*"
+FILLER = "hole_"
 
 
-def language_of(path: str) -> str | None:
-    return LANGUAGES.get(path.rpartition(".")[2].lower())
+def ending(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[2].lower()
 
 
-def find(pattern: str, source: str, language: str) -> list[tuple[int, int]]:
+def language_of(path: str, source: str = "") -> str | None:
+    """By the file's ending, else by its `#!` line."""
+    words = re.findall(r"[a-z]+", source[:200].partition("\n")[0]) if source.startswith("#!") else []
+    return LANGUAGES.get(ending(path)) or next((INTERPRETERS[w] for w in words if w in INTERPRETERS), None)
+
+
+def is_program(path: str, source: str) -> bool:
+    if language := language_of(path):
+        return language not in DATA
+    return source.startswith("#!") or bool(re.fullmatch(UNPARSED, ending(path)))
+
+
+def endings(paths: tuple[str, ...]) -> set[str]:
+    """The file endings that these globs spell out."""
+    tails = (path.rpartition("/")[2].partition(".")[2] for path in paths if not path.startswith("!"))
+    return {word.lower() for tail in tails for word in re.findall(r"\w+", tail)}
+
+
+@cache
+def keyword(pattern: str) -> str:
+    """The longest word that every match holds, in lower case; empty if there is none."""
+    return max(re.findall(r"\w+", re.sub(HOLE, " ", pattern).lower(), re.A), key=len, default="")
+
+
+def parse(source: str, language: str) -> Any:
+    from ast_grep_py import SgRoot
+
+    return SgRoot(source, language).root()
+
+
+@cache
+def readings(pattern: str, language: str) -> list[Any]:
+    """The forms in which ast-grep takes the pattern for this language: as it stands, and within a context."""
+    forms: list[Any] = [pattern]
+    if language in CONTEXTS:
+        context, kind = CONTEXTS[language]
+        sample = _sample(pattern, language)
+        node = parse(context % sample, language).find(kind=kind)
+        if node and node.text() == sample:
+            forms.append({"context": context % pattern, "selector": kind})
+    return [form for form in forms if not _refusal(form, language)]
+
+
+def find(pattern: str, root: Any, language: str) -> list[tuple[int, int]]:
     """The first and last line of each matching node."""
-    spans = [node.range() for node in _parse(source, language).find_all(pattern=pattern)]
-    return [(span.start.line + 1, span.end.line + 1) for span in spans]
+    spans = (node.range() for form in readings(pattern, language) for node in root.find_all(pattern=form))
+    return sorted((span.start.line + 1, span.end.line + 1) for span in spans)
+
+
+def garbled(word: str, root: Any) -> list[int]:
+    """The lines where the parser could make nothing of this word, so that no pattern sees it."""
+    nodes = root.find_all(regex=f"^(?i){word}$", inside={"kind": "ERROR"})
+    return [node.range().start.line + 1 for node in nodes]
+
+
+def holders(regex: str, root: Any) -> Iterator[tuple[str, int, str]]:
+    """The kind, first line and text of each innermost node that holds a match."""
+    for node in root.find_all(regex=regex, **{"not": {"has": {"regex": regex}}}):
+        yield node.kind(), node.range().start.line + 1, node.text()
 
 
 def fault(pattern: str, paths: tuple[str, ...]) -> str:
-    """Why the pattern is valid in none of the languages that the paths name (or, naming none, in any)."""
-    endings = {word for path in paths for word in re.findall(r"\w+", path.rpartition("/")[2].partition(".")[2])}
-    named = {LANGUAGES[ending] for ending in endings if ending in LANGUAGES}
+    """Why the pattern can match in none of the languages that the paths name (or, naming none, in any)."""
     # ast-grep accepts a pattern with unbalanced brackets, which then matches nothing.
     bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", pattern)
     if any(bare.count(opening) != bare.count(closing) for opening, closing in ("()", "[]", "{}")):
         return "its brackets do not balance"
+    named = {LANGUAGES[suffix] for suffix in endings(paths) if suffix in LANGUAGES}
     cause = ""
     for language in sorted(named or set(LANGUAGES.values())):
-        try:
-            find(pattern, "", language)
-            return ""
-        except RuntimeError as error:
-            cause = " ".join(str(error).split())
+        if not (cause := _fault_in(pattern, language)):
+            break
     return cause
 
 
-def _parse(source: str, language: str) -> Any:
-    from ast_grep_py import SgRoot
+def _fault_in(pattern: str, language: str) -> str:
+    if not (forms := readings(pattern, language)):
+        return _refusal(pattern, language)
+    # A word may not fit where a hole stands for statements or members, so errors beside one show nothing.
+    if forms != [pattern] or re.search(r"\{[^{}]*\$", pattern):
+        return ""
+    for error in parse(_sample(pattern, language), language).find_all(kind="ERROR"):
+        # An error at the top is a fragment, such as `def $A($$$)`, and matches. One further in never does.
+        if len(error.ancestors()) > 1 and FILLER not in error.text():
+            return f"it is not {language} at `{error.text()}`, so it can match nothing; holes are $NAME and $$$"
+    return ""
 
-    return SgRoot(source, language).root()
+
+def _sample(pattern: str, language: str) -> str:
+    return re.sub(HOLE, f'"{FILLER}"' if language == "json" else FILLER, pattern.strip())
+
+
+def _refusal(form: Any, language: str) -> str:
+    try:
+        parse("", language).find(pattern=form)
+    except RuntimeError as error:
+        return " ".join(str(error).split())
+    return ""

@@ -31,7 +31,12 @@ ODD_NAMES = [
 def added(scratch, old, new, **options):
     with Repo(str(scratch.path)) as repo:
         paths = [entry.path for entry in diffs.diff(repo, old, new)]
-        return diffs.added_lines(repo, old, new, paths, **options)
+        found = {}
+        for path, numbers in diffs.added_lines(repo, old, new, paths, **options).items():
+            oid = repo.lookup(repo.tree(new), path) or ""
+            text = repo.read(oid).decode(errors="replace") if repo.size(oid) else f"Subproject commit {oid}"
+            found[path] = {n: line for n, line in enumerate(text.split("\n"), 1) if n in numbers}
+        return found
 
 
 def on_disk(scratch):
