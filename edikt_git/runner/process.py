@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from tempfile import TemporaryFile
 from typing import IO, NamedTuple, TypeVar
 
 from edikt_git.git.repo import scrubbed_environment
@@ -17,7 +16,7 @@ T = TypeVar("T")
 HEAD, TAIL = 4096, 1 << 20
 TIMED_OUT = -1
 # The pipe on standard input closes when we are done or dead, even by `kill -9`; then the group goes too.
-GUARD = 'exec 9<&0 0<&"$1"; shift; ( (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 9<&-'
+GUARD = 'exec 9<&0 0<"$1"; shift; ( (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 9<&-'
 
 _lifelines: set[IO[bytes]] = set()
 
@@ -51,23 +50,20 @@ class Finished(NamedTuple):
 
 
 def execute(
-    argv: list[str], cwd: str, timeout: float, env: Mapping[str, str] = {}, input: bytes = b""
+    argv: list[str], cwd: str, timeout: float, env: Mapping[str, str] = {}, stdin: str = os.devnull
 ) -> Finished:
+    """`stdin` is a path. Given an empty file or pipe, and not the null device, `rg` would search that."""
     started = time.monotonic()
-    with TemporaryFile() as stdin:
-        stdin.write(input)
-        stdin.seek(0)
-        process = subprocess.Popen(
-            ["bash", "-c", GUARD, "edikt-git", str(stdin.fileno()), *argv],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            pass_fds=[stdin.fileno()],
-            cwd=cwd,
-            env={**scrubbed_environment(), **env},
-            start_new_session=True,
-        )
+    process = subprocess.Popen(
+        ["bash", "-c", GUARD, "edikt-git", stdin, *argv],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        cwd=cwd,
+        env={**scrubbed_environment(), **env},
+        start_new_session=True,
+    )
     assert process.stdin and process.stdout and process.stderr
     _lifelines.add(process.stdin)
     stdout, stderr = Stream(process.stdout), Stream(process.stderr)

@@ -19,6 +19,15 @@ PRELUDE = (
     'command_not_found_handle() { echo "$1" >>"$EDIKT_MISSING"; '
     'echo "$1: command not found" >&2; return 127; }; '
 )
+# macOS has bash 3.2, which never calls it. There a trap looks up each command's first word, if that is plain.
+# Whatever a trap runs overwrites `$_` and PIPESTATUS, so it passes on the one and keeps away from the other.
+PRELUDE_FOR_BASH_3 = (
+    "if ((BASH_VERSINFO < 4)); then _edikt_look() { "
+    'local rest="$1 " word; while word=${rest%% *}; rest=${rest#* }; do case $word in '
+    '""|PATH=*|*[!A-Za-z0-9_.,:=+/-]*) return 0;; *=*) ;; */*) return 0;; *) break;; esac; done; '
+    'type -- "$word" >/dev/null 2>&1 || echo "$word" >>"$EDIKT_MISSING"; return 0; }; set -T; '
+    """trap 'case $BASH_COMMAND in *PIPESTATUS*) ;; *) _edikt_look "$BASH_COMMAND" "$_";; esac' DEBUG; fi; """
+)
 # What bash says of a missing path, and what the usual wrappers say of a missing program.
 MISSING = re.compile(
     r"^(?:edikt-check: (?:line \d+: )?|xargs: |env: |timeout: failed to run command )['‘]?(.+?)['’]?: "
@@ -44,9 +53,8 @@ def run_shell(check: Check, root: str, given: Mapping[str, str]) -> tuple[Result
     with NamedTemporaryFile(prefix="edikt-missing-") as missing_file:
         env = {"EDIKT_VERIFY": "1", "EDIKT_VERIFY_DEPTH": str(depth() + 1), "EDIKT_MISSING": missing_file.name}
         env |= {"CI": os.environ.get("CI", "1")} if check.expects else {}
-        done = execute(
-            ["bash", "-c", PRELUDE + check.run, "edikt-check"], folder, check.timeout, {**given, **env}
-        )
+        script = PRELUDE + PRELUDE_FOR_BASH_3 + check.run
+        done = execute(["bash", "-c", script, "edikt-check"], folder, check.timeout, {**given, **env})
         missing = missing_file.read(200).decode(errors="replace").split("\n")[0]
     stdout, stderr = (stream.tail.decode(errors="replace") for stream in (done.stdout, done.stderr))
     sourced = re.findall(r"(?:\bsource|(?<!\S)\.) +([^\s;|&]+)", check.run)  # Optional, as a rule.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from queue import Empty, SimpleQueue
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from threading import Thread
 from typing import Any
 
@@ -98,11 +98,16 @@ def _json(text: str) -> Any:
 def _run(argv: list[str], judge: Judge, request: Json, diff: bytes, cwd: str | None) -> str:
     """A program's output. With no `cwd`, it runs in a folder that holds only the diff."""
     try:
-        with TemporaryDirectory(prefix="edikt-judge-", ignore_cleanup_errors=True) as folder:
+        with (
+            TemporaryDirectory(prefix="edikt-judge-", ignore_cleanup_errors=True) as folder,
+            NamedTemporaryFile("w", prefix="edikt-request-") as stdin,
+        ):
             if diff:
                 request = request | {"diff_file": os.path.join(folder, DIFF_FILE)}
                 files.write(request["diff_file"], diff)
-            done = execute(argv, cwd or folder, judge.timeout, input=json.dumps(request).encode())
+            json.dump(request, stdin)
+            stdin.flush()
+            done = execute(argv, cwd or folder, judge.timeout, stdin=stdin.name)
     except OSError as error:
         raise UnansweredError(f"the judge could not be started: {error.strerror}") from None
     output = done.stdout.tail.decode(errors="replace")
