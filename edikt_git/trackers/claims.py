@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.diffs import commits, diff, merge_bases
-from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
+from edikt_git.git.repo import GITLINK, SYMLINK, Repo
 from edikt_git.model import Change, Claim, Entry, Item
-from edikt_git.trackers.formats import BACKLOG_FOLDERS, BACKLOG_ROOTS, Formats
+from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import match
-from edikt_git.trackers.read import read, recall
+from edikt_git.trackers.read import read, read_at, recall
+from edikt_git.trackers.table import BACKLOG_FOLDERS, BACKLOG_ROOTS
 from edikt_git.trackers.words import ARCHIVE, DATES, feature
 
 
@@ -98,24 +99,15 @@ def _old(repo: Repo, formats: Formats, parent: str, entry: Entry) -> Sequence[It
     if (known := recall(formats, entry.path, entry.old)) is not None:
         return known
     try:
-        return _at(repo, formats, repo.tree(parent), entry.path)
+        return read_at(repo, formats, repo.tree(parent), entry.path)
     except MalformedError:
         return _last_readable(repo, formats, parent, entry.path)
-
-
-def _at(repo: Repo, formats: Formats, tree: str, path: str) -> tuple[Item, ...]:
-    mode = TREE
-    for name in path.split("/"):
-        if mode != TREE or not (found := repo.entries(tree).get(name)):
-            return ()
-        mode, tree = found[0], found[1].hex()
-    return () if mode in (TREE, GITLINK, SYMLINK) else read(repo, formats, path, tree)
 
 
 def _last_readable(repo: Repo, formats: Formats, commit: str, path: str) -> Sequence[Item]:
     for version in reversed(commits(repo, [commit], [path])):
         with suppress(MalformedError):
-            return _at(repo, formats, version.tree, path)
+            return read_at(repo, formats, version.tree, path)
         parents = [parent for parent in version.parents if parent and repo.size(parent)]
         if parents and not any(repo.lookup(repo.tree(parent), path) for parent in parents):
             return _lost(repo, formats, parents[0], version.id)
@@ -166,5 +158,5 @@ def _originals(repo: Repo, formats: Formats, parent: str, tree: str, path: str) 
         places += [(repo.tree(parent), twin) for twin in twins if twin != path]
     for place in places:
         with suppress(MalformedError):
-            if version := _at(repo, formats, *place):
+            if version := read_at(repo, formats, *place):
                 yield version

@@ -11,8 +11,9 @@ from edikt_git.documents import load_yaml
 from edikt_git.errors import MalformedError
 from edikt_git.model import Item
 from edikt_git.trackers.entries import checks, fields, key_line, maps, scalar, status_of
-from edikt_git.trackers.formats import DONE, Tracker
+from edikt_git.trackers.formats import Tracker
 from edikt_git.trackers.markdown import Wording, box_item, boxes, cells, rows, visible
+from edikt_git.trackers.table import DONE
 from edikt_git.trackers.words import feature, is_done, status_words
 
 CRITERION = re.compile(r"(?<![^\W_])S?AC-(?:[A-Z]++-){0,8}+\d[^\W_]*+(?:[.-][^\W_]++)*+", re.I)

@@ -7,7 +7,8 @@ from typing import Any
 from edikt_git.documents import Map, load_json, load_yaml
 from edikt_git.errors import MalformedError
 from edikt_git.model import Item
-from edikt_git.trackers.formats import DONE, Tracker
+from edikt_git.trackers.formats import Tracker
+from edikt_git.trackers.table import DONE
 from edikt_git.trackers.words import feature, is_done, unnumbered
 
 MAIN_TAG = "master"  # Taskmaster's name for the tasks that have no tag.

@@ -1,62 +1,13 @@
 """Which files are trackers, and how each is laid out. Every commit imports this, so it reads nothing."""
 
-from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from edikt_git.globs import escape, globs
-
-DONE = ("done", "complete", "completed", "pass", "passed", "passing", "true", "yes", "x", "✅", "✓", "✔")
-ENTRY_KEYS = ("id", "title", "status", "done", "text")
-# Each reader's module and function, imported at first use, and the config keys that it understands.
-READERS = {
-    "checklist": ("markdown", "read_checklist", ("done",)),
-    "table": ("markdown", "read_table", ENTRY_KEYS),
-    "markdown": ("pages", "read_page", ENTRY_KEYS),
-    "yaml": ("entries", "read_entries", (*ENTRY_KEYS, "items", "children", "scope")),
-    "json": ("entries", "read_entries", (*ENTRY_KEYS, "items", "children", "scope")),
-    "jsonl": ("entries", "read_entries", (*ENTRY_KEYS, "children")),
-    "edikt": ("edikt", "read_edikt", ()),
-}
-
-
-BMAD = ("_bmad-output/implementation-artifacts", "docs/sprint-artifacts")
-BACKLOG_ROOTS, BACKLOG_FOLDERS = ("backlog", ".backlog"), ("tasks", "completed", "archive/tasks")
-BACKLOG = (*(f"{folder}/**/*.md" for folder in BACKLOG_FOLDERS), "archive/*.md")
-RALPH = ("", "*/", "*/ralph/**/", "archive/*/", "*/archive/*/")
-
-# A row a format: its reader, and the usual values of the keys of `Tracker`. The order is in stored records.
-FORMATS: dict[str, tuple[str, dict[str, Any]]] = {
-    **{reader: (reader, {}) for reader in READERS if reader != "edikt"},
-    "spec-kit": ("checklist", {"paths": ("specs/*/tasks.md", "specs/*archive*/*/tasks.md")}),
-    "kiro": ("checklist", {"paths": (".kiro/specs/**/tasks.md",)}),
-    "openspec": ("checklist", {"paths": ("openspec/changes/**/tasks.md",)}),
-    "bmad-sprint": ("yaml", {
-        "paths": tuple(f"{root}/**/sprint-status.yaml" for root in BMAD), "items": ("development_status",),
-    }),
-    "bmad-story": ("markdown", {
-        "paths": tuple(f"{root}/**/*.md" for root in BMAD), "text": ("story", "acceptance criteria"),
-    }),
-    "backlog": ("markdown", {"paths": tuple(f"{root}/{files}" for root in BACKLOG_ROOTS for files in BACKLOG)}),
-    "taskmaster": ("json", {
-        "paths": (".taskmaster/tasks/tasks.json", "tasks/tasks.json"), "items": ("tasks", "*.tasks"),
-        "done": ("done", "completed"), "children": "subtasks",
-    }),
-    "ralph": ("json", {
-        "paths": tuple(f"{folder}prd.json" for folder in RALPH), "items": ("userStories", "stories", "."),
-        "status": "passes", "text": ("description", "acceptanceCriteria"), "scope": "branchName",
-    }),
-    "feature-list": ("json", {
-        "paths": ("feature_list.json", "*/feature_list.json"), "items": ("features", "*.*.features", "."),
-        "title": "description", "status": "passes", "text": ("steps",),
-    }),
-    "beads": ("jsonl", {
-        "paths": (".beads/issues.jsonl",), "done": ("closed",), "text": ("description", "acceptance_criteria"),
-    }),
-    **{f"edikt-{part}": ("edikt", {}) for part in ("plan", "criteria", "prd", "spec", "sidecar")},
-}  # fmt: skip
+from edikt_git.trackers.table import FORMATS, PLAN, READERS, anywhere, locate, not_ours
 
 if TYPE_CHECKING:
     Format = str
@@ -84,14 +35,14 @@ class Tracker(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
                 raise ValueError(f"`{key}` means nothing for the format {self.format}")
             if isinstance(value, tuple) and not all(word.strip() for word in value):
                 raise ValueError(f"`{key}` holds an empty value")
-        if (self.paths or not FORMATS[self.format][1]) and all(p.startswith("!") for p in self.paths):
+        if (self.paths or not FORMATS[self.format].usual) and all(p.startswith("!") for p in self.paths):
             raise ValueError(f"a {self.format} tracker needs `paths` that say where its files are")
         if self.reader == "checklist" and any(len(mark) != 1 for mark in self.done):
             raise ValueError("`done` lists the single characters that tick a box, such as x")
 
     @property
     def reader(self) -> str:
-        return FORMATS[self.format][0]
+        return FORMATS[self.format].reader
 
 
 class Folders(Struct, frozen=True):
@@ -103,7 +54,8 @@ class Folders(Struct, frozen=True):
     governance: tuple[str, ...]
 
 
-BUILT_IN = tuple(Tracker(name, **usual) for name, (_, usual) in FORMATS.items() if usual)
+USUAL = {name: Tracker(name, **row.usual) for name, row in FORMATS.items() if row.usual}
+BUILT_IN = tuple(tracker for name, tracker in USUAL.items() if FORMATS[name].built_in)
 
 
 class Formats:
@@ -121,9 +73,58 @@ class Formats:
         if path not in self._found:
             if not self.reach.matches(path):
                 return None
-            near = self._reaching(path.partition("/")[0])
-            self._found[path] = next((tracker for tracker in near if _reads(tracker, path)), None)
+            self._found[path] = self._find(path)
         return self._found[path]
+
+    def _find(self, path: str) -> Tracker | None:
+        near = self._reaching(path.partition("/")[0])
+        return next((tracker for tracker in near if _reads(tracker, path)), None)
+
+    def is_new(self, path: str) -> bool:
+        """Whether the file is read only because every known place is: no gate would read it."""
+        return False
+
+    @cached_property
+    def side_files(self) -> tuple[str, ...]:
+        """Globs for the logs and state that the trackers' tools keep."""
+        found = (
+            _beside(path, name, tracker.format)
+            for tracker in self.trackers
+            for name in FORMATS[tracker.format].side_files
+            for path in tracker.paths
+        )
+        return tuple(dict.fromkeys(filter(None, found)))
+
+
+class Everything(Formats):
+    """Also every format in every place that is known. `globs` stays what a gate leaves out."""
+
+    def __init__(self, trackers: tuple[Tracker, ...], gated: Formats) -> None:
+        super().__init__(trackers)
+        self.gated = gated
+        self.reach = globs((*(path for path in self.globs if not path.startswith("!")), *anywhere()))
+
+    def _find(self, path: str) -> Tracker | None:
+        if tracker := super()._find(path):
+            return tracker
+        found = locate(path)
+        return filled(Tracker(found.format, found.place)) if found and not not_ours(found.root, path) else None
+
+    def is_new(self, path: str) -> bool:
+        return bool(self.of(path)) and not self.gated.of(path)
+
+
+def _beside(glob: str, name: str, format: str) -> str:
+    """The glob for `name` in the folder of the files that `glob` matches; empty if that could be anyone's."""
+    *folders, _ = glob.split("/")
+    while name.startswith("../"):
+        if len(folders) < 1 + (not name.startswith("../.")) or folders.pop() == "**":
+            return ""
+        name = name[3:]
+    folder = "/".join([format] if folders == ["*"] else folders)
+    if glob.startswith("!") or folder.count("{") != folder.count("}") or (folder and not folder.strip("*/")):
+        return ""
+    return f"{folder}/{name}".lstrip("/")
 
 
 def _reads(tracker: Tracker, path: str) -> bool:
@@ -132,21 +133,21 @@ def _reads(tracker: Tracker, path: str) -> bool:
 
 
 @cache
-def formats(folders: Folders, custom: tuple[Tracker, ...]) -> Formats:
-    return Formats((*map(_filled, custom), *_edikt(folders), *BUILT_IN))
+def formats(folders: Folders, custom: tuple[Tracker, ...], everything: bool = False) -> Formats:
+    trackers = (*map(filled, custom), *_edikt(folders), *BUILT_IN)
+    return Everything(trackers, formats(folders, ())) if everything else Formats(trackers)
 
 
-def _filled(tracker: Tracker) -> Tracker:
-    usual = next((known for known in BUILT_IN if known.format == tracker.format), tracker)
+def filled(tracker: Tracker) -> Tracker:
+    usual = USUAL.get(tracker.format, tracker)
     return replace(usual, **{key: value for key, value in asdict(tracker).items() if value})
 
 
 def _edikt(folders: Folders) -> list[Tracker]:
-    plan = "[Pp][Ll][Aa][Nn]-*"
     places: list[tuple[Format, tuple[str, ...], tuple[str, ...]]] = [
         ("edikt-sidecar", folders.governance, ("*.edikt.yaml",)),
-        ("edikt-plan", folders.plans, (f"{plan}.[Mm][Dd]",)),
-        ("edikt-criteria", folders.plans, (f"{plan}-criteria.yaml",)),
+        ("edikt-plan", folders.plans, (f"{PLAN}.[Mm][Dd]",)),
+        ("edikt-criteria", folders.plans, (f"{PLAN}-criteria.yaml",)),
         ("edikt-prd", (folders.prds,), ("PRD-*.md", "PRD-*.yaml")),
         ("edikt-spec", (folders.specs,), ("SPEC-*.md", "SPEC-*.yaml", "SPEC-*/spec.md", "SPEC-*/spec.yaml")),
     ]

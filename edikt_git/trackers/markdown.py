@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from edikt_git.errors import MalformedError
 from edikt_git.model import Item
-from edikt_git.trackers.formats import DONE, Tracker
+from edikt_git.trackers.formats import Tracker
+from edikt_git.trackers.table import DONE
 from edikt_git.trackers.words import feature, is_done, plain
 
 TICKS = ("x", "✓", "✔", "✅")

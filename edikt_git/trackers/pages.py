@@ -7,8 +7,9 @@ from edikt_git.documents import frontmatter, load_yaml
 from edikt_git.errors import MalformedError
 from edikt_git.model import Item
 from edikt_git.trackers.entries import checks, fields, scalar, status_of
-from edikt_git.trackers.formats import DONE, Tracker
+from edikt_git.trackers.formats import Tracker
 from edikt_git.trackers.markdown import Wording, box_item, boxes, visible
+from edikt_git.trackers.table import DONE
 from edikt_git.trackers.words import feature, is_done, unnumbered
 
 # YAML so plain that its meaning is certain without a parser, which would take most of an audit's time.

@@ -8,9 +8,10 @@ from importlib import import_module
 from msgspec.structs import replace
 
 from edikt_git.errors import MalformedError, Problem
-from edikt_git.git.repo import Repo
+from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
 from edikt_git.model import Item
-from edikt_git.trackers.formats import READERS, Formats, Tracker
+from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.table import READERS
 from edikt_git.trackers.words import feature, slug
 
 MAX_REMEMBERED = 200_000  # Items; an audit reads every version of every tracker.
@@ -37,6 +38,16 @@ def read(repo: Repo, formats: Formats, path: str, oid: str) -> tuple[Item, ...]:
         items = parse(repo.document(oid, path), path, tracker) if tracker else ()
         remembered.keep((_setting(formats, path), oid), items)
     return items
+
+
+def read_at(repo: Repo, formats: Formats, tree: str, path: str) -> tuple[Item, ...]:
+    """The items that a tree has at a path; none for a link."""
+    mode = TREE
+    for name in path.split("/"):
+        if mode != TREE or not (found := repo.entries(tree).get(name)):
+            return ()
+        mode, tree = found[0], found[1].hex()
+    return () if mode in (TREE, GITLINK, SYMLINK) else read(repo, formats, path, tree)
 
 
 def recall(formats: Formats, path: str, oid: str) -> tuple[Item, ...] | None:

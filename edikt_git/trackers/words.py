@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from unicodedata import normalize
 
+from edikt_git.model import Item
+
 ARCHIVE = re.compile(r"[._]?(?:archived?|archives|completed|done)", re.I).fullmatch
 DATES = re.compile(r"^(?:\d{4}-\d\d-\d\d[-_])+")
 WORD = re.compile(r"[^\W_]+(?:[+#]+(?!\w))?")
@@ -11,6 +13,24 @@ STRUCK = re.compile(r"~~[^~]*~~")
 STATUS = re.compile(r"[^\W_]+(?:[-_ ][^\W_]+)*")
 # These file names say nothing about the feature, so their folder names it.
 PLAIN_NAMES = ("tasks", "todo", "prd", "spec", "readme", "feature_list", "issues", "sprint-status")
+UNFINISHED = (
+    "ready ", "draft ", "drafted ", "review ", "in review ", "in progress ", "pending ", "todo ", "to do ",
+    "backlog ", "blocked ", "planned ", "open ", "wip ", "not ", "on hold ", "deferred ", "contexted ",
+)  # fmt: skip
+OPENING = r"[\W_]*(?:(?:closed|closing|marked)\W+(?:as )?)?(?:an? )?"
+ALONE = r"(?= *(?:$|[^\w -]|- ))"  # "Duplicate rows are now merged" tells of work that was done.
+# An item's `state` where it was given up: the words that say so, and how a report puts it.
+DROPPED = {
+    "duplicate": (rf"dup(?:e|licate)?(?: of\b|{ALONE})", "closed as a duplicate"),
+    "wontfix": (
+        rf"(?:(?:won'?t|will not)[- ]?(?:fix|do|implement)\b|superseded(?: by\b|{ALONE})"
+        rf"|(?:not[- ]planned|(?:not|no longer) (?:needed|relevant)|obsolete|invalid|out of scope){ALONE})",
+        "closed as won't-fix",
+    ),
+    "cancelled": (rf"(?:cancell?ed|abandoned|rejected){ALONE}", "cancelled"),
+    "skipped": (rf"skipped{ALONE}", "skipped"),
+    "tombstone": ("tombstone$", "deleted"),
+}
 
 
 def folded(text: str) -> str:
@@ -25,14 +45,37 @@ def status_words(value: str) -> str:
 
 @lru_cache(maxsize=256)
 def is_done(value: str, done: tuple[str, ...]) -> bool:
-    phrase = status_words(value).replace("-", " ") + " "
+    phrase = _phrase(value)
     if phrase.startswith(("skipped ", "cancelled ", "canceled ")):
         return False
-    for word in done:
-        plain = status_words(word).replace("-", " ")
-        if phrase.startswith(plain + " ") if plain else word in value:
-            return True
-    return False
+    spelled = {word: _phrase(word) for word in done}
+    if any(phrase.startswith(words) for words in spelled.values() if words.strip()):
+        return True
+    # A mark decorates an open status, as in `✅ ready-for-dev`, unless that goes on `✅ review complete`.
+    ends_well = not phrase.startswith("not ") and any(phrase.endswith(f" {w}") for w in spelled.values())
+    marked = any(word in value for word, words in spelled.items() if not words.strip())
+    return marked and not dropped_as(value) and (ends_well or not is_unfinished(value))
+
+
+def _phrase(value: str) -> str:
+    return status_words(value).replace("-", " ") + " "
+
+
+def is_unfinished(value: str) -> bool:
+    """Whether a status says in so many words that work remains."""
+    return _phrase(value).startswith(UNFINISHED)
+
+
+@lru_cache(maxsize=256)
+def dropped_as(value: str) -> str:
+    """The key of `DROPPED` for a status or closing reason which says that the work will not be done."""
+    words = folded(value[:200]).replace("’", "'").replace("_", " ")
+    return next((state for state, (says, _) in DROPPED.items() if re.match(OPENING + says, words)), "")
+
+
+def is_open(item: Item) -> bool:
+    """Neither done nor given up."""
+    return not item.done and item.state not in DROPPED
 
 
 @lru_cache(maxsize=4096)
