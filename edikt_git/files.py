@@ -1,14 +1,25 @@
 """Writing our own files so that a crash or a full disk never leaves half of one."""
 
 import os
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import file_digest
 
 STATE = ".edikt/state"
 
 
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """An error while reading or writing names no file, or only our draft of it."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = path
+        raise
+
+
 def read(path: str) -> bytes:
-    with open(path, "rb") as file:
+    with naming(path), open(path, "rb") as file:
         return file.read()
 
 
@@ -17,7 +28,7 @@ def write(path: str, data: bytes, mode: int = 0o666) -> None:
     os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with naming(path), open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
         os.replace(draft, path)
     finally:

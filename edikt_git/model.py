@@ -250,6 +250,7 @@ class Terms(Struct, frozen=True, dict=True, eq=False):
     trust: Trust = Trust()
     retries: tuple[int, float] | None = None
     setup: str = ""
+    project: str = ""  # Its folder.
     trace_blocks: tuple[Edit, ...] | None = None  # If it does: the edits that would lift that, if any.
 
 

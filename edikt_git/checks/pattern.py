@@ -159,7 +159,9 @@ def scan(demand: Demand, suspects: Suspects) -> Result:
     if any(not hit.waived for hit in hits):
         return Result("fail", hits=tuple(hits))
     for path in suspects.unread.intersection(demand.paths):
-        doubts.append(f"{path} is over 32 MB, the limit for a pattern rule, or git lacks it; exclude it in paths:")
+        doubts.append(
+            f"{path} is over 32 MB, the limit for a pattern rule, or git lacks it; exclude it in paths:"
+        )
     return Result("unknown", min(doubts)) if doubts else Result("pass", hits=tuple(hits))
 
 

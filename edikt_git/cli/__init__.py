@@ -17,8 +17,10 @@ CRASHED, INTERRUPTED, PIPE_CLOSED = 70, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, as `edikt-git` does, and return its exit code."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdin", "stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # It was closed, as by `>&-`.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper) and name != "stdin":
             stream.reconfigure(errors="replace")
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
@@ -28,9 +30,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
         return PIPE_CLOSED
-    except (EdiktError, OSError) as error:
+    except EdiktError as error:
         say(f"edikt-git: {error}".split("\n"), error=True)
-        return error.code if isinstance(error, EdiktError) else MALFORMED
+        return error.code
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        say([f"edikt-git: {cause}"], error=True)
+        return MALFORMED
     except BaseException as error:  # A panic in a compiled library is no Exception.
         say([f"edikt-git: crashed, so nothing was decided: {error!r:.300}", _log(error)], error=True)
         return CRASHED

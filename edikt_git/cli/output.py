@@ -1,5 +1,6 @@
 """Running a parsed command, and printing what it gives."""
 
+import sys
 from contextlib import ExitStack
 from importlib import import_module
 
@@ -8,7 +9,7 @@ from edikt_git.gate.modes import Flags
 from edikt_git.git.repo import Repo
 from edikt_git.hooks.commit import watched
 from edikt_git.report import FORMATS, Output
-from edikt_git.report.terminal import say
+from edikt_git.report.terminal import say, write
 
 
 def run(words: list[str]) -> int:
@@ -33,7 +34,7 @@ def run(words: list[str]) -> int:
 
 def _show(output: Output, format: str) -> int:
     if output.report is not None and format in FORMATS:
-        print(import_module(f"edikt_git.report.{FORMATS[format]}").render(output.report), end="")
+        write(import_module(f"edikt_git.report.{FORMATS[format]}").render(output.report), sys.stdout)
     else:
         say(output.lines())
     say(output.remarks, error=True)

@@ -10,7 +10,7 @@ from edikt_git.hooks import HOOKS
 from edikt_git.report import FORMATS
 
 VERBS = ("plan", "start", "verify", "run", "status", "approve", "authorize", "baseline", "clean")
-TARGET = "FILE#ID, a file, a rule id, or policy"
+TARGET = "FILE#ID, an id that only one item has, a file, a rule id, or policy"
 EXITS = "exit codes: 0 holds, 1 refused or failed, 2 missing or malformed file, 3 bad arguments, 4 cannot tell"
 
 
@@ -67,7 +67,7 @@ def completion(shell: str) -> str:
 
 
 def build() -> tuple[Parser, dict[str, Parser]]:
-    summary = 'Refuse a "done" that no fresh verify run backs, and keep each verdict as a git note.'
+    summary = 'Tell a true "done" from a false one. The first seven commands are the everyday ones.'
     top = Parser(prog="edikt-git", description=summary, epilog=EXITS)
     top.add_argument("--version", action="version", version=f"edikt-git {__version__}")
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True, parser_class=Parser)
@@ -80,33 +80,21 @@ def build() -> tuple[Parser, dict[str, Parser]]:
         parser.set_defaults(command=name, module=module or name.replace("-", "_"))
         return parser
 
-    for group in (_setting_up, _committing, _history, _people, _plumbing):
+    for group in (_everyday, _now_and_then, _for_edikt, _plumbing):
         group(command)
     return top, commands.choices
 
 
-def _setting_up(command: Any) -> None:
+def _everyday(command: Any) -> None:
     p = command("init", "add git: to the config and install the hooks", "--check 'pytest -q'")
     p.value("--check", "CMD", "the check that every claim requires (default: the project's tests)")
     p.flag("--strict", "also refuse a tick whose work is missing, and run the checks as you commit")
     p.flag("--agents", "tell coding agents: a block in AGENTS.md, and the Stop hook")
     p.flag("--receipts", "turn receipts on, and record what is already done")
-    p = command("install", "install the hooks, beside any that are there", "--claude")
-    p.flag("--claude", "also add the Stop hook to .claude/settings.json")
-    command("uninstall", "remove the hooks, and put earlier ones back", "", "install")
-    command("doctor", "say what is wrong with the set-up, and how to mend it", "").formats()
 
-
-def _committing(command: Any) -> None:
-    p = command("gate", "allow or refuse the staged change, or a range", "origin/main..HEAD --rerun")
-    p.value("range", "A..B", "claims commit by commit, and rules on the net diff")
-    p.flag("--tree", "judge the checked-out files alone")
-    p.flag("--rerun", "trust no stored result: run the checks")
-    p.flag("--signed", "count only evidence under a trusted signature")
-    p.flag("--judge", "put undecided directives to the judge")
-    p.flag("--explain", "show how each demand was settled")
-    p.running()
-    p.formats("text", *FORMATS)
+    p = command("status", "show what is open, and which ticks do not hold yet", "specs/001-fees")
+    p.value("target", "WHAT", "a tracker, folder, feature or item (default: all)")
+    p.formats()
 
     p = command("verify", "run checks and record the evidence", "late-fees --phase 1")
     p.value("target", "WHAT", f"a plan, gov|prd|spec, all, a check, {TARGET} (default: what the change needs)")
@@ -124,20 +112,16 @@ def _committing(command: Any) -> None:
     p.running()
     p.formats()
 
-    p = command("verify-diff", "give a verdict on each directive that a diff touches", "main..HEAD")
-    p.value("range", "A..B", "default: HEAD~1..HEAD", default="HEAD~1..HEAD")
-    p.formats()
+    p = command("gate", "allow or refuse the staged change, or a range", "origin/main..HEAD --rerun")
+    p.value("range", "A..B", "claims commit by commit, and rules on the net diff")
+    p.flag("--tree", "judge the checked-out files alone")
+    p.flag("--rerun", "trust no stored result: run the checks")
+    p.flag("--signed", "count only evidence under a trusted signature")
+    p.flag("--judge", "put undecided directives to the judge")
+    p.flag("--explain", "show how each demand was settled")
+    p.running()
+    p.formats("text", *FORMATS)
 
-    p = command("evaluate", "put a phase's criteria to the judge", "late-fees --phase 1")
-    p.add_argument("plan", metavar="PLAN", help="the plan's id or file")
-    p.value("--phase", "N", "the phase", required=True)
-    p.flag("--preflight", "ask whether the criteria can be tested, not whether they are met")
-    p.flag("--force", "judge again although the content is unchanged")
-    p.value("--verdict", "FILE", "the host agent's answer, where evaluator.mode is subagent")
-    p.formats()
-
-
-def _history(command: Any) -> None:
     p = command("audit", "list the claims in history, and how each is known", "v1.2..v1.3 --format markdown")
     p.value("range", "A..B|REV", "default: since the last tag; REV means all its history")
     p.value("--since", "DATE", "only claims committed since then, such as 2026-03-01 or '1 week ago'")
@@ -161,23 +145,10 @@ def _history(command: Any) -> None:
     p.flag("--explain", "show how each demand was settled")
     p.formats()
 
-    p = command("stats", "count how rules and rungs have fared", "--replay HEAD~100..HEAD")
-    p.value("range", "A..B|REV", "the commits whose notes are counted (default: HEAD)", default="HEAD")
-    p.value("--replay", "RANGE", "try today's pattern rules on these commits instead")
-    p.value("--promote-after", "N", "clean events before a promotion (default: 20)", type=_positive, default=20)
-    p.formats("text", "json", "prometheus")
-
-    p = command("sync", "fetch, merge and push the notes", "origin")
-    p.value("remote", "REMOTE", "default: the branch's remote, or origin")
-    p.formats()
-
-    p = command("witness", "ask git directly", "landed:fix-rounding --at v1.3")
-    p.value("witnesses", "KIND:ARG", "ancestor, landed, clean, commit, committed, grep or untouched", nargs="+")
-    p.value("--at", "REV", "the commit to ask about (default: HEAD)", default="HEAD")
-    p.formats()
+    command("doctor", "say what is wrong with the set-up, and how to mend it", "").formats()
 
 
-def _people(command: Any) -> None:
+def _now_and_then(command: Any) -> None:
     for name, help, example in (
         ("approve", "sign off a claim, a rule or a policy edit", "policy --reason 'The test moved'"),
         ("override", "waive a claim's or rule's checks, on the record", "no-print --reason 'Hotfix'"),
@@ -188,6 +159,40 @@ def _people(command: Any) -> None:
         p.value("--since", "REV", "look in the commits after REV")
         p.flag("--yes", "do not ask on a terminal")
         p.formats()
+
+    p = command("sync", "fetch, merge and push the notes", "origin")
+    p.value("remote", "REMOTE", "default: the branch's remote, or origin")
+    p.formats()
+
+    p = command("install", "install the hooks, beside any that are there", "--claude")
+    p.flag("--claude", "also add the Stop hook to .claude/settings.json")
+
+    command("uninstall", "remove the hooks, and put earlier ones back", "", "install")
+
+    p = command("stats", "count how rules and checks have fared", "--replay HEAD~100..HEAD")
+    p.value("range", "A..B|REV", "the commits whose notes are counted (default: HEAD)", default="HEAD")
+    p.value("--replay", "RANGE", "try today's pattern rules on these commits instead")
+    p.value("--promote-after", "N", "clean events before a promotion (default: 20)", type=_positive, default=20)
+    p.formats("text", "json", "prometheus")
+
+    p = command("witness", "ask git directly", "landed:fix-rounding --at v1.3")
+    p.value("witnesses", "KIND:ARG", "ancestor, landed, clean, commit, committed, grep or untouched", nargs="+")
+    p.value("--at", "REV", "the commit to ask about (default: HEAD)", default="HEAD")
+    p.formats()
+
+
+def _for_edikt(command: Any) -> None:
+    p = command("verify-diff", "give a verdict on each directive that a diff touches", "main..HEAD")
+    p.value("range", "A..B", "default: HEAD~1..HEAD", default="HEAD~1..HEAD")
+    p.formats()
+
+    p = command("evaluate", "put a phase's criteria to the judge", "late-fees --phase 1")
+    p.add_argument("plan", metavar="PLAN", help="the plan's id or file")
+    p.value("--phase", "N", "the phase", required=True)
+    p.flag("--preflight", "ask whether the criteria can be tested, not whether they are met")
+    p.flag("--force", "judge again although the content is unchanged")
+    p.value("--verdict", "FILE", "the host agent's answer, where evaluator.mode is subagent")
+    p.formats()
 
     p = command("contract", "work through the verification contract", "plan approved --by human")
     p.add_argument("verb", choices=VERBS, metavar="VERB", help=", ".join(VERBS))
@@ -208,6 +213,8 @@ def _plumbing(command: Any) -> None:
     p.value("arguments", "ARG", "what git passed to the hook", nargs="*")
     p.flag("--framework", "pre-commit or prek is the caller")
     p.flag("--signed", "with pre-receive: count only evidence under a trusted signature")
+
     command("schema", "print the JSON Schema of the config", "> edikt.schema.json")
+
     p = command("completion", "print a shell's completion script", "zsh > ~/.zfunc/_edikt-git")
     p.add_argument("shell", choices=("bash", "zsh", "tcsh"))  # edikt: allow processes-in-runner a name

@@ -47,7 +47,8 @@ def run(
     if not 0 < len(reason := reason.strip()) <= MAX_REASON:
         raise EdiktError(f"--reason needs some words, {MAX_REASON:,} characters at most", USAGE)
     people, on_disk, failing = People(Ledger(repo)), disk_change(repo), False
-    tracker = targets.split(policy := policy_of(repo, on_disk), target)
+    target = targets.local(policy := policy_of(repo, on_disk), target)
+    tracker = targets.tracker_of(policy, target)
     items = targets.items_at(policy, *tracker) if tracker else []
 
     def meant(ruling: Ruling) -> bool:

@@ -33,6 +33,7 @@ from edikt_git.model import (
     Verdict,
 )
 from edikt_git.policy.config import Config
+from edikt_git.policy.unconfigured import unconfigured
 from edikt_git.report import Output, table
 from edikt_git.report.anonymize import anonymized
 from edikt_git.report.full import in_full
@@ -65,7 +66,10 @@ def run(
         if range is None and not dated
         else revisions.parse(repo, range or "HEAD")
     )
-    scope = Scope(narrowed(repo, span, since, until, author), config=_config(config) if config else None)
+    scope = Scope(
+        narrowed(repo, span, since, until, author),
+        config=_config(config) if config else unconfigured(repo, repo.tree(span.tip), repo.resolve("HEAD")),
+    )
     verdict = gate.verdict(repo, scope, AUDIT_RERUN if rerun else AUDIT, flags)
     if rules:
         whole = gate.verdict(

@@ -9,6 +9,7 @@ from edikt_git import gate
 from edikt_git.commands.falsify import falsified
 from edikt_git.errors import MALFORMED, REFUSED, USAGE, EdiktError
 from edikt_git.gate import targets
+from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, VERIFY, Flags, Scope
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
@@ -52,14 +53,17 @@ def run(
     scope = Scope(pending=change, only=targets.typed(target or "", id, phase, gov_only) if named else None)
     if falsify:
         return falsified(repo, [e.demand for e in gate.verdict(repo, scope, LOOK).evidence], name, flags.watch)
-    if untracked:
+    if untracked and (named or since or gate.verdict(repo, scope, LOOK).rulings):
         notice = f"The evidence will hold only for a commit with {count(len(untracked), 'untracked file')}"
-        say([f"{notice}: {some(untracked, 10)}"], error=True)
+        other = "If it will not have them, ignore them, or stage the rest and use --staged."
+        say([f"{notice}: {some(untracked, 10)}", other], error=True)
     if not named and (since or change.commit):
         tip = change.commit or repo.commit("HEAD")
         span = revisions.since(repo, since, tip) if since else revisions.single(repo, tip)
         scope = Scope(span, change if not change.commit and change.entries else None)
     verdict = gate.verdict(repo, scope, VERIFY, flags)
+    if not (named or since or at or verdict.rulings) and (unpushed := _unpushed(repo, change)):
+        verdict = gate.verdict(repo, scope := unpushed, VERIFY, flags)
     receipt = gate.record(repo, verdict, results=bool(scope.commits or change.commit), receipts="verified")
     output = _report(repo, replace(verdict, tip=change), name, phase, receipt, named)
     return replace(output, code=0) if output.code == REFUSED and allow_failures else output
@@ -75,6 +79,18 @@ def _content(repo: Repo, at: str | None, staged: bool) -> tuple[Change, Sequence
     else:
         tree, untracked = (staged_tree(repo), ()) if staged else disk(repo)[:2]
     return diffs.change(repo, tree, repo.heads()), untracked
+
+
+def _unpushed(repo: Repo, change: Change) -> Scope | None:
+    """What a push would be refused for, where the next commit needs nothing."""
+    if not change.parents:
+        return None
+    scope = Scope(revisions.recent(repo, change.parents[0]))
+    return (
+        scope
+        if any(e.remedy == "verify" and blocks(e) for e in gate.verdict(repo, scope, LOOK).evidence)
+        else None
+    )
 
 
 def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt: str, named: bool) -> Output:

@@ -30,10 +30,11 @@ def witness_key(demand: Demand) -> str:
     return fingerprint(demand.check.definition, demand.binding, blobs)
 
 
-def item_binding(item: Item, needs: list[Need]) -> str:
-    """What a person signs for: the item's words and what it requires, wherever its file is."""
+def item_binding(item: Item, needs: list[Need], project: str) -> str:
+    """What a person signs for: the item's words and what it requires, wherever its file is in its project."""
+    definitions = sorted({need.check.definition for need in needs})
     return fingerprint(
-        item.kind, item.scope, item.id, item.title, item.text, sorted({n.check.definition for n in needs})
+        item.kind, item.scope, item.id, item.title, item.text, definitions, *filter(None, [project])
     )
 
 

@@ -43,7 +43,12 @@ class Claims:
         for old in self.policies.olds:
             for claim in compare(self.repo, old.formats, self.change).claims if self._differ(old) else ():
                 if (claim.item.file, claim.item.line) not in seen:
-                    earlier = self.of(claim, old, claim_needs(old, claim.item), item_binding(claim.item, []))
+                    earlier = self.of(
+                        claim,
+                        old,
+                        claim_needs(old, claim.item),
+                        item_binding(claim.item, [], old.config.project_of(claim.item.file)),
+                    )
                     claims[claim] = self.policies.dropped(old, earlier, [])
         return {claim: demands for claim, demands in claims.items() if demands}
 
@@ -52,7 +57,8 @@ class Claims:
 
     def demands(self, claim: Claim) -> list[Demand]:
         needs = claim_needs(self.policies.new, claim.item)
-        current = self.of(claim, self.policies.new, needs, item_binding(claim.item, needs))
+        bound = item_binding(claim.item, needs, self.policies.new.config.project_of(claim.item.file))
+        current = self.of(claim, self.policies.new, needs, bound)
         if claim.was and self.policies.olds and any(need.own for need in needs):
             had = {need.check.definition for need in own_needs(self.policies.olds[0], claim.was)}
             current = [replace(d, older=d.need.own and d.check.definition in had) for d in current]
@@ -83,7 +89,13 @@ class Claims:
         own = {need.origin: need for need in needs if need.own}
         for edit in self.policies.edits(old) if own and not any(need.own for need in earlier) else ():
             if (need := own.get(edit.name)) and edit.old not in ("", *WITHOUT_COMMAND):
-                check = Check("command", edit.old, timeout=need.check.timeout or EDIKT_TIMEOUT)
+                check = Check(
+                    "command",
+                    edit.old,
+                    need.check.cwd,
+                    need.check.inputs,
+                    timeout=need.check.timeout or EDIKT_TIMEOUT,
+                )
                 earlier.append(replace(need, check=check))
         return earlier
 
@@ -110,7 +122,7 @@ class Claims:
             other = strongest.setdefault((need.id, need.check), need)
             if POSTURES.index(need.posture) > POSTURES.index(other.posture):
                 strongest[need.id, need.check] = need
-        terms = self.policies.terms(policy)
+        terms = self.policies.terms(policy, policy.config.project_of(subject.item.file))
         return [self.demand(subject, need, terms, bound) for need in strongest.values()]
 
     def demand(self, claim: Claim, need: Need, terms: Terms, bound: str) -> Demand:
@@ -144,7 +156,14 @@ class Claims:
         needs = judged_needs(policy, own_needs(self.policies.new, item), "preflight")
         rule = Rule(item.name, "Its criteria can be tested before it starts.", source=item.file, line=item.line)
         return [
-            Demand(rule, n, self.change, self.policies.terms(policy), item_binding(item, needs)) for n in needs
+            Demand(
+                rule,
+                n,
+                self.change,
+                self.policies.terms(policy),
+                item_binding(item, needs, policy.config.project_of(item.file)),
+            )
+            for n in needs
         ]
 
     def edited(self) -> list[Edit]:

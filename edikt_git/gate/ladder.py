@@ -96,7 +96,9 @@ class Ladder:
                 spared = {demand for demand in due if isinstance(demand.subject, Rule)}
                 return [replace(e, detail=NOT_RUN, not_run=True) if e.demand in spared else e for e in evidence]
             now = [demand for demand in due if kind_of(demand.check).rung == rung]
-            for batch in grouped(now, lambda demand: (place(demand), kind_of(demand.check).module)):
+            for batch in grouped(
+                now, lambda demand: (place(demand), kind_of(demand.check).module, demand.terms.setup)
+            ):
                 found |= self.run(batch, place(batch[0]))
             evidence = self.with_people(found.values()) if now else evidence
         return evidence

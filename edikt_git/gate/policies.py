@@ -12,7 +12,7 @@ from edikt_git.model import POSTURES, Change, Demand, Edit, Rule, Terms
 from edikt_git.policy import Policy, policy_at, policy_of
 from edikt_git.policy.config import CONTRACT, Config, seconds
 from edikt_git.policy.edits import edits
-from edikt_git.policy.requirements import describe
+from edikt_git.policy.requirements import NO_PROJECT, describe
 
 
 class Policies:
@@ -62,17 +62,14 @@ class Policies:
     def edits(self, old: Policy) -> tuple[Edit, ...]:
         return tuple(edit for edit in self._all_edits(old) if edit not in self._merged(old))
 
-    def _terms(self, policy: Policy) -> Terms:
+    def _terms(self, policy: Policy, project: str = "") -> Terms:
         limits = [(r.max, seconds(r.after)) for p in (self.new, *self.olds) if (r := p.git.retries)]
         retries = (min(most for most, _ in limits), max(after for _, after in limits)) if limits else None
         # Trust comes from the earliest policy alone, so that no change enrols its own signer.
-        return Terms(
-            policy.left_out,
-            (self.olds or [self.new])[-1].trust,
-            retries,
-            self.new.git.setup,
-            self._trace_blocks(),
-        )
+        trust, setup = (self.olds or [self.new])[-1].trust, self.new.git.setup
+        if own := self.new.config.projects.get(project, NO_PROJECT).setup:
+            setup = f"(\n{setup}\n) || exit\n{own}" if setup else own
+        return Terms(policy.left_out, trust, retries, setup, project, self._trace_blocks())
 
     def _trace_blocks(self) -> tuple[Edit, ...] | None:
         if self.new.git.trace == "block":
@@ -129,6 +126,8 @@ class Policies:
             "paths",
             f"rules.{subject.id}" if isinstance(subject, Rule) else "claims",
         }
+        if root := demand.terms.project:
+            names |= {"projects", f"claims.{root}", f"trackers.{root}"}
         names |= {d.need.origin for d in earlier if d.need.own} if not need.own else set()
         names |= {"judge", "evaluator"} if kind_of(need.check).rung == "judge" else set()
         related = tuple(edit for edit in self._all_edits(old) if edit.name in names)

@@ -66,12 +66,12 @@ def in_scope(policies: Policies, policy: Policy, judge: bool) -> dict[str, list[
 def demands_of(
     policies: Policies, policy: Policy, rule: Rule, needs: Iterable[Need], paths: tuple[str, ...]
 ) -> list[Demand]:
-    change, terms = policies.change, policies.terms(policy)
+    change, terms = policies.change, policies.terms(policy, root := policy.config.project_of(rule.id))
     before = change.parents[0] if change.parents else ""
     # A rule that is about trackers must see them, unless it is about every file and so about each tick.
     if (
         rule.paths
-        and not globs(rule.paths).matches(f"{RECEIPTS}/any.json")
+        and not globs(rule.paths).matches(f"{root}/{RECEIPTS}/any.json".lstrip("/"))
         and globs(terms.left_out).among(paths)
     ):
         seen = (f"!{glob}" for glob in rule.paths if not glob.startswith("!"))

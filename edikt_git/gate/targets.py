@@ -19,7 +19,7 @@ from edikt_git.phrases import some
 from edikt_git.policy import Policy, criteria
 from edikt_git.policy.governance import sidecars
 from edikt_git.policy.requirements import judged_needs, own_needs, rule_needs
-from edikt_git.trackers.read import read
+from edikt_git.trackers.read import read_at, read_tree
 
 ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9._-]{0,79}").fullmatch
 PHASE = re.compile(r"[0-9]+(\.[0-9]+)?[a-z]?", re.I).fullmatch
@@ -34,8 +34,7 @@ def _files(policy: Policy, *formats: str) -> dict[str, str]:
 
 
 def _items(policy: Policy, path: str) -> tuple[Item, ...]:
-    oid = policy.repo.lookup(policy.tree, path)
-    return read(policy.repo, policy.formats, path, oid) if oid else ()
+    return tuple(read_at(policy.repo, policy.formats, policy.tree, path))
 
 
 def split(policy: Policy, target: str) -> tuple[str, str] | None:
@@ -44,6 +43,31 @@ def split(policy: Policy, target: str) -> tuple[str, str] | None:
         if policy.formats.of(path := from_root(policy.repo, target[:cut])):
             return path, target[cut + 1 :]
     return None
+
+
+def here(policy: Policy) -> str:
+    """The project whose folder the command was started in, if any."""
+    return policy.config.project_of(from_root(policy.repo, ".") + "/")
+
+
+def local(policy: Policy, name: str) -> str:
+    """Inside a project's folder, its own check or rule of that name."""
+    own = f"{here(policy)}/{name}"
+    return own if own in policy.git.checks or rules_named(policy, own) else name
+
+
+def by_id(policy: Policy, id: str) -> tuple[str, str] | None:
+    """The tracker and the id of the one item that has it."""
+    items = [
+        item for item in read_tree(policy.repo, policy.formats, policy.tree)[0] if item.id.lower() == id.lower()
+    ]
+    near = [item for item in items if policy.config.project_of(item.file) == here(policy)]
+    names = list(dict.fromkeys((item.file, item.id) for item in near or items))
+    if names[1:]:
+        raise EdiktError(
+            f"{len(names)} items have the id {id}. Name one: {some(map('#'.join, names), 5)}", USAGE
+        )
+    return names[0] if names else None
 
 
 def items_at(policy: Policy, path: str, id: str) -> list[Item]:
@@ -55,6 +79,19 @@ def rules_named(policy: Policy, name: str) -> list[Rule]:
     return [rule for rule in policy.rules if name in (rule.id, rule.alias, rule.id.partition(":")[0])]
 
 
+def _plans(policy: Policy, name: str, tracker: tuple[str, str] | None) -> list[str]:
+    """Those of that name or file; with neither, all."""
+    plans = [
+        re.sub(r"-criteria\.yaml$", ".md", path) for path in _files(policy, "edikt-plan", "edikt-criteria")
+    ]
+    wanted = {f"{prefix}{name}.md".lower() for prefix in ("", "plan-")}
+    return [
+        p
+        for p in plans
+        if (p == tracker[0] if tracker else not name or posixpath.basename(p).lower() in wanted)
+    ]
+
+
 def plan_items(policy: Policy, typed: str, phase: str | None) -> list[Item]:
     """The phases, then the boxes of their criteria. A phase needs no row in the progress table."""
     tracker = split(policy, typed)
@@ -62,17 +99,19 @@ def plan_items(policy: Policy, typed: str, phase: str | None) -> list[Item]:
         raise EdiktError(
             "a plan's id is letters, digits and ._-, and a phase is a number such as 2 or 2a", USAGE
         )
-    plans = [
-        re.sub(r"-criteria\.yaml$", ".md", path) for path in _files(policy, "edikt-plan", "edikt-criteria")
-    ]
-    wanted = {f"{prefix}{typed}.md".lower() for prefix in ("", "plan-")}
-    found = [p for p in plans if (p == tracker[0] if tracker else posixpath.basename(p).lower() in wanted)]
-    if not found:
-        known = some(dict.fromkeys(posixpath.basename(path)[5:-3] for path in plans), 8)
+    if not (found := _plans(policy, typed, tracker)):
+        known = some(dict.fromkeys(posixpath.basename(path)[5:-3] for path in _plans(policy, "", None)), 8)
         raise EdiktError(
-            f"no plan, rule or check is called {typed}" + (f"; the plans are {known}" if known else "")
+            f"no plan, rule, check or item is called {typed}" + (f"; the plans are {known}" if known else "")
         )
-    path = min(found, key=lambda path: (not _items(policy, path), path.count("/")))  # Not an archived one.
+    path = min(
+        found,
+        key=lambda path: (
+            not _items(policy, path),
+            policy.config.project_of(path) != here(policy),
+            path.count("/"),
+        ),
+    )  # Not an archived one.
     items, blank = _items(policy, path), Item(path, "", "", 1, False, "phase")
     source = criteria.source_of(policy.repo, policy.tree, blank, policy.config.folders.plans)
     oid = source and policy.repo.lookup(policy.tree, source)
@@ -101,6 +140,7 @@ def _of_rule(policies: Policies, rule: Rule) -> list[Demand]:
 def _of_target(policies: Policies, target: str, phase: str | None) -> list[Demand]:
     policy = policies.new
     if phase is None:
+        target = local(policy, target)
         if tracker := split(policy, target):
             if not (items := items_at(policy, *tracker)):
                 known = some((item.id for item in _items(policy, tracker[0])), 8)
@@ -109,6 +149,8 @@ def _of_target(policies: Policies, target: str, phase: str | None) -> list[Deman
         checks = [Rule(target, require=(target,))] if target in policy.git.checks else []
         if rules := rules_named(policy, target) or checks:
             return [demand for rule in rules for demand in _of_rule(policies, rule)]
+        if not _plans(policy, target, None) and (tracker := by_id(policy, target)):
+            return _of_items(policies, items_at(policy, *tracker))
         if "/" in target or "#" in target:
             raise EdiktError(f"{target} is not in a tracker; `edikt-git doctor` lists them", USAGE)
     return _of_items(policies, plan_items(policy, target, phase))
@@ -211,3 +253,10 @@ def from_files(policies: Policies) -> Case:
     unchecked = [replace(demand, need=Need("unchecked", UNCHECKED)) for demand in reversed(claims.values())]
     kept = (demand for demand in case.demands if kind_of(demand.check).reads == "files")
     return replace(case, demands=(*unchecked, *kept), edits=(), history=False)
+
+
+def tracker_of(policy: Policy, target: str) -> tuple[str, str] | None:
+    """The tracker and id that a target names, unless it names a rule or the policy."""
+    if target == "policy" or rules_named(policy, target):
+        return None
+    return split(policy, target) or by_id(policy, target)

@@ -78,7 +78,7 @@ def without_taken_back(walk: Walk, case: Case, traces: Mapping[Claim, Trace]) ->
         return bool(work) and all((walk.repo.lookup(walk.tip.tree, e.path) or "") == e.old for e in work)
 
     gone = {
-        claim: skip(claim, demands[0].change, TAKEN_BACK)
+        claim: skip(claim, demands[0].change, TAKEN_BACK, demands[0].terms.project)
         for claim, demands in walk.claims.items()
         if demands[0].binding and taken_back(claim, demands[0].change)
     }

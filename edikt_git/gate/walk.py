@@ -1,6 +1,6 @@
 """One walk through a range, gathering its claims and what they demand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -19,7 +19,7 @@ from edikt_git.git.revisions import independent, listed
 from edikt_git.model import Change, Check, Claim, Demand, Dropped, Edit, Item, Need, Span, Terms, Watch
 from edikt_git.policy import Policy, load_config, policy_at, policy_of
 from edikt_git.policy.config import CONFIG, Config
-from edikt_git.trackers.read import read
+from edikt_git.trackers.read import read_at
 
 BEFORE_ADOPTION, WITHDRAWN = Check("skip", "before adoption"), Check("skip", "withdrawn")
 
@@ -108,7 +108,7 @@ class Walk:
         for claim, demands in self.claims.items():
             items = self.items_at_tip(claim)
             if items and demands[0].check != BEFORE_ADOPTION and not any(item.done for item in items):
-                self.claims[claim] = [skip(claim, demands[0].change, WITHDRAWN)]
+                self.claims[claim] = [skip(claim, demands[0].change, WITHDRAWN, demands[0].terms.project)]
 
     def _worth_reading(self, watch: Watch) -> Iterator[tuple[Change, Config | None]]:
         """The commits that touch a tracker or the config. Of the others it keeps what a range needs."""
@@ -116,7 +116,7 @@ class Walk:
         earliest = [policy_at(self.repo, commit, self.config).formats for commit in self.base]
         for done, change in enumerate(self.changes()):
             commit, paths = change.commit or "", [entry.path for entries in change.diffs for entry in entries]
-            known = settled.get(change.parents[0]) if change.parents and CONFIG not in paths else None
+            known = settled.get(change.parents[0]) if change.parents and not _edits_config(paths) else None
             settled[commit] = known or policy_at(self.repo, commit, self.config)
             if not known or (earliest and any(any(map(each.of, paths)) for each in earliest)):
                 yield change, self.config
@@ -159,7 +159,7 @@ class Walk:
             self.others += claims.started() if self.strict else []
         found = found if self.span.judges(change.commit) else {}
         self.claims |= found
-        if not self.strict and CONFIG in change.entries and self.span.judges(change.commit):
+        if not self.strict and _edits_config(change.entries) and self.span.judges(change.commit):
             self.edited[change.commit or ""] = [edit for old in policies.olds for edit in policies.edits(old)]
         self.story_of |= {claim: self.stories.of(claim.item) for claim in found}
         self.unreadable.update(found if policies.new.problems else ())
@@ -168,6 +168,8 @@ class Walk:
             self.problems.setdefault((problem.file, problem.line, problem.cause), found_problem)
 
     def _still_broken(self, path: str) -> bool:
+        if self.final.formats.is_new(path):  # No gate reads it, and it may be anyone's file.
+            return False
         try:
             self._items(path)
         except MalformedError:
@@ -176,8 +178,7 @@ class Walk:
 
     def _items(self, path: str) -> dict[Name, Item]:
         if path not in self._at_tip:
-            oid = self.repo.lookup(self.tip.tree, path)
-            items = read(self.repo, self.final.formats, path, oid) if oid else ()
+            items = read_at(self.repo, self.final.formats, self.tip.tree, path)
             self._at_tip[path] = {name_of(item): item for item in items}
         return self._at_tip[path]
 
@@ -203,8 +204,12 @@ class Walk:
         return found
 
 
-def skip(claim: Claim, change: Change, check: Check) -> Demand:
-    return Demand(claim, Need(check.run, check), change, Terms(()))
+def _edits_config(paths: Iterable[str]) -> bool:
+    return any(path.endswith(CONFIG) for path in paths)
+
+
+def skip(claim: Claim, change: Change, check: Check, project: str = "") -> Demand:
+    return Demand(claim, Need(check.run, check), change, Terms((), project=project))
 
 
 def adoption(repo: Repo, tip: str) -> str:

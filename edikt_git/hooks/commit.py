@@ -6,6 +6,7 @@ from edikt_git import gate
 from edikt_git.gate.modes import GATE, Flags, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import next_commit
+from edikt_git.model import FLAGGED
 from edikt_git.report import text
 from edikt_git.report.data import describe
 from edikt_git.report.terminal import QUIET_FOR, say, watcher
@@ -14,7 +15,7 @@ from edikt_git.report.terminal import QUIET_FOR, say, watcher
 def pre_commit(repo: Repo, stashed: bool = False) -> int:
     change = next_commit(repo)
     verdict, verify = gate.verdict(repo, Scope(pending=change), GATE, watched(repo)), ""
-    if not verdict.allowed:
+    if not verdict.allowed or any(r.trace and r.trace.verdict in FLAGGED for r in verdict.rulings):
         from edikt_git.hooks.refusal import second_look
 
         verdict, verify = second_look(repo, verdict, stashed)

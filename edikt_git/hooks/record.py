@@ -1,7 +1,6 @@
 """The post-commit hook: the note on the commit that was made."""
 
 import os
-from contextlib import suppress
 
 from edikt_git import files, gate
 from edikt_git.gate.advice import advised
@@ -9,7 +8,7 @@ from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import NOTE, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import single
-from edikt_git.model import Claim, Verdict
+from edikt_git.model import Claim
 from edikt_git.phrases import count
 from edikt_git.report.terminal import say
 
@@ -28,14 +27,19 @@ def post_commit(repo: Repo) -> int:
     faults = " and ".join(
         count(*kind) for kind in ((claims, "unproven claim"), (rules, "broken rule")) if kind[0]
     )
-    if faults:
-        advice = _after_commit(repo, verdict) if claims else "See `edikt-git show`."
+    if faults and not _told_in_rebase(repo, faults):
+        advice = f"Run `{advised(repo, verdict)[1]}`." if claims else "See `edikt-git show`."
         say([f"edikt-git: {commit[:10]} has {faults}, and cannot be pushed yet.", advice], error=True)
     return 0
 
 
-def _after_commit(repo: Repo, verdict: Verdict) -> str:
-    with suppress(FileNotFoundError):
-        onto = files.read(os.path.join(repo.git_dir, "rebase-merge", "onto")).decode()
-        return f"When the rebase has ended, run `edikt-git verify --since {onto[:12]} --at HEAD`."
-    return f"Run `{advised(repo, verdict)[1]}`."
+def _told_in_rebase(repo: Repo, faults: str) -> bool:
+    """Advice comes once in a rebase. git removes our mark with the rest of its state."""
+    if not os.path.isdir(state := os.path.join(repo.git_dir, "rebase-merge")):
+        return False
+    if not os.path.exists(mark := os.path.join(state, "edikt-told")):
+        files.write(mark, b"")
+        command = f"edikt-git verify --since {files.read(os.path.join(state, 'onto')).decode()[:12]} --at HEAD"
+        said = f"edikt-git: a rebased commit has {faults}, and later ones may too."
+        say([said, f"When the rebase has ended, run `{command}`."], error=True)
+    return True

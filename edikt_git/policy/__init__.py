@@ -1,6 +1,7 @@
 """Policy as one tree has it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from edikt_git.git.diffs import commits
 from edikt_git.git.repo import Repo
 from edikt_git.globs import escape
 from edikt_git.model import Change, Check, Governance, Rule, Trust
+from edikt_git.policy import projects
 from edikt_git.policy.cache import cached
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
@@ -26,9 +28,20 @@ class Policy:
     def __init__(self, repo: Repo, tree: str, history: Sequence[str], config: Config | None = None) -> None:
         self.repo, self.tree, self.history = repo, tree, tuple(history)
         self.problems: list[Problem] = []
-        self.config = config or self.readable(CONFIG, load_config) or NO_CONFIG
+        self.config = config or self._with_projects(self.readable(CONFIG, load_config) or NO_CONFIG)
         self.git = self.config.git
         self.formats, self.left_out = _files(self.config)
+
+    def _with_projects(self, top: Config) -> Config:
+        if not top.git.projects:
+            return top
+        found = projects.config_files(self.repo, self.tree, top)
+        top_id = self.repo.lookup(self.tree, CONFIG)
+        with suppress(MalformedError):
+            if not self.problems:
+                return _merged(self.repo, top, top_id, tuple(found.items()))
+        own = {root: self.readable(f"{root}/{CONFIG}", _parsed) or NO_CONFIG for root in found}
+        return projects.merged(top, own)
 
     def readable(self, path: str, load: Callable[[Repo, str, str], T]) -> T | None:
         """The file as `load` reads it or, where it is broken, its last version that parses."""
@@ -57,18 +70,17 @@ class Policy:
 
     @cached_property
     def governance(self) -> Governance:
-        folders = self.config.folders.governance
-        ids = tuple(self.repo.lookup(self.tree, path) for path in (*folders, ".claude/rules", ".claude/skills"))
-        if (self.repo, folders, ids) not in _governance:
-            _governance[self.repo, folders, ids] = (
-                cached(self.repo, (folders, ids), Governance, self._read_governance) if any(ids[:-1]) else NONE
-            )
-        return _governance[self.repo, folders, ids]
-
-    def _read_governance(self) -> Governance:
-        from edikt_git.policy.governance import read
-
-        return read(self.repo, self.tree, self.config.folders.governance)
+        repo, config = self.repo, self.config
+        top = _governance(repo, self.tree, config.folders.governance)
+        if not config.git.projects:
+            return top
+        folders = {root: project.governance for root, project in config.projects.items()}
+        names = {folder.partition("/")[0] for each in {*folders.values(), USUAL} for folder in each} | {
+            ".claude"
+        }
+        trees = {r: t for name in names for r, t in projects.with_folder(repo, self.tree, config, name).items()}
+        own = {root: _governance(repo, trees[root], folders.get(root, USUAL)) for root in sorted(trees)}
+        return _joined(top, tuple((root, found) for root, found in own.items() if found is not NONE))
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -90,7 +102,36 @@ class Policy:
 
 
 NONE = Governance()
-_governance: dict[object, Governance] = {}
+USUAL = NO_CONFIG.folders.governance
+_read: dict[object, Governance] = {}
+
+
+def _governance(repo: Repo, tree: str, folders: tuple[str, ...]) -> Governance:
+    def parse() -> Governance:
+        from edikt_git.policy.governance import read
+
+        return read(repo, tree, folders)
+
+    ids = tuple(repo.lookup(tree, path) for path in (*folders, ".claude/rules", ".claude/skills"))
+    if (repo, folders, ids) not in _read:
+        _read[repo, folders, ids] = cached(repo, (folders, ids), Governance, parse) if any(ids[:-1]) else NONE
+    return _read[repo, folders, ids]
+
+
+@lru_cache(maxsize=4096)
+def _joined(top: Governance, own: tuple[tuple[str, Governance], ...]) -> Governance:
+    return projects.with_governance(top, dict(own)) if own else top
+
+
+@lru_cache(maxsize=4096)
+def _merged(repo: Repo, top: Config, top_id: str, found: tuple[tuple[str, str], ...]) -> Config:
+    """One cached value for all projects, so that a commit in one of hundreds parses none."""
+
+    def parse() -> Config:
+        own = {root: _parsed(repo, f"{root}/{CONFIG}", oid) for root, oid in found}
+        return projects.merged(top, own)
+
+    return cached(repo, (top_id, found), Config, parse)
 
 
 @lru_cache(maxsize=64)
@@ -100,20 +141,24 @@ def policy_at(repo: Repo, commit: str, config: Config | None = None) -> Policy:
 
 @lru_cache(maxsize=4096)
 def load_config(repo: Repo, path: str, oid: str) -> Config:
-    def parse() -> Config:
-        from edikt_git.policy.config_reader import parse
+    return cached(repo, oid, Config, lambda: _parsed(repo, path, oid))
 
-        return parse(repo.document(oid, path), path)
 
-    return cached(repo, oid, Config, parse)
+@lru_cache(maxsize=4096)
+def _parsed(repo: Repo, path: str, oid: str) -> Config:
+    from edikt_git.policy.config_reader import parse
+
+    return parse(repo.document(oid, path), path, project=path != CONFIG)
 
 
 @lru_cache(maxsize=4096)
 def _files(config: Config) -> tuple[Formats, tuple[str, ...]]:
     """The trackers, and every file that is never an input of a check."""
-    known = formats(config.folders, config.git.trackers)
+    more = projects.trackers(config) if config.git.projects else ()
+    known = formats(config.folders, config.git.trackers + more, config.everything)
     verdicts = [f"{escape(folder)}/verdicts/**" for folder in config.folders.plans]
-    return known, (*known.globs, *verdicts, f"{RECEIPTS}/**", f"{STATE}/**", ".codex/verification*/**")
+    ours = (*verdicts, f"{RECEIPTS}/**", f"{STATE}/**", ".codex/verification*/**")
+    return known, (*known.globs, *ours, *known.side_files)
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from edikt_git.globs import globs
 from edikt_git.kinds import KINDS
 from edikt_git.model import Improves, Posture
 from edikt_git.trackers.formats import Folders, Tracker
@@ -97,6 +98,7 @@ class Git(Section, frozen=True):
     claims: tuple[ClaimEntry, ...] = ()
     trackers: tuple[Tracker, ...] = ()
     rules: tuple[RuleEntry, ...] = ()
+    projects: tuple[str, ...] = ()
     on_commit: Literal["refuse", "verify", "warn"] = "refuse"
     trace: Literal["off", "warn", "block"] = "warn"
     jobs: int = 1
@@ -133,6 +135,25 @@ class Config(Struct, frozen=True, eq=False):
     folders: Folders = folders({})
     evaluator: Evaluator = Evaluator()
     quality_gates: bool = True
+    projects: "dict[str, Project]" = {}  # Those with a config of their own. `git` holds their checks and rules.
+    everything: bool = False  # Every known tracker is read, also where no gate would read it.
+
+    def project_of(self, path: str) -> str:
+        """The folder of the project that a path lies in, or nothing for the top."""
+        if self.git.projects:
+            wanted, parts = globs(self.git.projects), path.split("/")
+            return next(filter(wanted.matches, ("/".join(parts[:n]) for n in range(1, len(parts)))), "")
+        return ""
+
+
+class Project(Struct, frozen=True):
+    """The rest of a project's config, with every path from the top."""
+
+    claims: tuple[ClaimEntry, ...] = ()
+    trackers: tuple[Tracker, ...] = ()
+    setup: str = ""
+    timeout: float | None = None
+    governance: tuple[str, ...] = ()  # From the project's folder.
 
 
 def seconds(duration: str | float) -> float:

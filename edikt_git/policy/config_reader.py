@@ -26,10 +26,11 @@ from edikt_git.policy.config import (
 )
 
 BUILT_IN = ("approval", "contract", "named-paths")
+PROJECT_KEYS = ("checks", "claims", "rules", "trackers", "setup", "timeout")
 WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-def parse(text: str, file: str) -> Config:
+def parse(text: str, file: str, project: bool = False) -> Config:
     top = load_yaml(text, file)
     if top is None:
         return Config()
@@ -48,6 +49,8 @@ def parse(text: str, file: str) -> Config:
         path = ["git", *(int(n) if n else key for key, n in re.findall(r"\.(\w+)|\[(\d+)\]", place))]
         reader.fail(path, f"{_name(path)}: {cause}")
     reader.validate(git)
+    if project:
+        reader.as_project(git)
 
     evaluator, features = reader.section("evaluator"), reader.section("features")
     paths = {k: posixpath.normpath(v) for k, v in reader.section("paths").items() if k in (*FOLDERS, "plans")}
@@ -144,6 +147,11 @@ class Reader:
             self.globs(["git", "claims", n], claim.paths)
         for n, tracker in enumerate(git.trackers):
             self.globs(["git", "trackers", n], tracker.paths)
+        self.globs(["git", "projects"], git.projects)
+        if any("**" in glob or glob.strip("./ ") == "" or ".." in glob for glob in git.projects):
+            self.fail(
+                ["git", "projects"], "projects: names folders below the top, such as packages/*, without **"
+            )
         seen = set()
         for n, rule in enumerate(git.rules):
             if rule.id in seen:
@@ -160,6 +168,15 @@ class Reader:
             self.positive(["git", "judge", "timeout"], judge.timeout)
             if bool(judge.command) == bool(judge.url) or (judge.url and not judge.model):
                 self.fail(["git", "judge"], "git.judge is claude, {command: ...} or {url: ..., model: ...}")
+
+    def as_project(self, git: Git) -> None:
+        for key in msgspec.to_builtins(git):
+            if key not in PROJECT_KEYS:
+                self.fail(["git", key], f"{key}: holds for the whole repository; set it in the top's config")
+        if any("contract" in entry.require for entry in git.claims) or any(
+            "contract" in r.require for r in git.rules
+        ):
+            self.fail(["git"], "the contract is the whole repository's; require it in the top's config")
 
     def positive(self, path: list[Any], value: str | float | None) -> None:
         try:

@@ -68,6 +68,12 @@ def _pieces(config: Config, governance: Governance) -> Iterator[tuple[str, objec
             yield from ((f"rules.{rule.pop('id')}", rule) for rule in value)
         else:
             yield name, value
+    for root, project in config.projects.items():
+        yield from (
+            (f"{name}.{root}", value)
+            for name in ("claims", "trackers", "setup")
+            if (value := getattr(project, name))
+        )
     yield "paths", config.folders
     yield "evaluator", config.evaluator
     for rule in governance.rules:

@@ -8,12 +8,14 @@ from edikt_git.globs import globs
 from edikt_git.kinds import kind_of
 from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule, json_line
 from edikt_git.policy import Policy
-from edikt_git.policy.config import CheckEntry
+from edikt_git.policy.config import CheckEntry, Project
+from edikt_git.policy.projects import under, witness_in
 
 INFORMATIONAL = Check("skip", "informational")
 NO_CHECK = Check("approval", "no check")  # A claim's last resort.
 USUAL_TESTS = ("**/{test,tests,spec,__tests__}/**", "**/{test_*,*_test.*,*.test.*,*.spec.*,conftest.py}")
 NOT_JUDGED = "Nothing was judged: git.judge is not set."
+NO_PROJECT = Project()
 HOST_AGENT = "subagent"
 EDIKT_TIMEOUT, CONFIG_TIMEOUT = 30.0, 600.0
 
@@ -46,21 +48,23 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
 
 def own_needs(policy: Policy, item: Item) -> list[Need]:
     """Its criteria, with a `skip` for each that is not run, and the checks written on the item itself."""
-    timeout = policy.git.timeout or EDIKT_TIMEOUT
+    root = policy.config.project_of(item.file)
+    timeout = policy.config.projects.get(root, NO_PROJECT).timeout or policy.git.timeout or EDIKT_TIMEOUT
+    place: tuple[str, tuple[str, ...]] = (root, under(root, ())) if root else (".", ())
     needs = []
     if item.kind != "task":
         from edikt_git.policy import criteria
 
         source = criteria.source_of(policy.repo, policy.tree, item, policy.config.folders.plans)
         for found in criteria.select(policy.readable(source, criteria.read) or (), item) if source else ():
-            check = Check("command", found.command, timeout=timeout)
+            check = Check("command", found.command, *place, timeout=timeout)
             if found.informational or not found.command:
                 check = Check("skip", "informational" if found.informational else "operational")
             needs.append(
                 Need(found.id, check, found.statement, f"{criteria.label(source or '')}#{found.id}", own=True)
             )
-    inline = [Check("command", command, timeout=timeout) for command in item.verify]
-    inline += [Check("witness", witness) for witness in item.witness]
+    inline = [Check("command", command, *place, timeout=timeout) for command in item.verify]
+    inline += [Check("witness", witness_in(root, witness) if root else witness) for witness in item.witness]
     for n, check in enumerate(inline):
         id = ("verify" if check.kind == "command" else "witness") + (f"-{n + 1}" if n else "")
         needs.append(Need(id, check, check.run, f"{item.scope or item.file}#{item.id} {id}", own=True))
@@ -73,14 +77,15 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
         return needs
     if item.kind == "phase" and policy.judge and policy.config.evaluator.phase_end:
         needs += judged_needs(policy, needs, "judge")
-    entries = [entry for entry in policy.git.claims if globs(entry.paths).matches(item.file)]
+    project = policy.config.projects.get(policy.config.project_of(item.file), NO_PROJECT)
+    entries = [entry for entry in policy.git.claims + project.claims if globs(entry.paths).matches(item.file)]
     needs += [
         need for entry in entries for name in entry.require for need in required(policy, name, entry.posture)
     ]
     if not any(need.posture == "block" and is_proof(need.check) for need in needs):
         posture: Posture = max((entry.posture for entry in entries), key=POSTURES.index, default="block")
         needs.append(Need("approval", NO_CHECK, posture=posture))
-    return needs
+    return [replace(need, posture="warn") for need in needs] if policy.formats.is_new(item.file) else needs
 
 
 def is_proof(check: Check) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 import msgspec
 
+from edikt_git import files
 from edikt_git.model import Watch, json_line
 
 Json = dict[str, Any]
@@ -34,8 +35,13 @@ def say(lines: Iterable[str], error: bool = False) -> None:
         if coloured and (mark := line.lstrip()[:2].strip()) in COLOURS:
             line = line.replace(mark, f"\x1b[{COLOURS[mark]}m{mark}\x1b[0m", 1)
         shown.append(line.rstrip() + "\n")
-    stream.write("".join(shown))
-    stream.flush()
+    write("".join(shown), stream)
+
+
+def write(text: str, stream: TextIO) -> None:
+    with files.naming("standard output" if stream is sys.stdout else "standard error"):
+        stream.write(text)
+        stream.flush()
 
 
 def as_json(value: object) -> str:

@@ -1,0 +1,124 @@
+"""`status`: what is open, what it will take, and which ticks do not hold yet."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from msgspec.structs import replace
+
+from edikt_git import gate
+from edikt_git.checks import grouped
+from edikt_git.errors import USAGE, EdiktError
+from edikt_git.gate import targets
+from edikt_git.gate.modes import LOOK, Flags, Scope
+from edikt_git.git import revisions
+from edikt_git.git.repo import Repo
+from edikt_git.git.revisions import ROOT
+from edikt_git.git.worktree import disk_change, from_root
+from edikt_git.kinds import kind_of
+from edikt_git.model import PASSING, Claim, Item, Verdict
+from edikt_git.phrases import count, some
+from edikt_git.policy import Policy, policy_of
+from edikt_git.policy.requirements import claim_needs
+from edikt_git.policy.unconfigured import unconfigured
+from edikt_git.report import Output, text
+from edikt_git.report.data import describe
+from edikt_git.report.terminal import Json, plain
+from edikt_git.trackers.read import read_tree
+from edikt_git.trackers.words import is_open
+
+FEATURES, ITEMS = 5, 2  # As many as fit a screen.
+
+
+def run(repo: Repo, flags: Flags, target: str | None) -> Output:
+    change, head = disk_change(repo), repo.resolve("HEAD")
+    config = unconfigured(repo, change.tree, head)
+    policy = policy_of(repo, change, config)
+    items, problems = read_tree(repo, policy.formats, change.tree)
+    meant = _meant(policy, target)
+    items = [item for item in items if meant(item)]
+
+    span = revisions.recent(repo, head) if head else None
+    whole = gate.verdict(
+        repo, Scope(span, change if change.entries or not span else None, config=config), LOOK, flags
+    )
+    claims = (r for r in whole.rulings if isinstance(r.subject, Claim) and meant(r.subject.item))
+    waiting = tuple(r for r in claims if r.status not in PASSING or (r.trace and r.trace.verdict == "missing"))
+    verdict = replace(whole, rulings=waiting, problems=(*policy.problems, *problems), edits=(), notices=())
+
+    needs = cache(lambda item: _needs(policy, item))
+    open_ = [
+        # Most items of a file need the same, and thousands may be open.
+        {"file": i.file, "id": i.id, "title": i.title, "line": i.line, "needs": needs(_alike(i))}
+        for i in items
+        if is_open(i)
+    ]
+    report = describe(verdict)
+    report = {
+        "items": open_,
+        **{key: report[key] for key in ("claims", "problems", "dropped")},
+        "next": _next(repo, policy, verdict, open_),
+    }
+    return Output(
+        report, lambda: _lines(report, describe(verdict), sum(item.done for item in items), bool(target))
+    )
+
+
+def _meant(policy: Policy, target: str | None) -> Callable[[Item], bool]:
+    """A tracker, an item, a folder or a feature; by default, the project that we are in."""
+    if not (target := target or targets.here(policy)):
+        return lambda item: True
+    folder, known = from_root(policy.repo, target), read_tree(policy.repo, policy.formats, policy.tree)[0]
+
+    def in_it(item: Item) -> bool:
+        return (
+            item.file.startswith(f"{folder}/")
+            or folder == "."
+            or item.scope.lower() in (target.lower(), f"plan-{target.lower()}")
+        )
+
+    if any(map(in_it, known)) or target == targets.here(policy):
+        return in_it
+    if not (named := targets.split(policy, target) or targets.by_id(policy, target)):
+        raise EdiktError(f"no tracker, feature or item is called {target}", USAGE)
+    return lambda item: item.file == named[0] and named[1].lower() in ("", item.id.lower())
+
+
+def _alike(item: Item) -> Item:
+    plain = item.kind == "task" and not item.verify and not item.witness
+    return Item(item.file, "", "", 0, False) if plain else item
+
+
+def _needs(policy: Policy, item: Item) -> list[str]:
+    """By the ids that its checks will have."""
+    needs = (need for need in claim_needs(policy, item) if need.posture != "shadow")
+    return list(dict.fromkeys(need.id for need in needs if kind_of(need.check).always != "passes"))
+
+
+def _next(repo: Repo, policy: Policy, verdict: Verdict, open_: list[Json]) -> str | None:
+    """A command that helps, if any does."""
+    if not policy.config.adopted and not policy.problems:
+        return "edikt-git init --strict"
+    unmet = [ruling for ruling in verdict.rulings if ruling.remedy == "verify"]
+    if not unmet or any(problem.blocks for problem in verdict.problems):
+        return None
+    if all(isinstance(r.subject, Claim) and not r.subject.commit for r in unmet):
+        return "git commit" if policy.git.on_commit == "verify" else "edikt-git verify"
+    return f"edikt-git verify --since {verdict.base[0][:12] if verdict.base else ROOT}"
+
+
+def _lines(report: Json, whole: Json, done: int, in_full: bool) -> Iterator[str]:
+    files = grouped(report["items"], lambda item: item["file"])
+    yield f"{count(len(report['items']), 'open item')} in {count(len(files), 'file')}; {done} done."
+    for items in files if in_full else files[:FEATURES]:
+        yield f"  {items[0]['file']}: {len(items)} open"
+        for item in items if in_full else items[:ITEMS]:
+            yield f"    {item['id']}  {plain(item['title'], 60)}   needs {some(item['needs']) or 'nothing'}"
+    if not in_full and (files[FEATURES:] or any(items[ITEMS:] for items in files)):
+        yield "  `edikt-git status FILE` lists all of a file's, and `--json` every one."
+    if report["claims"]:
+        yield from ("", f"Ticked on disk or not pushed, and not holding yet: {len(report['claims'])}")
+    yield from text.body(whole | {"claims": report["claims"] if in_full else report["claims"][:3]}, False)
+    if report["next"]:
+        yield from ("", f"Next: {report['next']}")
+    elif report["claims"] or any(problem["blocks"] for problem in report["problems"]):
+        yield from ("", "Next: mend what is marked above, or reopen the item.")

@@ -1,0 +1,141 @@
+"""The projects of a monorepo: finding them, and taking their configs into the top's."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from msgspec.structs import replace
+
+from edikt_git.git.repo import TREE, Repo
+from edikt_git.globs import Globs, escape, globs
+from edikt_git.model import Governance
+from edikt_git.policy.config import CONFIG, CheckEntry, Config, Git, Project, folders
+from edikt_git.trackers.formats import Tracker, formats
+
+PATH_WITNESSES = ("clean", "committed", "path", "untouched")
+
+
+def config_files(repo: Repo, tree: str, top: Config) -> dict[str, str]:
+    """For each project with a config of its own, that file's id."""
+    roots = dict(_folders(repo, tree, globs(top.git.projects), ""))
+    folder, name = CONFIG.split("/")
+    return _inside(repo, _inside(repo, roots, folder, TREE), name, b"100")
+
+
+def _folders(repo: Repo, tree: str, wanted: Globs, prefix: str) -> Iterator[tuple[str, str]]:
+    for name, (mode, oid) in repo.entries(tree).items():
+        if mode == TREE and wanted.matches(name):
+            yield prefix + name, oid.hex()
+        elif mode == TREE and not wanted.folder(name).nothing:
+            yield from _folders(repo, oid.hex(), wanted.folder(name), f"{prefix}{name}/")
+
+
+@cache
+def _known(repo: Repo, name: str) -> dict[str, str]:
+    return {}
+
+
+def _inside(repo: Repo, trees: dict[str, str], name: str, mode: bytes) -> dict[str, str]:
+    """The id of `name` in each tree that has it. The next commit changes few of them, so answers are kept."""
+    known, wanted, size = _known(repo, name), b" %s\0" % name.encode(), len(repo.empty_tree) // 2
+    for tree, rows in repo.rows([tree for tree in set(trees.values()) if tree not in known]).items():
+        found = (row for row in rows if row.lstrip(b"0").startswith(mode) and row[:-size].endswith(wanted))
+        known[tree] = next((row[-size:].hex() for row in found if row[:-size].count(b" ") == 1), "")
+    return {root: known[tree] for root, tree in trees.items() if known[tree]}
+
+
+def merged(top: Config, own: Mapping[str, Config]) -> Config:
+    """A project's checks and rules are named after its folder, as in packages/api/tests."""
+    checks, rules, projects = dict(top.git.checks), list(top.git.rules), {}
+    for root, config in own.items():
+        git = config.git
+
+        def required(names: tuple[str, ...], root: str = root, git: Git = git) -> tuple[str, ...]:
+            return tuple(f"{root}/{name}" if name in git.checks else witness_in(root, name) for name in names)
+
+        for name, given in git.checks.items():
+            check = CheckEntry(given) if isinstance(given, str) else given
+            checks[f"{root}/{name}"] = replace(
+                check,
+                cwd=posixpath.normpath(f"{root}/{check.cwd}"),
+                inputs=under(root, check.inputs),
+                tests=check.tests and under(root, check.tests),
+                timeout=check.timeout or git.timeout,
+                junit=under(root, (check.junit,))[0] if isinstance(check.junit, str) else check.junit,
+            )
+        rules += [
+            replace(
+                rule,
+                id=f"{root}/{rule.id}",
+                paths=under(root, rule.paths),
+                also_change=rule.also_change and under(root, rule.also_change),
+                require=required(rule.require),
+                directive=rule.directive and f"{root}/{rule.directive}",
+            )
+            for rule in git.rules
+        ]
+        claims = (replace(e, paths=under(root, e.paths), require=required(e.require)) for e in git.claims)
+        unusual = (t for t in formats(config.folders, git.trackers).trackers if t not in _usual())
+        projects[root] = Project(
+            tuple(claims),
+            tuple(replace(tracker, paths=under(root, tracker.paths)) for tracker in unusual),
+            git.setup and f"cd {_quoted(root)} || exit\n{git.setup}",
+            git.timeout,
+            config.folders.governance,
+        )
+    return replace(top, git=replace(top.git, checks=checks, rules=tuple(rules)), projects=projects)
+
+
+def _usual() -> tuple[Tracker, ...]:
+    return formats(folders({}), ()).trackers
+
+
+def trackers(config: Config) -> tuple[Tracker, ...]:
+    """Those that projects describe, then the usual ones in every project's folder."""
+    patterns = [pattern.strip().rstrip("/") for pattern in config.git.projects]
+    roots, skipped = ([p for p in patterns if p.startswith("!") == negated] for negated in (False, True))
+    usual = (
+        replace(
+            t, paths=(*(f"{root}/{path}" for root in roots for path in t.paths), *(f"{p}/**" for p in skipped))
+        )
+        for t in _usual()
+    )
+    return (*(tracker for project in config.projects.values() for tracker in project.trackers), *usual)
+
+
+def under(root: str, patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Globs that start at a project's folder. One may lead out of it, as ../shared/** does."""
+    patterns = patterns if any(not pattern.startswith("!") for pattern in patterns) else ("**", *patterns)
+    return tuple(
+        "!" * p.startswith("!")
+        + posixpath.normpath(f"{escape(root)}/{p.removeprefix('!').strip()}")
+        + "/" * p.endswith("/")
+        for p in patterns
+    )
+
+
+def witness_in(root: str, spec: str) -> str:
+    kind, _, path = spec.partition(":")
+    return f"{kind}:{root}/{path.strip()}" if kind.strip().lower() in PATH_WITNESSES else spec
+
+
+def with_governance(top: Governance, own: Mapping[str, Governance]) -> Governance:
+    """Each project's directives, on its folder and run from there."""
+    rules, problems = list(top.rules), list(top.problems)
+    for root, governance in own.items():
+        for rule in governance.rules:
+            checks = tuple(replace(check, cwd=root, inputs=under(root, ())) for check in rule.checks)
+            names = {key: f"{root}/{getattr(rule, key)}" for key in ("id", "alias", "source")}
+            rules.append(replace(rule, paths=under(root, rule.paths), checks=checks, **names))
+        problems += [replace(problem, file=f"{root}/{problem.file}") for problem in governance.problems]
+    return replace(top, rules=tuple(rules), problems=tuple(problems))
+
+
+def with_folder(repo: Repo, tree: str, config: Config, name: str) -> dict[str, str]:
+    """The projects that have a folder of this name, each with its own tree."""
+    roots = dict(_folders(repo, tree, globs(config.git.projects), ""))
+    return {root: roots[root] for root in _inside(repo, roots, name, TREE)}
+
+
+def _quoted(word: str) -> str:
+    return "'" + word.replace("'", "'\\''") + "'"
