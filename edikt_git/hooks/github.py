@@ -12,7 +12,7 @@ from edikt_git.hooks import ci, push
 from edikt_git.model import Span
 from edikt_git.report import markdown
 from edikt_git.report.annotations import workflow_commands
-from edikt_git.report.data import describe
+from edikt_git.report.full import in_full
 from edikt_git.report.terminal import Json, plain, say
 
 
@@ -27,7 +27,7 @@ def run(repo: Repo) -> int:
         _must_be_merged(repo, chosen, [os.environ.get("GITHUB_SHA", ""), f"refs/remotes/{ci.REMOTE}/{main}"])
         _use_key(repo, key, signer)
     verdict = ci.rerun(repo, chosen, sign=bool(key))
-    report, token = describe(verdict, chosen.name), os.urandom(16).hex()
+    report, token = in_full(repo, verdict, chosen, ["--rerun"]), os.urandom(16).hex()
     say([*workflow_commands(report), f"::stop-commands::{token}"])  # A check's output must not pass for one.
     code = push.tell(repo, verdict, "", error=False)
     say([f"::{token}::"])

@@ -56,7 +56,7 @@ def render(report: Json) -> str:
 
 
 def _sarif(report: Json) -> Json:
-    """GitHub rejects a file in which one result has no location, so a rule with no file is laid on the config."""
+    """GitHub rejects the whole file for a result with no location, so such a one is laid on the config."""
     results, notifications = [], []
     for found in _annotations(report):
         # In a SARIF message, brackets make links and braces make placeholders.

@@ -82,7 +82,7 @@ def check_words(claim: Json, check: Json) -> str:
     if check["status"] != "proven" or check["rung"] == "person":
         return f"{check['id']}: {check['detail'] or check['status'].replace('proven', 'met')}"
     elsewhere = f" at {check['commit'][:10]}" if check["commit"] not in (None, claim["commit"]) else ""
-    return f"{check['id']} ✓{elsewhere}" + ", flaky" * check["flaky"]
+    return f"{check['id']} ✓{elsewhere}{', flaky' * check['flaky']}"
 
 
 def alterations(claim: Json) -> list[str]:
@@ -130,7 +130,8 @@ def features(report: Json) -> dict[str, list[Json]]:
     for claim in report["claims"]:
         found.setdefault(feature(claim), []).append(claim)
     ranks = {name: n if STATES[name].heading else len(STATES) for n, name in enumerate(STATES)}
-    return dict(sorted(reversed(found.items()), key=lambda pair: min(ranks[state(c)] for c in pair[1])))
+    latest = list(found.items())[::-1]
+    return dict(sorted(latest, key=lambda pair: min(ranks[state(c)] for c in pair[1])))
 
 
 def worst(claims: Iterable[Json]) -> str:
@@ -213,15 +214,23 @@ def summary(report: Json) -> list[str]:
     ]
 
 
+def telling_flags(report: Json) -> str:
+    """Those that bear on what it says."""
+    return " ".join(
+        f for f in report["report"]["flags"] if f.split()[0] not in ("--format", "--json", "--jobs")
+    )
+
+
 def coverage(report: Json) -> list[str]:
-    """Enough to make the same report again. Only an audit has it."""
+    """Enough to make the same report again."""
     if not (about := report.get("report")):
         return []
     start = f"after {about['from'][:10]}" if about["from"] else "from the start"
     notes = f"the notes at {about['notes'][:10]}" if about["notes"] else "no notes"
-    flags = f" with {' '.join(about['flags'])}" if about["flags"] else ""
+    flags = f" with {given}" if (given := telling_flags(report)) else ""
     made = f"edikt-git {about['version']}{flags}, {about['date'][:10]}"
-    return [f"Covers history {start} to {about['to'][:10]}, and {notes} ({made})."]
+    covered = f"history {start} to {about['to'][:10]}" if about["to"] else "what is not committed yet"
+    return [f"Covers {covered}, and {notes} ({made})."]
 
 
 def broken(report: Json) -> list[str]:
@@ -263,7 +272,7 @@ def remarks(report: Json) -> Iterator[str]:
     yield from report["notices"]
     listed = "exceptions" in report
     for finding in report["findings"]:
-        excepted = finding["waived"] or finding["check"]["flaky"]
+        excepted = finding["waived"] or finding["check"]["flaky"] or finding["check"]["id"] == "note"
         odd = finding["status"] != "PASS" or finding["check"]["type"] == "skip"
         if not finding["blocks"] and (not listed if excepted else odd):
             yield _finding(finding)

@@ -101,3 +101,9 @@ def test_every_claim_waiver_and_approval_outlives_each_merge_style(job, tmp_path
         manager.run(*shlex.split(line.partition(">")[0], comments=True))
     report = manager.json("audit", "v1.2..v1.3")
     assert report["totals"] == {"proven": 3}
+    assert sorted((e["type"], e["target"], e["who"], e["why"]) for e in report["exceptions"]) == sorted(
+        (type, rule, f"{name}@example.com", f"{why} {name}")
+        for name in STYLES
+        for type, rule, why in (("waiver", "no-hack", "Hotfix for"), ("approval", "payments", "Finance saw"))
+    )
+    assert {e["commit"] for e in report["exceptions"]} <= set(manager.git("rev-list", "v1.2..").stdout.split())

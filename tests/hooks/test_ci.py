@@ -63,7 +63,7 @@ def test_a_pull_request_is_rerun_without_notes_or_secrets(project):
     done = action(project, pull_request(project, "1"), "refs/pull/1/merge")
 
     assert done.returncode == 0, done.output
-    assert "1 claim: 1 proven" in done.stdout
+    assert "allowed, 1 claim:" in done.stdout
     assert "1 claim" in done.summary
     assert not project.remote.git("for-each-ref", "refs/notes").stdout
 
@@ -87,7 +87,7 @@ def test_a_merge_queue_is_judged_from_its_base(project):
     pull_request(project, "1")
     event = {"merge_group": {"base_sha": project.rev("main"), "head_sha": project.rev()}}
 
-    assert "1 claim: 1 proven" in action(project, event, "refs/pull/1/merge").stdout
+    assert "allowed, 1 claim:" in action(project, event, "refs/pull/1/merge").stdout
 
 
 def test_a_push_is_judged_from_where_it_began(project):
@@ -96,7 +96,7 @@ def test_a_push_is_judged_from_where_it_began(project):
     project.mark("1")
     project.save()
 
-    assert "1 claim: 1 proven" in action(project, push(project, before)).stdout
+    assert "allowed, 1 claim:" in action(project, push(project, before)).stdout
     assert action(project, push(project, NOBODY, "refs/heads/new"), "refs/heads/new").returncode == 0
     assert action(project, push(project, "1" * 40)).returncode == 1
 

@@ -131,7 +131,7 @@ def test_a_first_push_of_a_root_commit_that_makes_a_claim(tmp_path, env):
 
     follow_advice(project, project.git("push", "../new.git", "main", check=False))
 
-    assert "1 proven" in project.git("push", "../new.git", "main").stderr
+    assert "allowed, 1 claim:" in project.git("push", "../new.git", "main").stderr
 
 
 def test_merging_what_others_pushed_does_not_make_it_ours(dev):
@@ -142,7 +142,7 @@ def test_merging_what_others_pushed_does_not_make_it_ours(dev):
 
     dev.git("pull", "-q", "--no-rebase", "--no-edit")
 
-    assert "1 claim: 1 proven" in dev.git("push").stderr
+    assert "allowed, 1 claim:" in dev.git("push").stderr
 
 
 def test_a_rule_is_held_on_the_net_diff(dev):
@@ -172,7 +172,7 @@ def test_evidence_that_a_colleague_recorded_settles_a_push(dev):
     other.edikt("sync")
     dev.sneak("T1")
 
-    assert "1 proven" in dev.git("push").stderr
+    assert "allowed, 1 claim:" in dev.git("push").stderr
 
 
 def through_ssh(member, first=""):
@@ -289,4 +289,4 @@ def test_a_push_from_a_shallow_clone_and_a_linked_worktree(dev):
     linked = Member(dev.path.parent / "linked", dev.env)
     linked.claim("T1")
 
-    assert "1 claim: 1 proven" in linked.git("push", "origin", "HEAD").stderr
+    assert "allowed, 1 claim:" in linked.git("push", "origin", "HEAD").stderr

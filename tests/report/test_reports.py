@@ -3,18 +3,15 @@ import re
 from html.parser import HTMLParser
 
 import pytest
+import reports
 from markdown_it import MarkdownIt
-from team import POLICY, Member
+from reports import AUTHOR, FORGE, TITLES, many, report
+from team import NOTES
 
-from scratch import sealed_environment
+from edikt_git.report import annotations, markdown, table
 
+project = reports.project
 FORMATS = ("text", "json", "markdown", "html", "sarif")
-TITLES = [
-    "<script>alert(1)</script><img src=x onerror=alert(2)>",
-    "a | b \\| c",
-    "red \x1b[31m\x1b]0;title\x07 \x9b2J \u202eevil",
-    "[link](https://example.com) ![i](x) **bold** `code` &amp; {{ 7 * 7 }}",
-]
 
 
 class Page(HTMLParser):
@@ -30,91 +27,123 @@ class Page(HTMLParser):
         self.texts.append(data.replace("\u200b", ""))
 
 
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    """Awkward titles, and a claim of most statuses. Every private word holds `zq`."""
-    folder = tmp_path_factory.mktemp("reports")
-    project = Member.create(folder / "zqproject", sealed_environment(folder / "home"))
-    project.env |= {"GIT_AUTHOR_NAME": "zqAuthor | *x*", "GIT_AUTHOR_DATE": "2024-03-01T12:00:00Z"}
-    project.git("config", "user.email", "zq@example.com")
-    tasks = "specs/zq|<b>/tasks.md"
-    project.configure(**POLICY)
-    project.write("src/fees.py", "CAP = 900\n")
-    lines = [f"T{n} {title}" for n, title in enumerate(TITLES)]
-    lines += ["ZQ-1 zqWaived verify: `false zq`", "ZQ-2 zqFailed verify: `echo zqold`"]
-    project.edit(tasks, "".join(f"- [ ] {line}\n" for line in lines))
-    project.git("tag", "zqv1")
-    project.edit(tasks, project.read(tasks).replace("echo zqold", "echo zqout; false"))
-    project.env["GIT_AUTHOR_DATE"] = "2024-09-01T12:00:00Z"
-    project.write("tasks/tasks.json", "{zqbroken")
-    project.edit(tasks, project.read(tasks).replace("[ ]", "[x]"), "zqSubject\n\nEdikt-Witness: path:zqabsent")
-    project.edikt("override", f"{tasks}#ZQ-1", "--since", "zqv1", "--reason", "zqReason <i>", "--yes")
-    project.edikt("audit", "--rerun", check=False)
-    return project
-
-
-def report(project, format, *args):
-    return project.edikt("audit", "--format", format, *args, check=False).stdout
-
-
 @pytest.mark.parametrize("format", FORMATS)
 def test_no_control_character_reaches_a_report(project, format):
-    shown = report(project, format)
+    shown = report(project, format, "--all")
 
     assert "zq" in shown and not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", shown)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "html", "sarif"])
+def test_no_report_says_a_bare_proven(project, format):
+    assert not re.search(r"(?i)\bproven", report(project, format, "--all"))
 
 
 def test_json_keeps_titles_as_typed(project):
     assert [claim["title"] for claim in json.loads(report(project, "json"))["claims"]][:4] == TITLES
 
 
-def test_the_table_gives_status_author_date_and_totals(project):
-    shown = report(project, "text")
+@pytest.mark.parametrize("format", ["text", "markdown", "html"])
+def test_the_worst_comes_first_and_a_waiver_is_listed_once(project, format):
+    shown = report(project, format).partition("</style>")[2 * (format == "html")]
+    headings = ["Refused", "Failed", "Work missing", "Exceptions", "Features"]
 
-    assert re.search(
-        rf"✓  proven +{project.rev()[:10]}  2024-09-01  zqAuthor \| \*x\*  recorded +specs/", shown
-    )
-    assert "6 claims: 4 proven, 1 overridden, 1 failed" in shown and "Proven: 4 only by a shared check" in shown
-    assert r"red \x1b[31m" in shown
+    assert re.findall(rf"\b(?:{'|'.join(headings)})", shown.rpartition("<script>")[0] or shown) == headings
+    assert shown.partition("Features")[0].count("zqReason") == 1
+    assert "zqnone.py does not exist" in shown
+
+
+def test_the_terminal_lists_sound_claims_only_on_request(project):
+    short, full = report(project, "text"), report(project, "text", "--all")
+
+    assert f"to {project.rev()[:10]}, and the notes at {project.rev(NOTES)[:10]}" in short
+    assert "zqcap" not in short and "`--all`" in short
+    assert re.search(rf"✓ traced +ZQ-4 Add zqcap.*\[{project.rev()[:10]} 2024-09-01 zqAuthor", full)
+    assert "tests ✓; work in src/zqcap.py (recorded)" in full and r"red \x1b[31m" in full
 
 
 def test_markdown_renders_titles_as_text_in_their_own_cells(project):
     page = Page(MarkdownIt().enable("table").render(report(project, "markdown")))
-    tags = [tag for tag, _ in page.tags]
+    tags = {tag for tag, _ in page.tags}
 
-    assert set(tags) == {"h2", "p", "table", "thead", "tbody", "tr", "th", "td", "ul", "li"}
-    assert tags.count("td") == 6 * tags.count("th")
-    assert {TITLES[0], TITLES[1], TITLES[3], "zqAuthor | *x*", "specs/zq|<b>/tasks.md#T0"} <= set(page.texts)
+    assert not tags - {
+        *[
+            "h2",
+            "h3",
+            "p",
+            "table",
+            "thead",
+            "tbody",
+            "tr",
+            "th",
+            "td",
+            "ul",
+            "li",
+            "strong",
+            "details",
+            "summary",
+            "a",
+        ]
+    }
+    assert all(attributes["href"].startswith(FORGE) for tag, attributes in page.tags if tag == "a")
+    assert {TITLES[0], TITLES[1], TITLES[3], AUTHOR, "specs/zq|<b>/tasks.md#T0"} <= set(page.texts)
 
 
-def test_the_page_is_self_contained_and_titles_stay_text(project):
-    source = report(project, "html")
-    page = Page(source)
+def test_traces_are_annotated_and_every_result_has_a_location(project):
+    found = json.loads(report(project, "json"))
+    found["fetch"] = "git fetch --unshallow"
+    found["findings"].append(found["findings"][0] | {"file": None, "rule": "nowhere"})
 
-    assert not {"script", "img", "a", "link"} & {tag for tag, _ in page.tags}
-    assert not any({"src", "href"} & attributes.keys() for _, attributes in page.tags)
-    assert {TITLES[0], TITLES[1], TITLES[3]} <= set(page.texts)
-    assert "&#" not in source.partition("</style>")[0], "CSS does not read character references"
+    (run,) = json.loads(annotations.render(found))["runs"]
 
-
-def test_the_page_has_totals_then_a_timeline_then_each_claim(project):
-    source = report(project, "html")
-    tags = Page(source).tags
-
-    assert source.index("<fieldset") < source.index("Timeline") < source.index("<details")
-    assert [a.get("id") for tag, a in tags if tag == "input"] == [None, "proven", "overridden", "failed"]
-    assert [a["class"] for tag, a in tags if tag == "details"] == ["failed", "overridden", *["proven"] * 4]
-    assert "<code>echo zqold</code>" in source and "prefers-color-scheme: dark" in source
+    assert {"claim", "trace-missing", "nowhere"} <= {result["ruleId"] for result in run["results"]}
+    assert all(result["locations"] for result in run["results"])
+    assert "History is missing" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+    assert any(
+        re.match(r"::warning title=trace-missing,.*line=7::ZQ-3 .*zqnone.py does not exist", line)
+        for line in annotations.workflow_commands(found)
+    )
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_anonymize_leaves_no_name_path_or_title(project, format):
-    shown = report(project, format, "--anonymize", "--rerun")
+    shown = report(project, format, "--anonymize", "--all", "--author=zqAuthor")
 
-    assert "failed" in shown
+    assert "failed" in shown and "file-absent" in shown
     assert not re.search(r"zq|alert|specs|fees|tasks\.|example\.com", shown, re.I)
 
 
 def test_a_range_without_claims(project):
     assert "no claims" in report(project, "text", "zqv1") and "no claims" in report(project, "markdown", "zqv1")
     assert "Nothing was claimed" in report(project, "html", "zqv1")
+    assert "not committed yet" in project.edikt("gate", "--format", "html", check=False).stdout
+
+
+def test_a_long_history_without_checks_leads_with_the_trace_and_stays_short(project):
+    found = many(project, 2000)
+
+    lines = table.terminal(found)
+
+    assert len(lines) < 400 and "unproven" not in "".join(lines)
+    assert lines[0].startswith("The work behind 2000 claims") and "200 doubtful, 200 missing" in lines[0]
+    listed = sum(line.startswith("    ✗ ") for line in lines)
+    assert lines[lines.index("Doubtful (200)") - 2] == f"  and {200 - listed} more"
+
+
+def test_markdown_stays_within_githubs_limits_and_says_what_it_cut(project):
+    found = many(project, 7000)
+
+    for flags, limit in (([], 65_536), (["--all"], 1 << 20)):
+        found["report"]["flags"] = flags
+        shown = markdown.render(found)
+        assert limit // 2 < len(shown.encode()) < limit and "more do not fit here" in shown
+        assert "### Exceptions" in shown and shown.endswith("</details>\n")
+
+
+def test_one_long_name_does_not_widen_every_line(project):
+    found = many(project, 200)
+    before = len("".join(table.terminal(found)))
+
+    found["claims"][0]["feature"] = "x" * 10_000
+
+    assert len("".join(table.terminal(found))) < before + 40_000
