@@ -100,7 +100,7 @@ def parse(spec: str) -> tuple[str, str]:
 
 
 def ask(repo: Repo, spec: str, change: Change, item: Item | None = None, pinned: str = "") -> Result:
-    """About `change`. `pinned` is the id that the witness's ref had when it was recorded."""
+    """About `change`. `pinned` is the id to take for the witness's ref, such as the one that was recorded."""
     kind, arg = parse(spec)
     if kind == NAMED_PATHS:
         return _named_paths(repo, change, item)

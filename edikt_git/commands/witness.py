@@ -24,9 +24,11 @@ def run(repo: Repo, witnesses: list[str], at: str) -> Output:
         # In policy these are refused as always true. Here they name the commits that they do now.
         if kind in ALWAYS_TRUE and re.match(r"(HEAD|@)([~^]|$)", rev) and repo.commit(rev) != commit:
             spec = f"{kind}:{repo.commit(rev)[:12]}"
-        if parse(spec)[0] == "untouched" and cut_off:
+        kind, name = parse(spec)
+        if kind == "untouched" and cut_off:
             return shallow("this shallow clone lacks the commit's parent")
-        return ask(repo, spec, change)
+        # A claim may have meant what a branch was then. A direct question is about what it is now.
+        return ask(repo, spec, change, pinned=(kind in ALWAYS_TRUE and repo.resolve(name)) or "")
 
     results = {spec: answer(spec) for spec in witnesses}
     rows = [

@@ -47,7 +47,7 @@ def test_the_command_answers_each_witness_about_any_commit(dev):
 
     assert now.stdout.count("✓ confirmed") == 8
     assert [row["status"] for row in then["witnesses"]] == [
-        "confirmed", "cannot tell", "confirmed", "refuted", "confirmed", "refuted",
+        "confirmed", "refuted", "confirmed", "refuted", "confirmed", "refuted",
     ]  # fmt: skip
     assert (then["commit"], then["witnesses"][0]["ref"]) == (dev.rev("v1"), dev.rev("v1"))
 
@@ -56,6 +56,8 @@ def test_on_the_command_line_head_names_the_commit_that_it_does_now(dev):
     dev.save()
 
     assert "confirmed" in dev.edikt("witness", "ancestor:HEAD~1").stdout
+    for kind in ("ancestor", "landed"):
+        assert dev.edikt("witness", f"{kind}:main", "--at", "HEAD~1", check=False).returncode == 1
     assert "refuted" in dev.edikt("witness", "ancestor:HEAD", "--at", "HEAD~1", check=False).stdout
 
 
