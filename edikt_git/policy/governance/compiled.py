@@ -15,6 +15,7 @@ REF = re.compile(r"\(ref: *([^\s,)]+)[^()]*\)")
 BULLET = re.compile(r" {0,3}(?:[-*+]|\d+[.)])[ \t]+(\S.*)")
 REGION = re.compile(r"\[edikt:(?:directives|prohibitions|manual):(start|end)\]: #")
 NOT_RULES = ("reminders", "verification checklist", "topics", "routing table")
+RESTATED = "reminder:"  # An older governance.md ends by repeating its constraints, some of them cut short.
 
 
 def wording(words: str) -> str:
@@ -39,6 +40,7 @@ def core_rules(source: str, path: str) -> list[Rule]:
         (line, words)
         for line, heading, words in _bullets(source, front[1] if front else 0)
         if heading.startswith("non-negotiable") or (heading not in NOT_RULES and REF.search(words))
+        if not heading.startswith(RESTATED)
     ]
     return _rules(bullets, path, "governance", ())
 
