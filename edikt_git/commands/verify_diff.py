@@ -16,12 +16,13 @@ from edikt_git.gate.modes import INFORM, LOOK, Flags, Scope
 from edikt_git.git import revisions
 from edikt_git.git.diffs import added_lines, diff, merge_bases, text_paths
 from edikt_git.git.repo import Repo
-from edikt_git.model import PASSING, Change, Evidence, Hit, Rule, json_line
+from edikt_git.model import PASSING, Case, Change, Evidence, Hit, Rule, json_line
 from edikt_git.phrases import stamp
-from edikt_git.policy import policy_of
+from edikt_git.policy import policy_at, policy_of
 from edikt_git.policy.requirements import NOT_JUDGED
 from edikt_git.report import Output, edikt_files
 from edikt_git.report.terminal import Json, say
+from edikt_git.runner import trust
 
 RANGE = re.compile(r"[a-z0-9._/~^@-]+\.\.[a-z0-9._/~^@-]+").fullmatch
 STATUSES = ("PASS", "NEEDS_REVIEW", "FAIL")
@@ -50,8 +51,16 @@ def run(repo: Repo, flags: Flags, range: str, format: str) -> Output:
     warnings = [f"warning: {problem}" for problem in (*policy.problems, *governance.problems)]
     say(warnings + ([STUB] if stub else [] if policy.judge else [NOT_JUDGED]), error=True)
 
-    scope = Scope(pending=change, only=targets.directives)
-    evidence = gate.verdict(repo, scope, LOOK if stub else INFORM, replace(flags, judge=True)).evidence
+    scope, flags = Scope(pending=change, only=targets.directives), replace(flags, judge=True)
+    if barred := _barred(repo, chosen.tip):
+        # A model runs nothing, but another branch does not get to choose it.
+        model = policy.judge == policy_at(repo, repo.resolve("HEAD") or "").judge
+        flags = replace(flags, judge=model and not (policy.judge and policy.judge.command))
+        scope = Scope(pending=change, only=lambda policies: _by_hand(targets.directives(policies)))
+    evidence = gate.verdict(repo, scope, LOOK if stub else INFORM, flags).evidence
+    if barred and not stub and any(piece.remedy == "verify" for piece in evidence):
+        say([f"No command was run: {barred}"], error=True)
+        evidence = [replace(e, detail=f"not run: {barred}") if e.remedy == "verify" else e for e in evidence]
     directives = {rule.id: rule for rule in governance.rules}
     topics: dict[str, dict[Rule, list[Evidence]]] = {}
     for piece in evidence:
@@ -64,7 +73,22 @@ def run(repo: Repo, flags: Flags, range: str, format: str) -> Output:
     reports = [_report(repo, topic, found, stub, format) for topic, found in sorted(topics.items())]
     summary = {"status": "ok", "range": chosen.name, "topics_processed": len(reports), "topics": reports}
     elapsed = round((time.monotonic() - started) * 1000)
-    return _print(summary | {"judged": bool(policy.judge) and not stub, "stub": stub, "elapsed_ms": elapsed})
+    return _print(
+        summary
+        | {"judged": bool(policy.judge) and flags.judge and not stub, "stub": stub, "elapsed_ms": elapsed}
+    )
+
+
+def _barred(repo: Repo, tip: str) -> str:
+    """Why no command may run. Even one that HEAD has too would run the other branch's scripts and tests."""
+    if trust.granted() or revisions.is_ancestor(repo, tip, repo.heads()[:1]):
+        return trust.refusal(repo.root)
+    return f"{tip[:10]} is not part of HEAD. Check it out, or set {trust.GRANT}=1 if you trust its code."
+
+
+def _by_hand(case: Case) -> Case:
+    needs = (replace(d.need, check=replace(d.check, auto=False)) for d in case.demands)
+    return Case(tuple(replace(demand, need=need) for demand, need in zip(case.demands, needs, strict=True)))
 
 
 def _print(line: Json) -> Output:

@@ -11,6 +11,7 @@ from edikt_git.errors import USAGE, EdiktError
 from edikt_git.model import Check, Result
 from edikt_git.runner.process import TIMED_OUT, execute
 from edikt_git.runner.redact import redact
+from edikt_git.runner.trust import need_trust
 
 MAX_DEPTH = 2
 TAIL_LINES = 15
@@ -47,6 +48,7 @@ def depth() -> int:
 
 def run_shell(check: Check, root: str, given: Mapping[str, str]) -> tuple[Result, str]:
     """By its exit code alone, and with the end of its standard output."""
+    need_trust(given.get("EDIKT_WORK_TREE", root))
     folder = os.path.join(root, check.cwd)
     if not os.path.isdir(folder):
         return Result("fail", f"its cwd, {check.cwd}, is not a folder", exit_code=127), ""

@@ -170,6 +170,25 @@ def test_a_model_that_did_not_see_the_diff_cannot_pass_it(model, put):
     assert "read the whole diff" in unanswered(put(model))
 
 
+def test_a_model_that_lost_the_question_cannot_pass_it(server, put):
+    """With no diff there is no page to miss, and files that it reads can push the question out."""
+    guess = {"marks": ["000000"], "verdicts": [verdict(), verdict(directive_id="sql")]}
+    server.script(first=[tool_call(path="."), {"content": json.dumps(guess)}])
+
+    assert "and the question" in unanswered(put(server, Question("criteria", "plan", POINTS)))
+
+
+def test_the_question_comes_last_and_only_the_models_own_calls_follow_it(server, put):
+    signed = tool_call(path=".")
+    signed["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "abc"}}
+    server.script(first=[signed])
+
+    assert outcomes(put(server)) == ["pass", "pass"]
+    messages = server.calls[-1]["body"]["messages"]
+    assert " ".join(m["role"] for m in messages) == "system user assistant tool assistant user assistant tool"
+    assert POINTS[0].text in messages[5]["content"] and messages[6]["tool_calls"] == signed["tool_calls"]
+
+
 def test_a_diff_too_large_is_not_sent(model, put):
     assert "split the change" in unanswered(put(model, with_diff(DIFF + b"+x\n" * 200_000)))
     assert model.calls == []
@@ -431,7 +450,7 @@ def test_a_model_that_never_stops_reading_is_made_to_answer(server, put):
     server.script(first=[tool_call(path=".")] * 20)
 
     assert outcomes(put(server)) == ["pass", "pass"]
-    assert server.calls[-1]["body"]["tool_choice"] == "none"
+    assert server.calls[-1]["body"].keys() == {"model", "messages", "response_format"}
 
 
 def test_a_reply_that_fits_the_request_is_read():

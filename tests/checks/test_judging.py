@@ -192,3 +192,13 @@ def test_the_stop_hook_reminds_only_while_a_phase_lacks_evidence(library):
 )
 def test_the_stop_hook_exits_0_on_any_input(library, request_):
     assert json.loads(library.edikt("hook", "stop", input=request_).stdout) == {"continue": True}
+
+
+def test_a_directive_is_not_passed_on_a_change_that_the_judge_cannot_read(library, judge):
+    library.write(SEARCH, "import requests\n".encode("utf-16"))
+    library.git("add", "-A")
+
+    report = library.json("gate", "--judge")
+
+    assert ({f["status"] for f in report["findings"]}, report["verdict"]) == ({"NEEDS_REVIEW"}, "allow")
+    assert judge.asked == []

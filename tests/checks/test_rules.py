@@ -137,6 +137,16 @@ def test_only_bullets_inside_regions_are_rules(empty):
     assert [rule[:8] for rule, *_ in findings(empty)] == ["ADR-007:"]
 
 
+def test_a_constraint_that_is_restated_counts_once(empty):
+    first, again = "- Never log a name or a card number. (ref: INV-002)", "- Never log a name. (ref: INV-002)"
+    body = f"## Non-Negotiable Constraints\n{first}\n## Reminder: Non-Negotiable Constraints\n{again}\n"
+    empty.write(f"{TOPICS}.md", f"---\npaths: '**/*'\n---\n{body}")
+    empty.save()
+    empty.write("a.py", "x")
+
+    assert len(findings(empty)) == 1
+
+
 def test_forbid_reads_added_lines_only_and_a_comment_waives_one(library):
     library.append(SEARCH, "print('old')\n")
     ruled(library, NO_PRINT).append(SEARCH, "print('new')\n")
@@ -300,6 +310,38 @@ def test_verify_diff_starts_where_the_branches_parted(library):
     library.save()
 
     assert list(verify_diff(library, "main..HEAD")[1]) == ["catalog"]
+
+
+def test_verify_diff_runs_nothing_of_a_branch_that_is_not_checked_out_unless_told(library, tmp_path):
+    ran = tmp_path / "ran"
+    library.git("checkout", "-qb", "theirs")
+    library.configure(setup=f"echo setup >>{ran}", judge={"command": f"echo judge >>{ran}"})
+    library.append(INV, f"  - {{text: Fees are logged., verify: 'echo verify >>{ran}'}}\n")
+    library.append(FEES, "\n")
+    library.append(SEARCH, "\n")
+    library.save()
+    library.git("checkout", "-q", "main")
+
+    verdicts = [v for report in verify_diff(library, "main..theirs")[1].values() for v in report["verdicts"]]
+    assert {(v["status"], "not part of HEAD" in v["rationale"]) for v in verdicts} == {("NEEDS_REVIEW", True)}
+    assert not ran.exists()
+
+    verify_diff(library, "main..theirs", env={"EDIKT_VERIFY_TRUST": "1"})
+    assert set(ran.read_text().split()) == {"setup", "judge", "verify"}
+
+
+def test_under_edikts_block_mode_only_an_approved_project_runs_commands(library, tmp_path):
+    block = {"EDIKT_VERIFY_TRUST_MODE": "Block", "EDIKT_HOME": str(tmp_path)}
+    library.append(FEES, "\n")
+    library.save()
+    assert verify_diff(library, env=block)[1]["money"]["verdicts"][0]["status"] == "NEEDS_REVIEW"
+    for command in (("verify", "all"), ("gate", "HEAD~1..HEAD", "--rerun")):
+        refusal = library.edikt(*command, env=block, check=False)
+        assert (refusal.returncode, "EDIKT_VERIFY_TRUST=1" in refusal.stderr) == (4, True)
+
+    library.write(tmp_path / "state/trusted-roots.json", json.dumps({str(library.path.resolve()): {}}))
+    library.append(FEES, "\n")  # So that it runs in the private checkout.
+    assert verify_diff(library, env=block)[1]["money"]["verdicts"][0]["status"] == "PASS"
 
 
 @pytest.mark.parametrize("stub", ["", "1"])

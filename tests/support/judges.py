@@ -36,7 +36,7 @@ def reply(script, request, diff):
             fields = {"status": given} if isinstance(given, str) else given
             cited = [{"file": hunk[1], "line_range": hunk[2]}] if hunk and given == "FAIL" else []
             verdicts.append({"id": point["id"], "rationale": WORDS, "evidence": cited} | fields)
-    codes = list(dict.fromkeys(re.findall(r"\[mark (\w+)\]", diff)))
+    codes = list(dict.fromkeys(re.findall(r"\[mark (\w+)\]", diff + request.get("mark", ""))))
     marks = {"marks": codes} if "marks" in request["schema"]["required"] else {}
     return json.dumps(marks | {"verdicts": verdicts})
 
@@ -122,7 +122,7 @@ class Server(Double):
 
     def _answer(self, http):
         body = json.loads(http.rfile.read(int(http.headers["Content-Length"])))
-        request = json.loads(body["messages"][1]["content"])
+        request = json.loads([m for m in body["messages"] if m["role"] == "user"][-1]["content"])
         diff = "".join(m["content"] for m in body["messages"] if m.get("tool_call_id", "").startswith("diff"))
         self.calls.append(
             {"request": request, "diff": diff, "body": body, "headers": http.headers, "path": http.path}

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from edikt_git.checks import Context, grouped
 from edikt_git.checks.judge.protocol import Point, Question, ask, read_reply
@@ -34,13 +35,21 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence | None:
 
 def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
     asked = questions(context.repo, demands, at)
-    with workspace(context.repo, at.tree, at.commit, strictest(demands), context.disk) as place:
+    terms = strictest(demands)
+    if not any(_judge(demand).command for demand in demands):  # A model only reads, so it needs no setup.
+        terms = replace(terms, setup="")
+    with workspace(context.repo, at.tree, at.commit, terms, context.disk) as place:
         tasks = [
             (f"judge: {q.topic}", partial(_consult, context, group, q, place.repo.root)) for group, q in asked
         ]
         replies = in_parallel(tasks, TOPICS_AT_ONCE, context.watch)
     for (group, _), reply in zip(asked, replies, strict=True):
         yield from ((demand, reply[point_id(demand)]) for demand in group)
+
+
+def _judge(demand: Demand) -> Judge:
+    written = demand.check.run
+    return msgspec.json.decode(written, type=Judge) if written not in ("", HOST_AGENT) else Judge()
 
 
 def point_id(demand: Demand) -> str:
@@ -81,8 +90,11 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
 
 def _consult(context: Context, group: list[Demand], question: Question, root: str) -> dict[str, Result]:
     judge = group[0].check.run
+    if question.kind == "directives" and not question.diff:
+        unseen = Result("review", "only binary files changed, and the judge cannot read those")
+        return {point.id: unseen for point in question.points}
     if judge and judge != HOST_AGENT:
-        return ask(context.repo, msgspec.json.decode(judge, type=Judge), question, root)
+        return ask(context.repo, _judge(group[0]), question, root)
     if judge and context.reply:
         return read_reply(question, context.reply)
     plan, _, phase = question.topic.rpartition("#")

@@ -22,6 +22,7 @@ from edikt_git.git.worktree import ignored
 from edikt_git.policy.config import Judge
 from edikt_git.runner.process import execute
 from edikt_git.runner.shell import in_shell
+from edikt_git.runner.trust import need_trust
 
 Json = dict[str, Any]
 
@@ -56,22 +57,30 @@ class UnansweredError(Exception):
 def send(repo: Repo, judge: Judge, request: Json, diff: bytes, root: str) -> str:
     """The text of the judge's reply."""
     if judge.command:
+        need_trust(repo.root)
         return _run(in_shell(judge.command), judge, request, diff, root)
     if len(diff) > MAX_DIFF:
         raise UnansweredError(f"the diff is over {MAX_DIFF // 1000} kB, too large to judge; split the change")
     # Servers cut a long prompt, and models stop reading, without a word. Only a reader knows the marks.
     text = diff.decode(errors="replace")
-    marks, pages = [], []
-    for page in re.findall(rf"(?s).{{1,{PAGE}}}(?:\n|\Z)|.{{{PAGE}}}", text):
+    marks: list[str] = []
+
+    def mark() -> str:
         marks.append(os.urandom(3).hex())
-        pages.append(f"[mark {marks[-1]}]\n{page}[mark {marks[-1]}]\n")
+        return f"[mark {marks[-1]}]"
+
+    pages = []
+    for page in re.findall(rf"(?s).{{1,{PAGE}}}(?:\n|\Z)|.{{{PAGE}}}", text):
+        pages.append("{0}\n{1}{0}\n".format(mark(), page))
+    if judge.url:
+        request = {"mark": mark()} | request
     if marks:
         request = _with_marks(request, len(marks))
     reply = _chat(repo, judge, request, pages, root) if judge.url else _claude(judge, request, pages, root)
     if isinstance(parsed := _json(reply), dict) and not all(m in str(parsed.get("marks")) for m in marks):
         raise UnansweredError(
-            "the judge did not show that it read the whole diff; split the change, or use a model with tool "
-            "calls and a larger context",
+            "the judge did not show that it read the whole diff and the question; split the change, or use a "
+            "model with tool calls and a larger context",
             reply,
         )
     return reply
@@ -81,9 +90,9 @@ def _with_marks(request: Json, count: int) -> Json:
     schema = request["schema"]
     marks = {"type": "array", "items": {"type": "string"}, "minItems": count, "maxItems": count}
     fields = {"marks": marks} | schema["properties"]
-    asked = (
-        f" The diff has {count} page(s), each between two [mark CODE] lines. List each CODE once in `marks`."
-    )
+    places = "Each page of the diff lies between two [mark CODE] lines."
+    places += " The request has a [mark CODE] too." * ("mark" in request)
+    asked = f" {places} List each CODE once in `marks`: {count} in all."
     return request | {
         "instructions": request["instructions"] + asked,
         "schema": schema | {"properties": fields, "required": [*fields]},
@@ -165,29 +174,31 @@ def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) 
     url, headers = _endpoint(repo, judge)
     deadline = time.monotonic() + judge.timeout
     question = {name: value for name, value in request.items() if name != "instructions"}
-    messages: list[Json] = [
-        {"role": "system", "content": request["instructions"]},
-        {"role": "user", "content": json.dumps(question)},
-    ]
+    messages: list[Json] = [{"role": "system", "content": request["instructions"]}]
+    messages += [{"role": "user", "content": f"Read {DIFF_FILE}."}] if pages else []
     for number, page in enumerate(pages, 1):
         read = {"name": "read", "arguments": json.dumps({"path": DIFF_FILE, "page": number})}
         call = {"id": f"diff{number:05}", "type": "function", "function": read}
         messages.append({"role": "assistant", "content": "", "tool_calls": [call]})
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": page})
+    # The question comes last. A server that is short of room drops the oldest messages, and Gemini wants its
+    # own signature on every call after the user's last message. Mistral takes none straight after a tool's.
+    messages += [{"role": "assistant", "content": "I have read it."}] if pages else []
+    messages.append({"role": "user", "content": json.dumps(question)})
 
     def turn(**options: object) -> Json:
-        body = {"model": judge.model, "messages": messages, "tools": [{"type": "function", "function": READ}]}
+        body = {"model": judge.model, "messages": messages}
         text = _post(urllib.request.Request(url, json.dumps(body | options).encode(), headers), deadline)
         match _json(text):
-            case {"choices": [{"finish_reason": "length"}, *_]} if options:
+            case {"choices": [{"finish_reason": "length"}, *_]} if "response_format" in options:
                 raise UnansweredError("the model's reply was cut off; raise its context or output limit", text)
             case {"choices": [{"message": dict(message)}, *_]}:
                 return message
         raise UnansweredError("the server's answer is not a chat completion; check git.judge.url", text)
 
-    # A schema stops most local servers from calling tools, so it is imposed only once the reading is over.
+    # A schema stops most local servers from calling tools, and Groq refuses the two together.
     for _ in range(ROUNDS):
-        message = turn()
+        message = turn(tools=[{"type": "function", "function": READ}])
         if not isinstance(calls := message.get("tool_calls"), list) or not calls:
             match _json(text := str(message.get("content"))):
                 case {"verdicts": list()} as reply if reply.keys() >= {*request["schema"]["required"]}:
@@ -196,7 +207,7 @@ def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) 
         messages.append({"role": "assistant", "content": message.get("content") or "", "tool_calls": calls})
         messages += [_tool_result(repo, call, pages, root) for call in calls]
     schema = {"name": "verdicts", "strict": True, "schema": request["schema"]}
-    last = turn(tool_choice="none", response_format={"type": "json_schema", "json_schema": schema})
+    last = turn(response_format={"type": "json_schema", "json_schema": schema})
     return str(last.get("content") or last.get("refusal") or "")
 
 
