@@ -77,12 +77,3 @@ def containing(
     if done.returncode > 1 or b"unable to read" in done.stderr:
         return None
     return re.findall(r"\w+:([^\0]*)\0(.*)\n", os.fsdecode(done.stdout))
-
-
-def is_ignored(repo: Repo, paths: Collection[str]) -> set[str]:
-    """Those that the work tree's ignore rules keep out of commits."""
-    given = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    done = repo.run(
-        "check-ignore", "--no-index", "-z", "--stdin", input=given, env={"GIT_LITERAL_PATHSPECS": "0"}
-    )
-    return set(os.fsdecode(done.stdout).split("\0")[:-1])

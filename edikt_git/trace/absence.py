@@ -1,29 +1,36 @@
 """Work that is not there: no change at all, none to what the item names, or one about something else."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
-from edikt_git.git.trees import listing
 from edikt_git.model import Reason
 from edikt_git.phrases import some
 from edikt_git.trace.findings import Finding
 from edikt_git.trace.ties import Ties
 from edikt_git.trace.windows import Windows
 
+LOOK_BACK, JUST_BEFORE = 10, 2  # Commits. A plan is often committed after its work.
+
 
 def look(ties: Ties, windows: Windows) -> list[Finding]:
-    if ties.ask.idle:
+    if ties.ask.idle or windows.imported:
         return []
-    before = Ties(ties.reader, ties.ask, windows.earlier, ties.tree)
-    findings = [*_no_work(ties, windows, before), *absent_files(ties)]
-    if findings or not windows.complete:
+    findings = [*_no_work(ties, windows), *absent_files(ties)]
+    if findings or not windows.complete or ties.defined:
         return findings
-    findings = list(_untouched(ties, windows)) or list(_unrelated(ties, windows))
-    return [] if findings and (ties.was_made or before.was_made) else findings
+    if findings := list(_untouched(ties, windows)):
+        return [] if _before(ties, windows, LOOK_BACK).convincing else findings
+    findings = list(_unrelated(ties, windows))
+    return [] if findings and _before(ties, windows, JUST_BEFORE).found else findings
 
 
-def _no_work(ties: Ties, windows: Windows, before: Ties) -> Iterator[Finding]:
-    tick = windows.tick
-    if windows.own.work or tick.answered or any(windows.own.matching(path) for path in ties.ask.files):
+def _before(ties: Ties, windows: Windows, commits: int) -> Ties:
+    return ties.within([windows.earlier(commits)], ties.tree)
+
+
+def _no_work(ties: Ties, windows: Windows) -> Iterator[Finding]:
+    tick, ask = windows.tick, ties.ask
+    if windows.own.work or tick.answered:
         return
     if windows.born:
         text = "it arrives done, and its change touches only planning files"
@@ -33,45 +40,70 @@ def _no_work(ties: Ties, windows: Windows, before: Ties) -> Iterator[Finding]:
         text = f"only planning files changed since {tick.previous[:10]}, the last claim in this file"
     else:
         return
-    if not ties.was_made:
-        excused = ties.named or any(ties.mentions.values()) or before.was_made
-        yield Finding(Reason("no-work", text), not excused)
+    if ties.convincing or (ask.files and all(windows.own.matching(path) for path in ask.files)):
+        return
+    if (
+        ask.plans
+        and not ask.makes
+        and not ask.files
+        and any(not ties.reader.formats.of(path) for path in windows.own.entries)
+    ):
+        return
+    if windows.born:
+        earlier = _before(ties, windows, JUST_BEFORE)
+        excused = bool(ask.files) and (
+            (all(map(earlier.changed, ask.files)) and not earlier.lost) or earlier.convincing
+        )
+        excused = excused or earlier.defined
+    else:
+        excused = bool(ties.named or any(ties.mentions.values())) or _before(ties, windows, 1).convincing
+    yield Finding(Reason("no-work", text), not excused)
 
 
 def absent_files(ties: Ties) -> Iterator[Finding]:
     ask = ties.ask
     for path in ask.targets if not ask.idle else ():
-        if ties.changed(path) or ties.present(path) or ties.near(path) or any(ties.made.values()):
+        if ties.meant(path) or ties.present(path) or _ignored(ties, path) or ties.defined:
             continue
-        if not listing(ties.reader.repo).called(ties.tree, path.rpartition("/")[2]):
-            sure = not ties.named and not ask.removes and all(entry.old for entry in ties.worded)
+        elsewhere = ties.reader.ending(ties.tree, path.rpartition("/")[2])
+        if not (ties.named and elsewhere):
+            # A new file that has its words, and that no item names, may be it under another name.
+            other = any(not e.old and not ties.is_planned(e.path.rpartition("/")[2]) for e in ties.worded)
+            sure = not (elsewhere or ties.named or ask.removes or other)
             yield Finding(Reason("file-absent", f"{path} does not exist", path), sure)
 
 
+def _ignored(ties: Ties, path: str) -> bool:
+    """By the top `.gitignore` as committed, since the disk may hold another commit or nothing."""
+    rules = ties.reader.lines(ties.reader.repo.lookup(ties.tree, ".gitignore") or "")
+    steps = path.split("/")
+    names = [*steps, *("/".join(steps[:n]) for n in range(2, len(steps) + 1))]
+    return any(fnmatchcase(name, rule.removeprefix("**/").strip("/")) for rule in rules for name in names)
+
+
 def _untouched(ties: Ties, windows: Windows) -> Iterator[Finding]:
-    if ties.named or not ties.ask.files:
+    ask = ties.ask
+    if ties.named or not ask.files:
         return
-    if there := [found for path in ties.ask.files for found in ties.present(path)]:
+    if there := [found for path in ask.files for found in ties.present(path)]:
         yield Finding(Reason("file-untouched", f"{some(there)} did not change {_span(windows)}", there[0]))
-    elif not ties.ask.removes:
-        yield Finding(Reason("file-absent", f"{ties.ask.files[0]} does not exist", ties.ask.files[0]))
+    elif not ask.removes and not _ignored(ties, ask.files[0]):
+        yield Finding(Reason("file-absent", f"{ask.files[0]} does not exist", ask.files[0]))
 
 
 def _unrelated(ties: Ties, windows: Windows) -> Iterator[Finding]:
     ask = ties.ask
-    if not (ask.names or len(ask.stems) > 2):
+    if len(ask.stems) < 3 or not ask.says_how or ties.found or any(map(ties.changed, ask.cited)):
         return
-    routes = [name for name in ask.names if name[0] in "/-"]
-    names = routes if ties.named else list(ask.names)
-    if names and not any(ties.mentions[name] for name in names):
-        lacking = names
-    elif ties.named or any(ties.mentions.values()):
+    if not all(window.searched for window in windows):
         return
-    else:
-        lacking = [stem for stem in ask.stems if not any(window.holding(stem) for window in windows)]
-        lacking = lacking if len(lacking) > 0.5 * len(ask.stems) else []
-    if lacking and all(window.searched for window in windows):
-        listed = some((f"`{word}`" for word in lacking), 5)
+    wanted = ask.heading if len(ask.heading) > 1 else ask.stems
+    near = max((n for w in windows for n in w.sharing(wanted).values()), default=0) / len(wanted)
+    lacking = [stem for stem in ask.stems if not any(window.holding(stem) for window in windows)]
+    names = [name for name, where in ties.mentions.items() if not where]
+    unnamed = bool(names) and len(names) == len(ask.names)
+    if near <= (0.5 if unnamed else 0.4) and len(lacking) >= 0.3 * len(ask.stems):
+        listed = some((f"`{word}`" for word in [*names, *lacking]), 5)
         yield Finding(Reason("unrelated", f"no line that changed {_span(windows)} has {listed}"))
 
 

@@ -3,106 +3,88 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import filterfalse, islice
 from typing import Literal, NamedTuple
 
 from edikt_git.trace import sentences
-from edikt_git.trace.paths import SOURCE
-from edikt_git.trace.sentences import AFTER_OBJECT, ASIDES, CLAUSE_ENDS, DOUBTS, LABEL, REMOVES, words
+from edikt_git.trace.paths import SOURCE, is_source
+from edikt_git.trace.sentences import AFTER_OBJECT, ASIDES, CLAUSE_ENDS, DOUBTS, REMOVES, words
+from edikt_git.trace.stems import CHANGES, LOOKS, stems
 
-EXTENSIONS = (sentences.EXTENSIONS | SOURCE | words("axaml xaml props targets sln resx plist mdc ico tmpl")) - {
-    "m",
-    "r",
-}
+SymbolKind = Literal["function", "type", "test", "definition", "name"]
+
+EXTENSIONS = (
+    sentences.EXTENSIONS | (SOURCE - {"m", "r"}) | words("axaml xaml props sln resx plist mdc ico tmpl cshtml")
+)
 MAX_TEXT = 8000
 
-BUILDS = words(
-    "add added create created implement implemented write wrote define introduce extract export build new"
+DEFINES = words("create created implement implemented write wrote define extract")
+BUILDS = DEFINES | words("add added introduce export")
+CITES = words(
+    "see per like e.g following mirror mirrors mirroring similar read reuse based matching modeled likely"
 )
-CHANGES = (
-    BUILDS
-    | sentences.VERBS
-    | words("""
-    updated fixed enhance improve integrate make use set configure handle support enable apply generate convert
-    port emit return show display render include pass store expose
-""")
-)
-# An item that opens with one of these may be done without changing a file.
-LOOKS = words("""
-    run rerun re-run execute verify verified validate confirm confirmed check ensure review audit inspect read
-    investigate research analyze analyse evaluate assess identify determine decide discuss explore measure
-    profile benchmark monitor observe compare reproduce search grep locate find understand study examine
-    manual manually smoke test try commit push merge tag publish release deploy open submit archive ask notify
-    announce wait get obtain request install checkpoint final full all no existing keep leave preserve retain
-    reuse maintain lint build rebuild sanity spot-check double-check walk demo capture gather collect consider
-""")
-CHINESE = {
-    "add": "添加|新增|增加|创建|新建|实现|编写|定义", "remove": "删除|移除|去除|清理|重命名|迁移|替换|合并",
-    "verify": "验证|运行|确认|检查|确保|审查|评审|手动|执行|调研|评估",
-    "see": "参考|参见|例如|如", "optional": "可选",
-}  # fmt: skip
-HEDGED = re.compile(
-    r"(?i)\b(?:if (?:needed|necessary|required|applicable|any|present)|as needed|optional\b(?! \w)|already"
-    r"|n/a|not (?:needed|required|applicable)"
-    r"|no (?:\w+ )?changes?|unchanged|skipped|deferred|descoped|superseded|won't|wontfix|obsolete|cancell?ed"
-    r"|covered (?:by|in)|duplicate of)|~~"
-).search
-STUBS = re.compile(
-    r"(?i)\b(?:stub|skeleton|scaffold|placeholder|no-?op|boilerplate|shell\b|signatures?\b)|骨架|占位"
-).search
-DECLARES = re.compile(r"(?i)interface|protocol|trait|abstract|接口|\bI[A-Z](?-i:[a-z])").search
-FUNCTIONS = words("function functions func fn method methods helper helpers constructor handler hook")
+FUNCTIONS = words("function functions func fn method methods helper helpers constructor")
 TYPES = words("class struct interface type enum trait protocol component dataclass record model")
 LINKS = words("for to in into on of from with by as at via using when that which and or so")
+# Any other word after a name makes it an adjective: "Add `fetch()` call".
+AFTER_NAME = AFTER_OBJECT | FUNCTIONS | TYPES | words("+ test api handler")
+BRANDS = words("""
+    github gitlab oauth openapi graphql javascript typescript postgresql mysql sqlite mongodb macos ios
+    websocket websockets youtube powershell fastapi nuget devops pypi openai swiftui nodejs vscode jsdoc junit
+""")
+CHINESE = {
+    "add": "添加|新增|增加", "create": "创建|新建|实现|编写|定义", "update": "更新|修改|扩展",
+    "remove": "删除|移除|去除|清理|重命名|迁移|替换|合并", "see": "参考|参见|例如",
+    "verify": "验证|运行(?!时)|确认|检查|确保|审查|评审|手动|执行|调研|评估",
+}  # fmt: skip
+LABEL = re.compile(rf"{sentences.LABEL}|(?:\[\w{{1,12}}\])+").fullmatch
+HEDGED = re.compile(
+    r"(?i)\b(?:if (?:needed|necessary|required|applicable|any|present)|as needed|optional\b(?! \w)|already|n/a"
+    r"|not (?:needed|required|applicable)|no (?:\w+ )?changes?|skipped|deferred|descoped|superseded|won't"
+    r"|wontfix|obsolete|cancell?ed|covered (?:by|in)|duplicate of)|~~|（可选）"
+).search
+STUBS = re.compile(r"(?i)\b(?:stub|skeleton|scaffold|placeholder|boilerplate|signatures?\b)|骨架|占位").search
+DECLARES = re.compile(r"(?i:interface|protocol|trait|abstract)|接口|\bI[A-Z][a-z]").search
+PLANS = re.compile(
+    r"(?i)\b(?:specs?|specifications?|proposals?|design|research|plan|prd|adr|stor(?:y|ies)|backlog|roadmap"
+    r"|checklist|quickstart|retrospective|document|conventions?)\b(?![-./]\w)|文档"
+).search
+WRITES = re.compile(
+    r"(?i)\bdoc|readme|guid|changelog|changeset|section|note|instruct|skill|prompt|templat"
+).search
 IDENTIFIER = re.compile(
-    r"(?:(?:export |const |async |func |def |fn )*)(?:\w+(?:\.|::|#))*([A-Za-z_]\w{2,})(\(.*|<.*>)?"
+    r"(?:(?:export|const|async|func|def|fn) )*(?:\w+(?:\.|::|#))*([A-Za-z_]\w{2,})(\(.*|<.*>)?"
 ).fullmatch
 CODE_LIKE = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z]|[A-Z]{2}[a-z]{2}").search
 TEST_NAME = re.compile(r"[tT]est_?[A-Z]\w+[^_]|test_\w+[^_]").fullmatch
-LITERAL = re.compile(r"(?<![\w/.~>}-])(?:--[a-z][a-z\d-]{2,}|(?:/[a-z][\w-]*)+(?![\w/]*\.\w))")
-BRANDS = words("""
-    github gitlab oauth openapi graphql javascript typescript postgresql mysql sqlite mongodb macos ios
-    websocket websockets youtube powershell fastapi nuget devops pypi openai swiftui nodejs vscode readme
-""")
-COMMON = (
-    CHANGES
-    | LOOKS
-    | DOUBTS
-    | LINKS
-    | FUNCTIONS
-    | TYPES
-    | words("""
-        about after again also already always another any are back basic because been before being below between
-        both but case cases code correct correctly could current currently developer does done each else every
-        feature file files first fully has have how implementation includes including its just logic main more
-        most need needed needs now off once one only other our out over own part passes passing phase proper
-        properly same setup some step still story sure task tasks tests the their them then there these they
-        this those through too two under unit until used user users uses very want was way were what where while
-        who why within work working works you your typecheck changes comprehensive appropriate necessary
-        functionality src the additional relevant
-    """)
-)
-FOREIGN = re.compile(
-    r"(?i)\b(?:de|la|el|los|las|le|les|des|du|und|der|das|mit|für|para|com|een|het|di|il|dla)\s|[À-ɏ]"
-).search
+FLAG_OR_ROUTE = re.compile(r"(?<![\w/.~>}-])(?:--[a-z][a-z\d-]{2,}|(?:/[a-z][\w-]*+){2,}+(?![\w/]*\.\w))")
+SUFFIX = re.compile(r"(?:::|#|:(?=\D))[\w.()]+(?=`?$)|:[\d,-]+(?=`?$)")  # As in a.py::test and a.py:3-9.
+FOLDER = re.compile(r"[\w.-]+(?:/[\w.-]+)+/|[\w.-]+(?:/[\w-]+){2,}").fullmatch
 
 
 class Symbol(NamedTuple):
+    """A `definition` is of any kind. A `name` may be no more than a key or a word of output."""
+
     name: str
-    kind: Literal["function", "type", "test", "name"]  # A `name` may be a field, a key or a word of output.
+    kind: SymbolKind
 
 
 class Ask(NamedTuple):
-    targets: tuple[str, ...]  # Files that must be there afterwards.
-    files: tuple[str, ...]  # Those, and the other files that it seems to work on.
-    cited: tuple[str, ...]  # Files and folders that it only mentions.
-    makes: tuple[Symbol, ...]
-    names: tuple[str, ...]  # Every identifier, flag and route.
-    stems: tuple[str, ...]  # Its telling words,
-    heading: tuple[str, ...]  # and those of its title.
-    idle: bool  # It may need no change.
-    removes: bool
-    stubs: bool  # It asks for something unfinished.
-    declares: bool  # A signature with no body is enough.
+    targets: tuple[str, ...] = ()  # Files that must be there afterwards.
+    files: tuple[str, ...] = ()  # Those, and the other files that it seems to work on.
+    cited: tuple[str, ...] = ()  # Files that it only mentions, and folders.
+    makes: tuple[Symbol, ...] = ()
+    names: tuple[str, ...] = ()  # Every identifier, flag and route.
+    stems: tuple[str, ...] = ()  # Its telling words,
+    heading: tuple[str, ...] = ()  # and those of its title.
+    idle: bool = False  # It may need no change.
+    plans: bool = False  # Its work may be a planning document.
+    writes: bool = False  # Or any other document.
+    says_how: bool = False  # A change that does it should have its words; a bug's symptoms need not.
+    creates: bool = False
+    removes: bool = False
+    stubs: bool = False  # It asks for something unfinished.
+    declares: bool = False  # A signature with no body is enough.
 
 
 @lru_cache(maxsize=256)
@@ -111,30 +93,41 @@ def ask_of(title: str, text: str) -> Ask:
     whole = f"{title}\n{text}"
     files: dict[str, bool] = {}
     makes: dict[str, Symbol] = {}
-    names = dict.fromkeys(LITERAL.findall(whole))
+    names = dict.fromkeys(FLAG_OR_ROUTE.findall(whole))
+    opening: list[str] = []
+    verbs: set[str] = set()  # That open its sentences.
     for tokens in sentences.sentences(whole):
         lower = [token.strip("*_.").lower() for token in tokens]
-        for path, worked_on in _files(tokens, lower):
+        opening = opening or [word for word in lower if word in CLAUSE_ENDS or not LABEL(word)]
+        verbs.update(islice(filterfalse(LABEL, lower), 1))
+        for path, worked_on in _files(tokens, lower, title):
             files[path] = files.get(path) or worked_on
-        for name, symbol in _symbols(tokens, lower):
+        for name, kind in _symbols(tokens, lower):
             names[name] = None
-            makes |= {name: symbol} if symbol else {}
-    opening = [token.strip("*_.").lower() for token in next(sentences.sentences(title), [])]
-    opening = [word for word in opening if not re.fullmatch(LABEL, word) or word in CLAUSE_ENDS]
+            makes |= {name: Symbol(name, kind)} if kind else {}
     hedged = bool(HEDGED(title))
-    idle = hedged or _only_looks(opening, bool(text.strip()))
+    targets = [path for path in sentences.named(whole) if _is_plainly_file(path, whole)] if files else []
+    if not targets and not BUILDS.isdisjoint(opening[:2]) and REMOVES.isdisjoint(opening):
+        targets = [
+            path for path, worked_on in files.items() if worked_on and path in title and is_source(path)
+        ][:1]
+    files |= dict.fromkeys(targets, True)
     return Ask(
-        () if hedged or not files else tuple(sentences.named(whole)),
+        () if hedged else tuple(targets),
         tuple(path for path, worked_on in files.items() if worked_on),
         tuple(path for path, worked_on in files.items() if not worked_on),
         () if hedged else tuple(makes.values()),
         tuple(names),
         stems(whole),
         stems(title),
-        idle,
-        not REMOVES.isdisjoint(opening),
-        bool(STUBS(title)),
-        bool(STUBS(title) or DECLARES(whole)),
+        idle=hedged or _only_looks(opening, bool(targets or makes or verbs & BUILDS)),
+        plans=bool(PLANS(title)) and "implement" not in opening,
+        writes=bool(PLANS(title) or WRITES(title)),
+        says_how=not PLANS(title) and (REMOVES | {"fix", "fixed"}).isdisjoint(opening),
+        creates="create" in opening,
+        removes=not REMOVES.isdisjoint(opening),
+        stubs=bool(STUBS(title)),
+        declares=bool(STUBS(title) or DECLARES(whole)),
     )
 
 
@@ -144,112 +137,114 @@ def _spaced(text: str) -> str:
         return text
     for verb, pattern in CHINESE.items():
         text = re.sub(pattern, f" , {verb} ", text)
-    return re.sub(
-        r"[\u3000-\u9fff\uac00-\ud7af]+", r" \g<0> ", text.translate(str.maketrans("（），：；。、", "(),:;;,"))
-    )
+    text = text.translate(str.maketrans("（），：；。、", "(),:;;,"))
+    return re.sub(r"[\u3000-\u9fff\uac00-\ud7af]+", r" \g<0> ", text)
 
 
-def _only_looks(opening: list[str], has_text: bool) -> bool:
+def _only_looks(opening: list[str], makes: bool) -> bool:
+    """Whether an item runs, reads or decides something, by the words that open its clauses."""
     clauses = [word for before, word in zip([",", *opening], opening, strict=False) if before in CLAUSE_ENDS]
     first = next((word for word in clauses if word not in CLAUSE_ENDS), "")
-    if first == "build":  # "Build the parser" is work.
-        return not words("passes succeeds verify run project solution successfully").isdisjoint(opening)
-    if not first.startswith("`") and first not in LOOKS:
-        return not CHANGES.intersection(clauses) and not words("pass passes green").isdisjoint(opening[-2:])
-    if first.startswith("`") and " " not in first:
+    if makes or not (BUILDS | {"update"}).isdisjoint(clauses):
         return False
-    return not (BUILDS - {"build", "new"} | {"update"}).intersection(clauses)
+    passes = not words("pass passes green succeeds successfully").isdisjoint(opening)
+    if first == "build" or (first not in LOOKS and not (first.startswith("`") and " " in first)):
+        return passes and (first == "build" or CHANGES.isdisjoint(clauses))
+    return True
 
 
-def _files(tokens: list[str], lower: list[str]) -> Iterator[tuple[str, bool]]:
-    cited = False
+def _is_plainly_file(path: str, text: str) -> bool:
+    """Products are named like files: "Fix the crash in Backlog.md"."""
+    stem = path.rpartition(".")[0]
+    return "/" in path or not path.endswith(".md") or not stem.istitle() or f"`{path}`" in text
+
+
+def _files(tokens: list[str], lower: list[str], title: str) -> Iterator[tuple[str, bool]]:
+    """Each file and folder of a sentence, and whether it seems to be worked on."""
+    cited, unsure = False, "if" in lower
     for index, (token, word) in enumerate(zip(tokens, lower, strict=True)):
         if "." in token or "/" in token or token.strip("`") in sentences.WHOLE_NAMES:
-            bare = re.sub(r"(?:::|#|:(?=\D))[\w.()]+(?=`?$)|:[\d,-]+(?=`?$)", "", token)
+            bare, rest = SUFFIX.sub("", token), lower[index + 1 : index + 3]
             if path := sentences.file_in(bare, EXTENSIONS):
-                yield path, not cited
-            elif re.fullmatch(r"[\w.-]+(?:/[\w.-]+)*/|[\w.-]+(?:/[\w-]+){2,}", folder := bare.strip("`*.")):
+                # Settings and documents are as often what the program reads or writes when it runs.
+                placed = index and lower[index - 1] in ("in", "to", "into", "(", ":", "在", "到")
+                own = "/" in path or is_source(path)
+                likely = (
+                    (own or placed or index < 2 or lower[index - 1] in CHANGES)
+                    if path in title
+                    else is_source(path)
+                )
+                run = token.strip("`").startswith("./") and path.endswith(".sh")
+                yield (
+                    path,
+                    bool(likely)
+                    and not (cited or unsure or run or "or" in rest)
+                    and _is_plainly_file(path, title),
+                )
+            elif FOLDER(folder := bare.strip("`*.")):
                 yield folder.rstrip("/") + "/", False
-        if word in CHANGES and (not index or lower[index - 1] in CLAUSE_ENDS):
-            cited = False
-        elif word in (
-            "see",
-            "per",
-            "like",
-            "e.g",
-            "following",
-            "mirror",
-            "mirrors",
-            "mirroring",
-            "similar",
-            "read",
-            "reuse",
-            "based",
-            "matching",
-            "modeled",
-        ):
+        if word in CITES:
             cited = True
-        elif word in (")", "in") and cited and word == ")":
+        elif word == ")" or (word in CHANGES and lower[index - 1] in CLAUSE_ENDS):
             cited = False
 
 
-def _symbols(tokens: list[str], lower: list[str]) -> Iterator[tuple[str, Symbol | None]]:
-    """Each identifier, with what it is if the sentence says to make it."""
-    gap: list[str] | None = None  # The words since a verb that makes something.
-    doubted = not sentences.HEDGES.isdisjoint(lower[:2])
-    tests = False
+def _symbols(tokens: list[str], lower: list[str]) -> Iterator[tuple[str, SymbolKind | None]]:
+    """Each identifier, with what it is if the sentence says that it must be there."""
+    verb, gap = "", list[str]()  # The verb whose object may come next, and the words since.
+    doubted, tests = not sentences.HEDGES.isdisjoint(lower[:2]), False
     for index, (token, word) in enumerate(zip(tokens, lower, strict=True)):
-        rest = lower[index + 1 : index + 4]
-        found = IDENTIFIER(token.strip("`*."))
-        called = bool(found and (found[2] or "").startswith("(")) or rest[:2] == ["(", ")"]
+        before, rest = lower[index - 1] if index else ",", lower[index + 1 : index + 5]
+        found = (
+            None
+            if token.isalpha() and token[1:].islower() and rest[:1] != ["("]
+            else IDENTIFIER(token.strip("`*").rstrip("."))
+        )
+        called = rest[:2] == ["(", ")"]
+        rest = rest[2:] if called else rest
+        called = called or bool(found and (found[2] or "").startswith("("))
         if found and (called or token[0] == "`" or CODE_LIKE(found[1])) and _is_name(token, found[1]):
-            name = found[1]
-            rest = rest[2:] if rest[:2] == ["(", ")"] else rest
-            after, beside = next(iter(rest), ","), {*rest[:1], *(gap or ())[-1:]}
-            kind: Literal["function", "type", "test", "name"] | None = None
-            if doubted or after in ("or", "*"):
+            name, after = found[1], next(iter(rest), ",")
+            kind: SymbolKind | None = None
+            if doubted or after == "or":
                 pass
-            elif TEST_NAME(name) and tests and lower[index - 1] not in LINKS - {"and"}:
+            elif TEST_NAME(name) and tests and before not in LINKS - {"and"}:
                 kind = "test"
-            elif gap is None or not (
-                after in AFTER_OBJECT | FUNCTIONS | TYPES | {"+", "test"}
-                or after.endswith("ing")
-                or not after.isascii()
+            elif (
+                verb
+                and token[:2].strip("`")[:1] != "."
+                and (
+                    after in AFTER_NAME
+                    or after.endswith("ing")
+                    or not after.isascii()
+                    or (verb in DEFINES and called)
+                )
             ):
-                pass
-            elif called or beside & FUNCTIONS:
-                kind = "function"
-            elif CODE_LIKE(name):
-                kind = "type" if beside & TYPES and name[0].isupper() else "name" if token[0] == "`" else None
-            yield name, kind and Symbol(name, kind)
-            gap = [] if kind and after in ("and", "+", ",") else None
-        elif word in BUILDS and (
-            all(re.fullmatch(LABEL, w) for w in lower[:index]) or lower[index - 1] in CLAUSE_ENDS
-        ):
-            gap = []
+                kind = _kind(token, name, called, verb, {after, *gap[-1:]})
+            elif called and after == "in" and (before == "to" or before in CHANGES - REMOVES):
+                kind = "function" if sentences.file_in("".join(rest[1:2])) else None
+            yield name, kind
+            verb, gap = verb if kind and after in ("and", "+", ",") else "", []
+        elif word in BUILDS and (before in CLAUSE_ENDS or all(map(LABEL, lower[:index]))):
+            verb, gap = word, []
         elif word in DOUBTS or word in ASIDES or word in REMOVES:
-            gap, doubted = None, doubted or word in DOUBTS
-        elif gap is not None and (gap or word not in ("and", "+", ",")):
+            verb, doubted = "", doubted or word in DOUBTS
+        elif verb and (gap or word not in ("and", "+", ",")):
             tests |= word in ("test", "tests")
-            gap = None if word in LINKS or word in "(),:" or len(gap) > 2 else [*gap, word]
+            verb, gap = "" if word in LINKS or word in "(),:" or len(gap) > 2 else verb, [*gap, word]
+
+
+def _kind(token: str, name: str, called: bool, verb: str, beside: set[str]) -> SymbolKind | None:
+    if re.match(r"`?[a-z]\w*\.", token) and verb not in DEFINES:  # "Add `app.use(cors)`" is a call.
+        return None
+    if called or beside & FUNCTIONS:
+        return "function"
+    if beside & TYPES and name[0].isupper():
+        return "type"
+    if CODE_LIKE(name) and verb in DEFINES and (token[0] == "`" or beside & {"in", "+"}):
+        return "definition"
+    return "name" if CODE_LIKE(name) and token[0] == "`" else None
 
 
 def _is_name(token: str, name: str) -> bool:
     return name.lower() not in BRANDS and not ("." in token and name.lower() in EXTENSIONS)
-
-
-def parts(text: str) -> list[str]:
-    """The words in prose and in identifiers alike."""
-    return [word.lower() for word in re.findall(r"[A-Z]{2,}(?![a-z])|[A-Za-z][a-z]+", text)]
-
-
-def stems(text: str) -> tuple[str, ...]:
-    if FOREIGN(text):  # Its prose cannot be expected in the code.
-        text = " ".join(re.findall(r"`[^`]*`", text))
-    text = re.sub(r"\S+/\S+\.\w+|\b[A-Z]+-?\d+\w*", " ", text)
-    found = (word for word in parts(text) if len(word) > 2 and word not in COMMON)
-    cut = (
-        re.sub(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ers?|e[sd]?|ly|y)$|(?<=\w\w[^s])s$", "", word)[:7]
-        for word in found
-    )
-    return tuple(dict.fromkeys(cut))

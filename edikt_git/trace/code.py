@@ -48,7 +48,7 @@ PATTERNS = {
     "placeholder": rf"(?:{STOPS}\b|(?:todo|unimplemented)!|return\b.*(?:Err|errors\."
     rf"|reject)).*(?:{UNFINISHED}|UnsupportedOperation)"
     r"|(?:todo|unimplemented)!.*|fatalError\(\)",
-    "inert": r"pass|\.\.\.|[rfb]?(?:\"\"\"|''').*|(?:let )?_(?:, _)* = [\w, ]+|del [\w, ]+|void \w+"
+    "inert": r"|pass|\.\.\.|[rfb]?(?:\"\"\"|''').*|(?:let )?_(?:, _)* = [\w, ]+|del [\w, ]+|void \w+"
     r"|t\.(?:Parallel|Helper)\(\)",
     "prints": r"(?:print|println!?|eprintln!|puts|warn|console\.\w+|fmt\.Print\w*|t\.Logf?|Console\.Write\w*"
     r"|System\.out\.print\w*"
@@ -127,6 +127,9 @@ def declares(path: str, text: str, spelling: str) -> bool | None:
                 return True
         elif parent.kind() == "argument_list":  # `attr_reader :name`
             if node.kind() == "simple_symbol":
+                return True
+        elif parent.kind() == "export_specifier":  # Only `as name` makes a name.
+            if node.prev():
                 return True
         elif not ((before := node.prev()) and before.text() in ("=", ":")):
             return True

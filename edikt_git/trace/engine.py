@@ -7,18 +7,21 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from edikt_git.errors import EdiktError
+from edikt_git.git.diffs import prefetch
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Claim, Commit, Item, Tick, Trace, Watch
 from edikt_git.trace import absence, shortcuts, symbols
-from edikt_git.trace.asks import Ask, Symbol, ask_of
+from edikt_git.trace.asks import Ask, ask_of
 from edikt_git.trace.findings import Finding, verdict
 from edikt_git.trace.later import Later
+from edikt_git.trace.paths import is_planning
 from edikt_git.trace.stubs import still_stub, stubs
-from edikt_git.trace.ties import Ties, is_defined
+from edikt_git.trace.ties import Ties
 from edikt_git.trace.windows import Reader, Windows
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.read import read
 
+AHEAD = 64  # Changes whose files are asked for at once.
 FEW = 3  # With more claims in one change, a weakened test is laid only at the door of those near it.
 
 
@@ -29,21 +32,25 @@ class Case(NamedTuple):
     files: tuple[str, ...]
     found: bool
     findings: list[Finding]
-    lost: list[Symbol]
-    home: str = ""
+    lost: list[symbols.Lost]
 
 
 def trace(
     repo: Repo, ticks: Sequence[Tick], formats: Formats, commits: Mapping[str, Commit], tip: Change,
     history: bool, watch: Watch,
 ) -> dict[Claim, Trace]:  # fmt: skip
-    reader = Reader(repo, formats)
+    reader = Reader(repo, formats, tip.tree)
     together: dict[str | None, list[Tick]] = {}
     for tick in ticks:
         together.setdefault(tick.change.commit, []).append(tick)
     later = Later(reader, commits, tip, together)
     cases: dict[Tick, Case] = {}
-    for group in together.values():
+    groups = list(together.values())
+    prefetch(repo, (oid for g in groups for e in g[0].change.diffs[0] for oid in (e.old, e.new)))
+    for n, group in enumerate(groups):
+        if n % AHEAD == 0:
+            diffs = (each[0].change.diffs[0] for each in groups[n : n + AHEAD])
+            reader.expect(entry for entries in diffs if len(entries) <= FEW for entry in entries)
         for tick in group:
             if len(cases) % 16 == 0:
                 watch(len(cases), len(ticks), "Tracing claims")
@@ -51,16 +58,16 @@ def trace(
                 cases[tick] = _case(reader, later, tick) if history else _tree_alone(reader, tick)
             except EdiktError:  # An object is not in this clone, so nothing can be said.
                 repo.stop_reader()
-                cases[tick] = Case(ask_of("", ""), (), False, [], [])
+                cases[tick] = Case(Ask(), (), False, [], [])
         with suppress(EdiktError):
             for tick, finding in _weakened(reader, group, cases) if history else ():
                 cases[tick].findings.append(finding)
-    search = symbols.Search(reader, tip.tree, {s.name for case in cases.values() for s in case.lost})
+    search = symbols.Search(reader, tip.tree, {s.symbol.name for case in cases.values() for s in case.lost})
     traces = {}
-    for tick, (ask, files, found, findings, lost, home) in cases.items():
+    for tick, (ask, files, found, findings, lost) in cases.items():
         end = (tip.commit or "the end") if later.follows(tick) else ""
         for symbol in lost:
-            findings += symbols.absent(search, ask, symbol, home, True, end)
+            findings += [f._replace(sure=f.sure and history) for f in symbols.absent(search, ask, symbol, end)]
         traces[tick.claim] = verdict(files, found, findings)
     watch(1, 1, "")
     return traces
@@ -90,22 +97,24 @@ def _last_wording(reader: Reader, tip: Change, item: Item) -> Item | None:
 
 def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:
     ask, windows = ask_of(item.title, item.text), Windows(reader, tick)
-    ties = Ties(reader, ask, windows, tick.change.tree)
+    ties = Ties(reader, ask, item.file, windows, tick.change.tree)
     findings = [*absence.look(ties, windows), *stubs(ties)]
-    case = Case(ask, ties.files, ties.found, findings, ties.lost, ties.home)
+    case = Case(ask, ties.files, ties.found, findings, list(symbols.lost(ties)))
     if later.follows(tick):
         if findings or case.lost:
-            case = _with_later_work(later, tick, case)
+            case = _with_later_work(later, tick, ties, case)
         if not ask.idle and not ask.removes:
-            case.findings.extend(later.undone(tick, ties.work))
+            case.findings.extend(
+                later.undone(tick, [e for e in ties.work if not is_planning(e.path, item.file, reader.formats)])
+            )
     case.findings.extend(shortcuts.check_edited(tick, windows.first))
     return case
 
 
-def _with_later_work(later: Later, tick: Tick, case: Case) -> Case:
+def _with_later_work(later: Later, tick: Tick, ties: Ties, case: Case) -> Case:
     reader, window = later.reader, later.ahead(tick)
-    ahead = Ties(reader, case.ask, [window], window.tree)
-    at_tip = Ties(reader, case.ask, [], later.tip.tree)
+    ahead = ties.within([window], window.tree)
+    at_tip = ties.within([], later.tip.tree)
     kept, arrived = [], False
     for finding in case.findings:
         code, path = finding.reason.code, finding.reason.file or ""
@@ -115,15 +124,16 @@ def _with_later_work(later: Later, tick: Tick, case: Case) -> Case:
             )
         elif code == "file-absent":
             answered = bool(ahead.changed(path) or ahead.near(path) or at_tip.present(path))
-        elif not (answered := ahead.was_made):
+        elif not (answered := ahead.convincing):
             # Beyond the next claim, a change to a file that it names may be that claim's work.
             spare = later.ahead(tick, unclaimed=True)
-            answered = Ties(reader, case.ask, [spare], spare.tree).found
+            answered = ties.within([spare], spare.tree).found
+            answered |= code != "no-work" and ahead.found
             if code == "no-work" and (ahead.named or (spare.work and not case.ask.files)):
                 finding = finding._replace(sure=False)
         kept += [] if answered else [finding]
         arrived |= answered and code not in ("hollow", "test-skipped")
-    lost = [symbol for symbol in case.lost if not any(map(is_defined, ahead.made[symbol]))]
+    lost = [each for each in case.lost if each.symbol in ahead.lost]
     if not arrived and lost == case.lost:
         return case._replace(findings=kept)
     kept += [finding for finding in stubs(ahead) if still_stub(reader, finding, later.tip.tree)]
@@ -132,10 +142,12 @@ def _with_later_work(later: Later, tick: Tick, case: Case) -> Case:
 
 
 def _tree_alone(reader: Reader, tick: Tick) -> Case:
+    """The item may be years old, so what is absent may only have moved on."""
     item = tick.claim.item
-    ties = Ties(reader, ask_of(item.title, item.text), [], tick.change.tree)
-    findings = [*absence.absent_files(ties), *stubs(ties), *shortcuts.open_boxes(reader, tick)]
-    return Case(ties.ask, (), False, findings, ties.lost)
+    ties = Ties(reader, ask_of(item.title, item.text), item.file, [], tick.change.tree)
+    findings = [finding._replace(sure=False) for finding in absence.absent_files(ties)]
+    findings += [*stubs(ties), *shortcuts.open_boxes(reader, tick)]
+    return Case(ties.ask, (), False, findings, list(symbols.lost(ties)))
 
 
 def _weakened(

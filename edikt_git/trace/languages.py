@@ -141,3 +141,9 @@ BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.s
 
 def language_of(path: str) -> Language | None:
     return BY_SUFFIX.get(path.rpartition(".")[2])
+
+
+def family(path: str) -> str:
+    """The same for files that may stand in for each other, such as JavaScript's and TypeScript's."""
+    language = language_of(path)
+    return "script" if language and language.calls is _SCRIPT.calls else path.rpartition(".")[2]

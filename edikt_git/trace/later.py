@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 
 from edikt_git.model import Change, Commit, Entry, Reason, Tick
@@ -19,6 +19,7 @@ class Later:
         self, reader: Reader, commits: Mapping[str, Commit], tip: Change, claiming: Collection[str | None]
     ) -> None:
         self.reader, self.commits, self.tip, self.claiming = reader, commits, tip, claiming
+        self.gone_at_tip = lru_cache(maxsize=64)(lambda work: self._taken_back(work, tip.tree))
 
     def follows(self, tick: Tick) -> bool:
         return tick.change.commit in self.commits and tick.change.tree != self.tip.tree
@@ -57,7 +58,7 @@ class Later:
         return self.reader.between(start, self.tree(end), tick.claim.item.file)
 
     def undone(self, tick: Tick, work: Sequence[Entry]) -> Iterator[Finding]:
-        if not work or not self._taken_back(work, self.tip.tree):
+        if not work or not self.gone_at_tip(tuple(work)):
             return
         start = tick.change.commit or ""
         side = list(takewhile(lambda commit: commit not in self.place, self.onward(start)))
@@ -71,7 +72,9 @@ class Later:
         window = self.reader.between(at(n - 1) if n else start, self.tree(at(n)), tick.claim.item.file)
         if window.searched and not self._moved_on(work, window):
             text = f"{at(n)[:10] or 'the pending change'} takes back its change to {some(e.path for e in work)}"
-            yield Finding(Reason("undone", text, work[0].path), True)
+            # Where the plan goes with the work, nothing is left that says "done".
+            plan = window.entries.get(tick.claim.item.file)
+            yield Finding(Reason("undone", text, work[0].path), not plan or bool(plan.new))
 
     def _taken_back(self, work: Sequence[Entry], tree: str) -> bool:
         """Each file is as before, or has lost the work's lines and got back those that they replaced."""
@@ -83,8 +86,12 @@ class Later:
                 return False
         for entry, oid in zip(work, now, strict=True):
             if oid != entry.old:
-                (added, removed), lines = reader.delta(entry), reader.lines(oid)
-                if not (telling := _telling(added)) or telling & lines or not removed <= lines:
+                (added, removed), text = reader.delta(entry), reader.text(oid) or ""
+                if (
+                    not added
+                    or any(line in text for line in _telling(added))
+                    or not all(r in text for r in removed)
+                ):
                     return False
         return True
 

@@ -21,6 +21,7 @@ GENERATED = re.compile(
 # What planning tools keep beside their trackers.
 TOOLS = re.compile(
     r"(?:\.edikt|\.specify|\.kiro/specs|\.taskmaster|\.beads|\.?backlog|openspec|_bmad(?:-output)?)/"
+    r"|specs/\d+-.*\.md$"
     r"|(?:.*/)?(?:[\w-]*progress\.(?:txt|md)|\.last-branch)$"
 ).match
 

@@ -10,15 +10,16 @@ from edikt_git.phrases import count, some
 from edikt_git.trace.asks import ask_of
 from edikt_git.trace.code import Definition
 from edikt_git.trace.findings import Finding
+from edikt_git.trace.glance import may_skip
 from edikt_git.trace.languages import language_of
 from edikt_git.trace.paths import is_test, suffix
-from edikt_git.trace.windows import Reader, Window
+from edikt_git.trace.windows import Delta, Reader, Window
 from edikt_git.trackers.markdown import BOX, visible
 from edikt_git.trackers.read import read
 
 # Only a file whose changed lines look like this is worth parsing twice.
 CHECKING = re.compile(r"(?i)assert|expect|require\.|should|\bt\.(?:Error|Fatal)|test|\bit\b|\[Fact").search
-SKIPPING = re.compile(r"(?i)skip|ignore|disabled|xfail|pending|todo|fixme|^x|^return;?$|true").search
+DISARMING = re.compile(r"(?i)^return;?$|[( ]true\b").search
 INTERPRETER = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|tsx|pwsh|source|\.").fullmatch
 # A runner, its settings files, and what a line there must be about to bear on which tests run.
 RUNNERS = (
@@ -58,7 +59,7 @@ def weakened(window: Window) -> list[Reason]:
     shrinks = sum(lost.values()) > 0 and not any(not e.new and e not in deltas for e in window.work.values())
     reasons = []
     for entry, delta in deltas.items():
-        if not entry.old or not ((shrinks and lost[entry] > 0) or any(map(SKIPPING, delta.added))):
+        if not entry.old or not ((shrinks and lost[entry] > 0) or _may_disarm(delta)):
             continue
         path, new = entry.path, reader.outline(entry.path, entry.new)
         now = {d.name: d for d in new or () if d.kind == "test"}
@@ -75,6 +76,10 @@ def weakened(window: Window) -> list[Reason]:
             text = f"{path} loses {count(len(gone), 'test')}: {some(f'`{name[:80]}`' for name in gone)}"
             reasons.append(Reason("tests-weakened", text, path))
     return reasons
+
+
+def _may_disarm(delta: Delta) -> bool:
+    return may_skip(delta.added) or (len(delta.added) < 9 and any(map(DISARMING, delta.added)))
 
 
 def _loss(old: Definition, new: Definition, shrinks: bool) -> str:
@@ -134,7 +139,7 @@ def reworded(was: Item | None, item: Item) -> Iterator[Finding]:
     if was and (was.title, was.text) != (item.title, item.text):
         old, now = ask_of(was.title, was.text), f"{item.title}\n{item.text}"
         names = [*old.targets, *(symbol.name for symbol in old.makes)]
-        if dropped := [f"`{name}`" for name in names if name.rpartition("/")[2] not in now]:
+        if dropped := [f"`{name}`" for name in names if not old.idle and name.rpartition("/")[2] not in now]:
             yield Finding(Reason("reworded", f"the item no longer names {some(dropped)}", item.file, item.line))
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from edikt_git.model import Entry, Reason
-from edikt_git.trace.asks import stems
 from edikt_git.trace.code import Definition, is_blank
 from edikt_git.trace.findings import Finding
 from edikt_git.trace.paths import is_source, is_test
+from edikt_git.trace.stems import stems
 from edikt_git.trace.ties import Ties
 from edikt_git.trace.windows import Reader
 
@@ -46,6 +46,8 @@ def stubs(ties: Ties) -> Iterator[Finding]:
 
 
 def _among(ties: Ties, entries: Sequence[Entry], named: bool) -> Iterator[Finding]:
+    if not any(map(ties.reader.suspect, entries)):
+        return
     fresh = [(entry.path, d) for entry in entries for d in ties.reader.fresh(entry)]
     tests = [(path, d) for path, d in fresh if d.kind == "test"]
     functions = [(path, d) for path, d in fresh if d.kind == "function" and d.body]

@@ -1,20 +1,20 @@
 """What ties an item to a change: the files and symbols that it names, and its words."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from edikt_git.git.trees import listing
 from edikt_git.model import Entry
 from edikt_git.trace import code
-from edikt_git.trace.asks import Ask, Symbol, parts
-from edikt_git.trace.languages import language_of
-from edikt_git.trace.paths import is_source, is_test
+from edikt_git.trace.asks import Ask, Symbol
+from edikt_git.trace.languages import family, language_of
+from edikt_git.trace.paths import PROSE, is_source, is_test, suffix
+from edikt_git.trace.stems import parts
 from edikt_git.trace.windows import Reader, Window, squashed
 
 MAX_TIED = 10  # Files that words alone may tie.
+MOST = 0.7
 
 
 class Place(NamedTuple):
@@ -22,6 +22,10 @@ class Place(NamedTuple):
 
     path: str
     definition: code.Definition | None = None
+
+    @property
+    def defines(self) -> bool:
+        return not self.definition or self.definition.kind == "type" or bool(self.definition.body)
 
 
 def spelling(name: str) -> str:
@@ -31,24 +35,36 @@ def spelling(name: str) -> str:
 
 def places(reader: Reader, symbol: Symbol, path: str, oid: str) -> list[Place]:
     text, pattern = reader.text(oid), f"_*{spelling(symbol.name)}"
+    if text is not None and squashed(symbol.name) not in squashed(text):
+        return []
+    if text is None or symbol.kind == "name" or not language_of(path):
+        return [Place(path)]
     if symbol.kind == "test":  # Tests are often split, or their names drawn out.
         pattern += r"\w*"
-    if text is None:
-        return [Place(path)]
-    if squashed(symbol.name) not in squashed(text):
-        return []
-    if symbol.kind == "name" or not language_of(path):
-        return [Place(path)]
-    same = re.compile(f"(?i)#?{pattern}").fullmatch
-    found = [Place(path, d) for d in reader.outline(path, oid) or () if same(d.name)]
-    return found or ([] if code.declares(path, text, pattern) is False else [Place(path)])
+    same = re.compile(f"(?i)#?{pattern}[?!]?").fullmatch
+    if found := [Place(path, d) for d in reader.outline(path, oid) or () if same(d.name)]:
+        return found
+    quoted = symbol.kind in ("test", "definition") and re.search(rf"[\"']{symbol.name}[\"']", text)
+    return [] if not quoted and code.declares(path, text, pattern) is False else [Place(path)]
+
+
+def may_hold(ask: Ask, symbol: Symbol, path: str) -> bool:
+    """A mock does not define what the program was to get, nor does a file in another language."""
+    homes = [file for file in ask.files if is_source(file)]
+    if symbol.kind == "name" or not homes:
+        return symbol.kind == "name" or is_source(path)
+    mock = is_test(path) and symbol.kind != "test" and not any(map(is_test, homes))
+    return not mock and family(path) in map(family, homes)
 
 
 class Ties:
-    """One item against the windows of its work, narrowest first, which end at `tree`."""
+    """One item of `tracker` against the windows of its work, narrowest first, which end at `tree`."""
 
-    def __init__(self, reader: Reader, ask: Ask, windows: Iterable[Window], tree: str) -> None:
-        self.reader, self.ask, self.windows, self.tree = reader, ask, windows, tree
+    def __init__(self, reader: Reader, ask: Ask, tracker: str, windows: Iterable[Window], tree: str) -> None:
+        self.reader, self.ask, self.tracker, self.windows, self.tree = reader, ask, tracker, windows, tree
+
+    def within(self, windows: Iterable[Window], tree: str) -> "Ties":
+        return Ties(self.reader, self.ask, self.tracker, windows, tree)
 
     def changed(self, path: str) -> list[Entry]:
         return next(filter(None, (window.matching(path) for window in self.windows)), [])
@@ -56,30 +72,44 @@ class Ties:
     def present(self, path: str) -> list[str]:
         """The files that a written path may mean."""
         repo = self.reader.repo
-        return [path] if repo.lookup(self.tree, path) else listing(repo).ending(self.tree, path)
+        return [path] if repo.lookup(self.tree, path) else self.reader.ending(self.tree, path)
 
     @cached_property
     def named(self) -> dict[str, Entry]:
         """The files that it works on, and that changed."""
-        return {entry.path: entry for path in self.ask.files for entry in self.changed(path) or self.near(path)}
+        return {e.path: e for path in self.ask.files for e in self.meant(path)}
+
+    def meant(self, path: str) -> list[Entry]:
+        return self.changed(path) or ([] if self.present(path) else self.near(path))
 
     def near(self, path: str) -> list[Entry]:
         """A file that is not there may have been made in another folder, or under a longer or shorter name."""
-        if self.present(path):
-            return []
-        wanted = _stem(path)
-        for window in self.windows:
-            found = [
-                entry
-                for entry in window.work.values()
-                if (stem := _stem(entry.path))
-                and is_test(entry.path) == is_test(path)
-                and is_source(entry.path) == is_source(path)
-                and (stem == wanted or (not entry.old and (stem < wanted or wanted < stem)))
-            ]
-            if found:
-                return found
-        return []
+        wanted, name = _stem(path), path.rpartition("/")[2]
+
+        def is_near(entry: Entry) -> bool:
+            stem, own = _stem(entry.path), entry.path.rpartition("/")[2]
+            if not stem or not (stem == wanted or (not entry.old and _alike(stem, wanted))):
+                return False
+            if (family(entry.path), is_test(entry.path)) != (family(path), is_test(path)):
+                return False
+            return not self.is_planned(entry.path if own == name else own)
+
+        return next(filter(None, (list(filter(is_near, w.work.values())) for w in self.windows)), [])
+
+    def is_planned(self, name: str) -> bool:
+        """A file that the plan names is some other item's."""
+        return name in (self.reader.text(self.reader.repo.lookup(self.tree, self.tracker) or "") or "")
+
+    @cached_property
+    def homes(self) -> list[str]:
+        """The source files that it names, changed or not."""
+        idle = (path for path in self.ask.files if is_source(path) and not self.changed(path))
+        return [*filter(is_source, self.named), *(p for path in idle for p in self.present(path)[:MAX_TIED])]
+
+    @property
+    def home(self) -> str:
+        """The one file that was to get its symbols."""
+        return self.homes[0] if self.ask.makes and len(self.ask.files) == len(self.homes) == 1 else ""
 
     @cached_property
     def made(self) -> dict[Symbol, list[Place]]:
@@ -87,62 +117,88 @@ class Ties:
         return {symbol: list(self._places(symbol)) for symbol in self.ask.makes}
 
     def _places(self, symbol: Symbol) -> Iterator[Place]:
+        reader = self.reader
         for path in dict.fromkeys([*self.named, *self.homes]):
-            if found := places(self.reader, symbol, path, self.reader.repo.lookup(self.tree, path) or ""):
-                yield from found
-                if any(map(is_defined, found)):
+            if may_hold(self.ask, symbol, path):
+                yield from (found := places(reader, symbol, path, reader.repo.lookup(self.tree, path) or ""))
+                if any(place.defines for place in found):
                     return
         for window in self.windows:
             for path in window.holding(symbol.name):
-                if symbol.kind == "name" or (is_source(path) and may_hold(self.ask, symbol, path)):
-                    found = places(self.reader, symbol, path, window.work[path].new)
-                    fresh = self.reader.fresh(window.work[path]) if found and found[0].definition else []
-                    found = [place for place in found if not place.definition or place.definition in fresh]
-                    yield from found
-                    if any(map(is_defined, found)):
+                if may_hold(self.ask, symbol, path):
+                    entry = window.work[path]
+                    found = places(reader, symbol, path, entry.new)
+                    yield from (
+                        found := [p for p in found if not p.definition or p.definition in reader.fresh(entry)]
+                    )
+                    if any(place.defines for place in found):
                         return
-
-    @cached_property
-    def homes(self) -> list[str]:
-        """The source files that it names, changed or not."""
-        named = (path for path in self.ask.files if is_source(path) and not self.changed(path))
-        return [
-            *filter(is_source, self.named),
-            *(found for path in named for found in self.present(path)[:MAX_TIED]),
-        ]
-
-    @property
-    def home(self) -> str:
-        """The one file that was to get its symbols."""
-        return self.homes[0] if self.ask.makes and len(self.ask.files) == len(self.homes) == 1 else ""
 
     @property
     def lost(self) -> list[Symbol]:
-        return [
-            s
-            for s, where in self.made.items()
-            if not (where if self.ask.declares else any(map(is_defined, where)))
-        ]
+        return [s for s, where in self.made.items() if not any(self.ask.declares or p.defines for p in where)]
 
     @cached_property
-    def was_made(self) -> bool:
-        """Whether a file or symbol that the item names is new in these windows."""
-        return any(not entry.old for entry in self.named.values()) or any(
+    def defined(self) -> bool:
+        """Whether a function, type or test that it was to make is new in these windows."""
+        return any(
             place.definition in self.reader.fresh(entry)
             for where in self.made.values()
             for place in where
-            if is_defined(place)
+            if place.definition and (place.defines or self.ask.declares)
             for entry in self.changed(place.path)
         )
+
+    @cached_property
+    def convincing(self) -> bool:
+        """Whether these windows hold the item's own work, and not merely a change to one of its files."""
+        if self.ask.makes:
+            return self.defined or (not self.lost and all(self.mentions[s.name] for s in self.made))
+        if 2 * sum(1 for path in self.ask.files if self.changed(path)) <= len(self.ask.files):
+            return False
+        text = "\n".join(map(self.reader.searchable, self.named.values()))
+        worded = len(self.ask.stems) > 1 and sum(stem in text for stem in self.ask.stems) >= MOST * len(
+            self.ask.stems
+        )
+        worded = worded and all(squashed(name) in text for name in self.ask.names if name[0] in "/-")
+        return worded or (self.ask.creates and not any(entry.old for entry in self.named.values()))
+
+    @cached_property
+    def mentions(self) -> dict[str, list[str]]:
+        """For each name in the item, the files whose changed lines have it."""
+        return {n: next(filter(None, (w.holding(n) for w in self.windows)), []) for n in self.ask.names}
+
+    @cached_property
+    def worded(self) -> list[Entry]:
+        """The files whose changed lines have most of its words."""
+        stems = self.ask.heading if len(self.ask.heading) > 1 else self.ask.stems
+        for window in self.windows if len(stems) > 1 else ():
+            # A document has the words of all that is planned, done or not.
+            coded = not self.ask.writes and any(map(is_source, window.work))
+            counts = window.sharing(stems).most_common()
+            best = [(path, n) for path, n in counts if not coded or suffix(path) not in PROSE][:MAX_TIED]
+            if best and best[0][1] >= max(2, MOST * len(stems)):
+                return [window.work[path] for path, count in best if count == best[0][1]]
+        return []
 
     @property
     def found(self) -> bool:
         """Whether what the item names was made or changed."""
-        if self.named or self.was_made:
+        if self.named or self.defined:
             return True
-        seen = sum(map(bool, self.mentions.values()))
-        worded = len(self.ask.heading) > 2
-        return not self.ask.idle and (2 * seen > len(self.mentions) or (worded and bool(self.worded)))
+        if self.ask.idle or len(self.ask.stems) + len(self.ask.names) < 2:
+            return False
+        return 2 * sum(map(bool, self.mentions.values())) > len(self.mentions) or bool(self.worded)
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        places = (place.path for where in self.made.values() for place in where)
+        found = [*self.named, *filter(self.changed, places)]
+        if not found and self.found:
+            found = [path for paths in self.mentions.values() if len(paths) <= 3 for path in paths]
+            found = [*found[:MAX_TIED], *(entry.path for entry in self.worded)]
+            found = found or [path for paths in self.mentions.values() for path in paths][:MAX_TIED]
+        return tuple(sorted(set(found)))
 
     @property
     def work(self) -> list[Entry]:
@@ -152,51 +208,15 @@ class Ties:
         window = next((window for window in self.windows if window.work), None)
         return list(window.work.values()) if window and len(window.work) <= MAX_TIED else []
 
-    @cached_property
-    def mentions(self) -> dict[str, list[str]]:
-        """For each name in the item, the files whose changed lines have it."""
-        return {
-            name: next(filter(None, (w.holding(name) for w in self.windows)), []) for name in self.ask.names
-        }
 
-    def shared(self, window: Window, stems: Iterable[str]) -> Counter[str]:
-        """For each file, how many of the words its changed lines have."""
-        return Counter(path for stem in stems for path in window.holding(stem))
-
-    @cached_property
-    def worded(self) -> list[Entry]:
-        """The files whose changed lines have most of its words."""
-        stems = self.ask.heading if len(self.ask.heading) > 2 else self.ask.stems
-        for window in self.windows if len(stems) > 1 else ():
-            best = self.shared(window, stems).most_common(MAX_TIED)
-            if best and best[0][1] >= max(2, 0.7 * len(stems)):
-                return [window.work[path] for path, count in best if count == best[0][1]]
-        return []
-
-    @cached_property
-    def files(self) -> tuple[str, ...]:
-        found = [
-            *self.named,
-            *(place.path for where in self.made.values() for place in where if self.changed(place.path)),
-        ]
-        if not found:
-            found = [path for paths in self.mentions.values() if len(paths) <= 3 for path in paths]
-            found = found[:MAX_TIED] + [entry.path for entry in self.worded]
-        return tuple(sorted(set(found)))
+def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
+    return (one < other or other < one) and len(one ^ other) == 1
 
 
-def may_hold(ask: Ask, symbol: Symbol, path: str) -> bool:
-    """A mock in a test does not define what the program was to get."""
-    return symbol.kind == "test" or not is_test(path) or not ask.files or any(map(is_test, ask.files))
-
-
-def is_defined(place: Place) -> bool:
-    return not place.definition or place.definition.kind == "type" or bool(place.definition.body)
-
-
+@lru_cache(maxsize=4096)
 def _stem(path: str) -> frozenset[str]:
     *folders, name = path.split("/")
     found = {word.removesuffix("s") for word in parts(name.rpartition(".")[0] or name)} - {"test", "spec"}
-    if found <= {"index", "mod", "init", "main"} and folders:
-        return _stem("/".join(folders))
+    if found <= {"index", "mod", "init", "main", "type", "util"} and folders:
+        return _stem("/".join(folders)) | (found & {"type", "util"})
     return frozenset(found)

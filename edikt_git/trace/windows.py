@@ -1,21 +1,23 @@
 """The stretches of history in which an item's work may lie, and what changed in them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, cached_property, lru_cache
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.git.trees import differences
+from edikt_git.git.trees import Listing, differences
 from edikt_git.model import Change, Entry, Tick
 from edikt_git.trace import code
+from edikt_git.trace.glance import may_hold_stub
 from edikt_git.trace.languages import language_of
 from edikt_git.trace.paths import GENERATED, is_planning
 from edikt_git.trackers.formats import Formats
 
 MAX_BYTES = 1 << 20
+MANY_TRACKERS = 25
 MAX_FILES = 1000  # A window with more is not searched for words.
-LOOK_BACK = 10  # Commits.
 
 
 class Delta(NamedTuple):
@@ -33,10 +35,14 @@ def squashed(text: str) -> str:
 class Reader:
     """Blobs and windows, each remembered for as long as neighbouring claims are likely to share it."""
 
-    def __init__(self, repo: Repo, formats: Formats) -> None:
-        self.repo, self.formats = repo, formats
+    def __init__(self, repo: Repo, formats: Formats, tip: str) -> None:
+        self.repo, self.formats, self.tip = repo, formats, tip
+        self._listing, self._at_tip = Listing(repo), Listing(repo)
+        self.suspect = lru_cache(maxsize=1024)(self._suspect)
+        self.fresh = lru_cache(maxsize=256)(self._fresh)
+        self.lines = lru_cache(maxsize=32)(self._lines)
         self.text = lru_cache(maxsize=128)(self._text)
-        self.delta = lru_cache(maxsize=256)(self._delta)
+        self.delta = lru_cache(maxsize=1024)(self._delta)
         self.searchable = lru_cache(maxsize=2 * MAX_FILES)(self._searchable)
         self.outline = lru_cache(maxsize=512)(self._outline)
         self.between = lru_cache(maxsize=8)(self._between)
@@ -52,12 +58,13 @@ class Reader:
             return None
         return None if b"\0" in data[:8000] else data.decode("utf-8-sig", "replace")
 
-    def lines(self, oid: str) -> frozenset[str]:
+    def _lines(self, oid: str) -> frozenset[str]:
         return frozenset(map(str.strip, (self.text(oid) or "").split("\n")))
 
     def _delta(self, entry: Entry) -> Delta:
-        old, new = self.lines(entry.old), self.lines(entry.new)
-        return Delta(new - old, old - new)
+        old, new = (set((self.text(oid) or "").split("\n")) for oid in (entry.old, entry.new))
+        added, removed = (frozenset(map(str.strip, lines)) for lines in (new - old, old - new))
+        return Delta(added - removed, removed - added)
 
     def _searchable(self, entry: Entry) -> str:
         added, removed = self.delta(entry)
@@ -67,7 +74,20 @@ class Reader:
         text = self.text(oid) if language_of(path) else None
         return None if text is None else code.outline(path, text)
 
-    def fresh(self, entry: Entry) -> list[code.Definition]:
+    def _suspect(self, entry: Entry) -> bool:
+        if not entry.new or not language_of(entry.path):
+            return False
+        return may_hold_stub(self.text(entry.new) or "", self.delta(entry).added)
+
+    def expect(self, entries: Iterable[Entry]) -> None:
+        """Say what will be read next: waking git costs more than a read does."""
+        self.repo.read_ahead([oid for entry in entries for oid in (entry.old, entry.new) if oid])
+
+    def ending(self, tree: str, path: str) -> list[str]:
+        """The files that `path` means when it is written from some folder."""
+        return (self._at_tip if tree == self.tip else self._listing).ending(tree, path)
+
+    def _fresh(self, entry: Entry) -> list[code.Definition]:
         """The definitions whose first line is new in a file."""
         if not language_of(entry.path) or not (added := self.delta(entry).added):
             return []
@@ -89,6 +109,10 @@ class Window:
         self.entries = {entry.path: entry for entry in entries}
         self.work = {p: e for p, e in self.entries.items() if not is_planning(p, tracker, reader.formats)}
         self._holding: dict[str, list[str]] = {}
+
+    @cached_property
+    def new_trackers(self) -> int:
+        return sum(1 for path, entry in self.entries.items() if not entry.old and self.reader.formats.of(path))
 
     @cached_property
     def by_name(self) -> dict[str, list[Entry]]:
@@ -114,6 +138,10 @@ class Window:
     def texts(self) -> Mapping[str, str]:
         wanted = self.work.items() if self.searched else ()
         return {path: self.reader.searchable(entry) for path, entry in wanted if not GENERATED(path)}
+
+    def sharing(self, words: Iterable[str]) -> Counter[str]:
+        """For each file, how many of the words it has."""
+        return Counter(path for word in words for path in self.holding(word))
 
     def holding(self, word: str) -> list[str]:
         """The files whose path or changed lines have this word."""
@@ -145,6 +173,11 @@ class Windows:
             yield self.whole
 
     @property
+    def imported(self) -> bool:
+        """Whether the item comes with many other tracker files, as the record of work done long ago."""
+        return self.born and self.own.new_trackers >= MANY_TRACKERS
+
+    @property
     def first(self) -> Window:
         """The narrowest that holds any work."""
         return next((window for window in self if window.work), self.own)
@@ -161,24 +194,12 @@ class Windows:
         window = self.since(self.tick.previous)
         return window if len(window.work) <= len(self.whole.work) else self.whole
 
-    @property
-    def earlier(self) -> Iterable[Window]:
-        return _Lazy(self._earlier)
-
-    def _earlier(self) -> Window:
-        """The commit that wrote the item and a few before it: plans are often committed after their work."""
+    def earlier(self, commits: int) -> Window:
+        """The commit that wrote the item and some before it. A root commit shows nothing: all is new in it."""
         repo, start = self.reader.repo, self.written or self.own.before
         commit = start
-        for _ in range(LOOK_BACK):
+        for _ in range(commits):
             if not commit or commit in repo.shallow or not (parents := repo.parents(commit)):
                 break
             commit = parents[0]
         return self.reader.between(commit, repo.tree(start), self.tick.claim.item.file)
-
-
-class _Lazy:
-    def __init__(self, make: Callable[[], Window]) -> None:
-        self.make = cache(make)
-
-    def __iter__(self) -> Iterator[Window]:
-        yield self.make()
