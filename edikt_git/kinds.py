@@ -32,6 +32,7 @@ KINDS = {
     "also_change": Kind("structure", "pattern", in_range="own", reads="change"),
     "receipt": Kind("structure", "receipt", in_range="own", proves=False, reads="files"),
     "trace": Kind("structure", "trace", in_range="own", proves=False, reads="files"),
+    "evaluator": Kind("structure", "evaluator", proves=False, reads="files"),
     "witness": Kind("witness", "witness"),
     "command": Kind("command", "command", "content"),
     "fails_before": Kind("measure", "measure", "both sides", before="last claim"),

@@ -104,6 +104,7 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
     if rows:
         stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{phase}" if phase else "-all")
         edikt_files.save(repo, f"verify/{stem}", report, report["ran_at"], lines)
+    report = edikt_files.with_sidecars(repo, report, verdict.tip, rows) if name == "all" else report
     lines += [f"Commit the receipt with the claim: git add {receipt}"] * bool(receipt)
     left, code = _left_over(verdict, named and bool(rows)), verdict.exit_code
     if named and not any(problem.blocks for problem in verdict.problems):

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from difflib import get_close_matches
-from importlib.util import find_spec
 from typing import Any, NoReturn
 
 import msgspec
@@ -240,7 +239,7 @@ class Reader:
             if re.search(r"[\0\x08]|\n", rule.forbid):
                 cause = "holds a line break or control character; write it in single quotes on one line"
                 self.fail([*path, "forbid"], f"the pattern of the rule {rule.id} {cause}")
-        if rule.forbid_ast and find_spec("ast_grep_py"):
+        if rule.forbid_ast:
             from edikt_git.policy.syntax import fault
 
             if cause := fault(rule.forbid_ast, rule.paths):

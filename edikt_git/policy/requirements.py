@@ -1,5 +1,6 @@
 """What one policy asks of a claim or a rule."""
 
+import posixpath
 from typing import Literal
 
 from msgspec.structs import replace
@@ -77,6 +78,9 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
         return needs
     if item.kind == "phase" and policy.judge and policy.config.evaluator.phase_end:
         needs += judged_needs(policy, needs, "judge")
+    if item.kind == "phase" and policy.config.evaluator.phase_end:
+        path = verdict_file(item.file, item.id)
+        needs += [Need("evaluator", Check("evaluator", path))] if policy.repo.lookup(policy.tree, path) else []
     project = policy.config.projects.get(policy.config.project_of(item.file), NO_PROJECT)
     entries = [entry for entry in policy.git.claims + project.claims if globs(entry.paths).matches(item.file)]
     needs += [
@@ -86,6 +90,12 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
         posture: Posture = max((entry.posture for entry in entries), key=POSTURES.index, default="block")
         needs.append(Need("approval", NO_CHECK, posture=posture))
     return [replace(need, posture="warn") for need in needs] if policy.formats.is_new(item.file) else needs
+
+
+def verdict_file(plan: str, phase: str) -> str:
+    """Where edikt keeps what its evaluator said of a phase."""
+    folder, name = posixpath.split(plan)
+    return posixpath.join(folder, "verdicts", posixpath.splitext(name)[0], f"phase-{phase}.json")
 
 
 def is_proof(check: Check) -> bool:

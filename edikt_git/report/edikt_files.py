@@ -12,6 +12,9 @@ from edikt_git.evidence.ledger import words_path
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Evidence, Rule
 from edikt_git.phrases import stamp
+from edikt_git.policy import policy_of
+from edikt_git.policy.criteria import label
+from edikt_git.policy.requirements import verdict_file
 from edikt_git.report.terminal import Json, as_json, plain
 from edikt_git.runner.process import TIMED_OUT
 
@@ -90,6 +93,24 @@ def verify_report(repo: Repo, name: str, phase: str, change: Change, rows: list[
     }
 
 
+def with_sidecars(repo: Repo, report: Json, change: Change, rows: list[tuple[Json, Evidence]]) -> Json:
+    """What edikt's `verify all` prints, beside the fields of a plan's report."""
+    sidecars: dict[str, Json] = {}
+    for row, piece in rows:
+        if isinstance(subject := piece.demand.subject, Rule):
+            kind, id, path = "gov", subject.id.rpartition(".")[0], subject.source
+            prefix = f"{id}."
+        else:
+            id, path, prefix = subject.item.id, subject.item.file, f"{label(subject.item.file)}."
+            tracker = policy_of(repo, change).formats.of(path)
+            kind = tracker.format.removeprefix("edikt-") if tracker else ""
+        sidecar = {"kind": kind, "id": id, "path": os.path.join(repo.root, path), "results": []}
+        sidecars.setdefault(path, sidecar)["results"].append(row | {"id": row["id"].removeprefix(prefix)})
+    failing = sum(any(r["status"] in ("failed", "timeout") for r in s["results"]) for s in sidecars.values())
+    counts = {"sidecars_total": len(sidecars), "sidecars_failing": failing, "items_total": len(rows)}
+    return report | {"sidecars": list(sidecars.values()), "summary": report["summary"] | counts}
+
+
 def verify_lines(rows: list[tuple[Json, Evidence]], summary: Json) -> Iterator[str]:
     for row, piece in rows:
         detail = (
@@ -110,7 +131,6 @@ def verify_lines(rows: list[tuple[Json, Evidence]], summary: Json) -> Iterator[s
 
 
 def write_evaluation(repo: Repo, plan: str, phase: str, report: Json) -> str:
-    folder, name = os.path.split(plan)
-    path = f"{folder}/verdicts/{os.path.splitext(name)[0]}/phase-{phase}.json"
+    path = verdict_file(plan, phase)
     files.write(os.path.join(repo.root, path), as_json(report).encode() + b"\n")
     return path

@@ -32,6 +32,41 @@ def test_a_phase_needs_its_commands_and_the_judge_and_is_judged_once(library, ju
     assert WORDS in library.edikt("show").stdout
 
 
+def test_edikts_own_verdict_can_refuse_a_phase_and_never_proves_one(library):
+    def gate(text):
+        library.write(VERDICT, text)
+        library.git("add", "-A")
+        return library.json("gate")["claims"][0]["status"]
+
+    library.mark(1)
+    assert gate('{"verdict": "PASS"}') == "unproven"
+    library.edikt("verify")
+    said = ['{"verdict": "PASS"}', '{"verdict": "BLOCKED"}', "[", '{"verdict": "FAIL"}']
+    assert list(map(gate, said)) == ["proven", "unknown", "unknown", "failed"]
+    assert f"{VERDICT} says FAIL" in library.commit(check=False).stderr
+
+    library.save()
+    assert library.edikt("gate", "HEAD~1..HEAD", "--rerun", check=False).returncode == 1
+    library.write(VERDICT, said[0])
+    library.save()
+    library.edikt("gate", "HEAD~2..HEAD", "--rerun")
+
+
+def test_a_verdict_file_is_not_read_where_the_evaluator_is_off_or_nothing_judged(library):
+    library.edikt(*PHASE_1, check=False)
+    library.mark(1)
+    library.git("add", "-A")
+    library.edikt("gate")
+
+    library.mark(1, "in-progress")
+    library.append(CONFIG, "evaluator: {phase-end: false}\n")
+    library.write(VERDICT, '{"verdict": "FAIL"}')
+    library.save()
+    library.mark(1)
+    library.edikt("verify")
+    library.commit("-a")
+
+
 def test_a_judges_pass_cannot_get_a_failed_command_through(library, judge):
     library.mark(2)
 

@@ -16,6 +16,7 @@ def test_status_follows_a_tick_from_open_to_pushed(dev):
     assert (len(first["items"]), first["claims"], first["next"]) == (3, [], None)
 
     dev.tick("T1")
+    dev.append("src/fees.py", "MORE = 1\n")
     assert "Next: edikt-git verify\n" in dev.edikt("status").stdout
     dev.save()
     unpushed = dev.json("status")

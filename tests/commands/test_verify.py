@@ -57,7 +57,26 @@ def test_reports_agree_with_edikts_own(shared, tmp_path, env):
         assert [ours[key] for key in ("plan_id", "phase", "summary")] == [
             theirs[key] for key in ("plan_id", "phase", "summary")
         ]
-    jsonschema.validate(sample.json("verify", "all"), schema)
+
+
+def test_verify_all_also_gives_each_sidecar_as_edikt_does(shared, tmp_path, env):
+    sample = Scratch.create(tmp_path / "sample", env, shared / "edikt-sample")
+    sample.append("src/loans/fees.py", "RATE = float(1)\n")
+
+    report = sample.json("verify", "all")
+
+    sidecars, summary = {(s["kind"], s["id"]): s["results"] for s in report["sidecars"]}, report["summary"]
+    assert sidecars["gov", "INV-001"][0]["id"] == "directive[0]"
+    assert statuses({"criteria": sidecars["prd", "PRD-001"]}) == statuses(
+        sample.json("verify", "prd", "PRD-001")
+    )
+    failing = [name for name, results in sidecars.items() if "failed" in (r["status"] for r in results)]
+    assert ("gov", "INV-001") in failing
+    assert (summary["sidecars_total"], summary["sidecars_failing"]) == (len(sidecars), len(failing))
+    assert summary["items_total"] == sum(map(len, sidecars.values())) == len(report["criteria"])
+    (saved,) = sample.path.glob(".edikt/state/verify/all-*.json")
+    schema = json.loads((shared / "schemas/verify-report.schema.json").read_text())
+    jsonschema.validate(json.loads(saved.read_text()), schema)
 
 
 @pytest.mark.parametrize(

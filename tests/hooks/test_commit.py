@@ -374,7 +374,7 @@ def test_the_commit_hook_loads_only_what_it_needs(library):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "msgspec" in loaded
     assert sum(name.startswith("edikt_git") for name in loaded) <= 37
-    assert not loaded & {"yaml", "argparse", "rich", "jinja2", "sqlite3", "re2", "unidiff", "filelock"}
+    assert not loaded & {"yaml", "argparse", "rich", "jinja2", "sqlite3", "re2", "ast_grep_py", "filelock"}
 
 
 def test_the_demo_runs(tmp_path, capsys):

@@ -104,10 +104,10 @@ def test_rules_setup_trackers_and_directives_start_at_the_projects_folder(mono):
     sidecar = "topic: style\ndirectives: [{text: It must be good., verify: grep -q good app}]\n"
     mono.write("packages/api/docs/guidelines/style.edikt.yaml", sidecar)
     mono.save()
-    mono.write("packages/my web/TODO.md", "- [x] W1 Build it\n")
+    mono.write("packages/my web/TODO.md", "- [x] T9 Build it\n")
     mono.git("add", "-A")
     mono.write("untracked", "")
-    assert statuses(mono, "--rerun") == [("packages/my web", "W1", "proven")]
+    assert statuses(mono, "--rerun") == [("packages/my web", "T9", "proven")]
 
     for path in ("app", "packages/api/app"):
         mono.write(path, "HACK\n")

@@ -57,7 +57,7 @@ def _serve():
 
     for module in pkgutil.walk_packages(edikt_git.__path__, "edikt_git."):
         import_module(module.name)
-    for name in ("yaml", "re2", "unidiff.patch", "sqlite3"):
+    for name in ("yaml", "re2", "sqlite3"):
         import_module(name)
     gc.freeze()
     for line in sys.stdin:
