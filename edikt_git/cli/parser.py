@@ -197,7 +197,7 @@ def _for_edikt(command: Any) -> None:
     p = command("contract", "work through the verification contract", "plan approved --by human")
     p.add_argument("verb", choices=VERBS, metavar="VERB", help=", ".join(VERBS))
     p.value("words", "WORD", "approved or rejected; a run's id; for baseline, the new file", nargs="*")
-    p.value("--config", "FILE", "default: .codex/verification.json")
+    p.value("--config", "FILE", "default: verification.json in .ak-harness/ or .codex/")
     p.value("--by", "NAME", "the person who decides (default: user.email)", default="")
     p.value("--reason", "R", "why; baseline needs one", default="")
     p.flag("--allow-dirty", "plan although there are uncommitted changes")

@@ -19,7 +19,7 @@ from edikt_git.git.worktree import from_root
 from edikt_git.kinds import kind_of
 from edikt_git.model import ARTIFACT, Outcome
 from edikt_git.phrases import some
-from edikt_git.policy.config import CONTRACT
+from edikt_git.policy.config import CONTRACTS
 from edikt_git.policy.contract import Contract
 from edikt_git.report import Output
 from edikt_git.report.terminal import Json, as_json, watcher
@@ -70,13 +70,13 @@ def run(
         Options(words, by, reason, allow_dirty, delegate, packet),
     )
     decision, word = _words(verb, options)
-    path = from_root(repo, config) if config else CONTRACT
-    if not os.path.isfile(file := os.path.join(repo.root, path)):
-        question = f"there is no {path}; a person must write or authorize the contract"
+    places = (from_root(repo, config),) if config else CONTRACTS
+    if not (path := next((place for place in places if os.path.isfile(os.path.join(repo.root, place))), "")):
+        question = f"there is no {' or '.join(places)}; a person must write or authorize the contract"
         return Output(
             {"state": "CLARIFYING", "questions": [question]}, lambda: [f"CLARIFYING: {question}"], REFUSED
         )
-    contract = Contract(read_file(file, path), path)
+    contract = Contract(read_file(os.path.join(repo.root, path), path), path)
     if verb == "clean":
         return _clean(repo, contract, periodic)
     part = delegation.accept(contract, load_json(read_file(packet), packet), packet) if packet else None

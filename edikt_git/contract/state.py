@@ -20,8 +20,8 @@ from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change
 from edikt_git.model import Edit, Entry, Evidence, Outcome, Rule, Watch, json_line
-from edikt_git.policy import policy_at, policy_of
-from edikt_git.policy.config import CONTRACT
+from edikt_git.policy import policy_at, policy_of, with_ledger
+from edikt_git.policy.config import CONTRACTS
 from edikt_git.policy.contract import ORIGIN, Contract
 from edikt_git.policy.edits import edits
 
@@ -58,11 +58,12 @@ class Run:
         self.repo, self.contract, self.packet = repo, contract, packet
         self.change = disk_change(repo)
         self.policy = policy_of(repo, self.change)
-        only = targets.needing(Rule(ORIGIN), narrow(packet, contract.needs(self.policy)))
+        self.left_out = with_ledger(self.policy.left_out, contract.state_dir)  # --config may name any contract.
+        only = targets.needing(Rule(ORIGIN), narrow(packet, contract.needs(self.policy)), self.left_out)
         scope = Scope(pending=self.change, only=only)
         self.verdict = gate.verdict(repo, scope, EVALUATE, flags) if flags else gate.verdict(repo, scope, LOOK)
         self.evidence = self.verdict.evidence
-        self.source = digest(repo, self.change.tree, (), self.policy.left_out)
+        self.source = digest(repo, self.change.tree, (), self.left_out)
         self.input_hash = _hash(contract.hash, self.source, packet and packet.checks)
         self.output_hash = _hash(outputs(self.evidence))
         self.id = self.input_hash[:16]
@@ -81,7 +82,7 @@ class Run:
         return self._counted(self.change.entries.values())
 
     def _counted(self, entries: Iterable[Entry]) -> list[str]:
-        return [entry.path for entry in entries if counts(entry.path, (), self.policy.left_out)]
+        return [entry.path for entry in entries if counts(entry.path, (), self.left_out)]
 
     def waiting(self, verb: str) -> list[Evidence]:
         return [e for e in self.evidence if e.remedy == "ask" and verb_of(e) == verb and blocks(e)]
@@ -137,7 +138,7 @@ class Run:
             for e in self.evidence
             if verb_of(e) == verb and (e.remedy or outcome != "pass")
         }
-        if verb == "plan" and outcome == "pass" and self.contract.path == CONTRACT:
+        if verb == "plan" and outcome == "pass" and self.contract.path == self.policy.contract[0]:
             # To approve the plan is to approve the edit of the contract that the commit will carry.
             asked |= dict.fromkeys(map(edit_binding, self._edits()), hashes)
         trust = self.verdict.trust
@@ -151,6 +152,6 @@ class Run:
     def _edits(self) -> list[Edit]:
         """From each recent version of the contract to this one, since the edit may be committed already."""
         heads = self.change.parents
-        versions = diffs.commits(self.repo, [f"--max-count={VERSIONS}", *heads], [CONTRACT]) if heads else []
+        versions = diffs.commits(self.repo, [f"--max-count={VERSIONS}", *heads], CONTRACTS) if heads else []
         olds = [policy_at(self.repo, commit) for commit in (*heads, *(version.id for version in versions))]
-        return [edit for old in olds for edit in edits(old, self.policy, [CONTRACT]) if edit.name == ORIGIN]
+        return [edit for old in olds for edit in edits(old, self.policy, CONTRACTS) if edit.name == ORIGIN]

@@ -10,7 +10,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.kinds import kind_of
 from edikt_git.model import POSTURES, Change, Demand, Edit, Rule, Terms
 from edikt_git.policy import Policy, policy_at, policy_of
-from edikt_git.policy.config import CONTRACT, Config, seconds
+from edikt_git.policy.config import Config, seconds
 from edikt_git.policy.edits import edits
 from edikt_git.policy.requirements import NO_PROJECT, describe
 
@@ -84,8 +84,7 @@ class Policies:
         return any(formats.of(e.path) for formats in known for entries in self.change.diffs for e in entries)
 
     def same_rules(self, old: Policy) -> bool:
-        contracts = {self.repo.lookup(policy.tree, CONTRACT) for policy in (old, self.new)}
-        return old.rules is self.new.rules and len(contracts) == 1
+        return old.rules is self.new.rules and old.contract == self.new.contract
 
     def dropped(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
         """What `old` demands of one subject beyond `current`, each with the edits that would lift it."""

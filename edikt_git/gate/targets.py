@@ -226,9 +226,14 @@ def evaluation(phase: Item, preflight: bool) -> Target:
     return case
 
 
-def needing(rule: Rule, needs: Sequence[Need]) -> Target:
+def needing(rule: Rule, needs: Sequence[Need], left_out: tuple[str, ...]) -> Target:
     """These needs on the whole content, with nothing that an override could name."""
-    return lambda p: Case(tuple(replace(d, binding="") for d in demands_of(p, p.new, rule, needs, ())))
+
+    def case(policies: Policies) -> Case:
+        found = demands_of(policies, policies.new, rule, needs, ())
+        return Case(tuple(replace(d, binding="", terms=replace(d.terms, left_out=left_out)) for d in found))
+
+    return case
 
 
 def witnessed(specs: Sequence[str]) -> Target:

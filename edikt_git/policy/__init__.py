@@ -15,7 +15,7 @@ from edikt_git.globs import escape
 from edikt_git.model import Change, Check, Governance, Rule, Trust
 from edikt_git.policy import projects
 from edikt_git.policy.cache import cached
-from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, RECEIPTS, Config, Judge
+from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, CONTRACTS, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
 
 T = TypeVar("T")
@@ -30,7 +30,18 @@ class Policy:
         self.problems: list[Problem] = []
         self.config = config or self._with_projects(self.readable(CONFIG, load_config) or NO_CONFIG)
         self.git = self.config.git
-        self.formats, self.left_out = _files(self.config)
+        self.formats, self._left_out = _files(self.config)
+
+    @cached_property
+    def contract(self) -> tuple[str, str]:
+        """Its path and blob; both empty where there is none."""
+        found = ((path, oid) for path in CONTRACTS if (oid := self.repo.lookup(self.tree, path)))
+        return next(found, ("", ""))
+
+    @cached_property
+    def left_out(self) -> tuple[str, ...]:
+        """Every file that is never an input of a check."""
+        return with_ledger(self._left_out, _state_folder(self.repo, *self.contract) if self.contract[0] else "")
 
     def _with_projects(self, top: Config) -> Config:
         if not top.git.projects:
@@ -159,6 +170,25 @@ def _files(config: Config) -> tuple[Formats, tuple[str, ...]]:
     verdicts = [f"{escape(folder)}/verdicts/**" for folder in config.folders.plans]
     ours = (*verdicts, f"{RECEIPTS}/**", f"{STATE}/**", ".codex/verification*/**")
     return known, (*known.globs, *ours, *known.side_files)
+
+
+@lru_cache(maxsize=4096)
+def _state_folder(repo: Repo, path: str, oid: str) -> str:
+    def parse() -> str:
+        from edikt_git.policy.contract_file import state_folder
+
+        try:
+            return state_folder(repo.document(oid, path), path)
+        except MalformedError:  # Whatever requires the contract reports that.
+            return ""
+
+    return cached(repo, (path, oid), str, parse)
+
+
+def with_ledger(left_out: tuple[str, ...], folder: str) -> tuple[str, ...]:
+    """A contract's runs write to its `stateDir`, so that is no content."""
+    known = not folder or folder.startswith(".codex/verification") or f"{escape(folder)}/**" in left_out
+    return left_out if known else (*left_out, f"{escape(folder)}/**")
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,7 @@ from edikt_git.trackers.formats import Folders, Tracker
 CONFIG = ".edikt/config.yaml"
 ALLOWED_SIGNERS = ".edikt/allowed_signers"
 RECEIPTS = ".edikt/receipts"
-CONTRACT = ".codex/verification.json"
+CONTRACTS = (".ak-harness/verification.json", ".codex/verification.json")  # The first that exists counts.
 PLAN_FOLDERS = ("docs/internal/plans", "docs/plans", "docs/product/plans")
 FOLDERS = {
     "decisions": "docs/architecture/decisions",

@@ -12,7 +12,7 @@ from edikt_git.git.diffs import commits
 from edikt_git.git.repo import Repo
 from edikt_git.model import Check, Expects, Need
 from edikt_git.policy import Policy
-from edikt_git.policy.config import CONTRACT
+from edikt_git.policy.config import CONTRACTS
 from edikt_git.policy.contract_file import Command, Switch, line_of, parse
 
 ORIGIN = "contract"
@@ -226,5 +226,5 @@ def _load(repo: Repo, path: str, oid: str) -> Contract:
 
 def required(policy: Policy) -> list[Need]:
     """What `require: [contract]` stands for."""
-    contract = policy.readable(CONTRACT, _load)
-    return contract.needs(policy) if contract else [_unclear(f"the commit has no {CONTRACT}")]
+    contract = policy.readable(policy.contract[0], _load)
+    return contract.needs(policy) if contract else [_unclear(f"the commit has no {' or '.join(CONTRACTS)}")]

@@ -1,6 +1,7 @@
-"""The shape of `.codex/verification.json`, in both of its dialects."""
+"""The shape of `verification.json`, in both of its dialects."""
 
 import json
+import posixpath
 import re
 from difflib import get_close_matches
 from hashlib import sha256
@@ -119,6 +120,14 @@ def parse(text: str, path: str) -> tuple[File, str]:
         cause = re.sub(r"matching regex '.*'", "that is not empty", str(error))
         raise MalformedError(path, line_of(text, *steps), cause) from None
     return file, sha256(canonical).hexdigest()
+
+
+def state_folder(text: str, path: str) -> str:
+    """From the top of the repository; empty if it is not a folder of its own in there."""
+    file, _ = parse(text, path)
+    root = posixpath.normpath(posixpath.join(posixpath.dirname(path), file.root))
+    folder = posixpath.normpath(posixpath.join(root, file.state_dir))
+    return "" if folder == root or folder.split("/")[0] in ("", ".", "..") else folder
 
 
 def _misspelt(given: Any, read: Any, where: str = "$") -> None:

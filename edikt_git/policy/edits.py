@@ -9,7 +9,7 @@ import msgspec
 from edikt_git.errors import MalformedError
 from edikt_git.model import Edit, Governance, json_line
 from edikt_git.policy import Policy
-from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACT, Config
+from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACTS, Config
 from edikt_git.policy.requirements import describe
 
 WITHOUT_COMMAND = ("(informational)", "(operational)")  # How an edit shows a criterion that runs nothing.
@@ -25,9 +25,13 @@ def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
             dict(_definitions(new.config, new.governance)),
         )
     for path in paths:
-        if name := {ALLOWED_SIGNERS: "allowed_signers", CONTRACT: "contract"}.get(path):
-            before[name], after[name] = (
+        if path == ALLOWED_SIGNERS:
+            before["allowed_signers"], after["allowed_signers"] = (
                 f"blob {oid}" if (oid := p.repo.lookup(p.tree, path)) else "" for p in (old, new)
+            )
+        elif path in CONTRACTS:
+            before["contract"], after["contract"] = (
+                p.contract[1] and f"blob {p.contract[1]}" for p in (old, new)
             )
         elif path.endswith((".yaml", ".yml")) and old.formats.of(path) and new.repo.lookup(new.tree, path):
             earlier, later = _criteria(old, path), _criteria(new, path)

@@ -23,7 +23,7 @@ def questions(given):
 
 @pytest.mark.parametrize("verb", ["plan approved", "start", "verify", "status", "approve ok", "clean"])
 def test_no_contract_is_clarifying(shop, verb):
-    assert f"CLARIFYING: there is no {CONTRACT}" in shop.refusal(verb)
+    assert f"CLARIFYING: there is no .ak-harness/verification.json or {CONTRACT}" in shop.refusal(verb)
     assert not (shop.path / ".codex").exists()
 
 

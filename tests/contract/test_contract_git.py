@@ -1,15 +1,29 @@
 """`require: [contract]` through real commits, pushes and audits, and the documented example."""
 
+import json
 import re
 import shutil
 
 import pytest
-from contracts import CONTRACT, HUMAN, MEASURED, TRACKED, changing_page, check, dialects, digest, page, prints
+from contracts import (
+    CONTRACT,
+    HUMAN,
+    MEASURED,
+    TRACKED,
+    changing_page,
+    check,
+    dialects,
+    digest,
+    document,
+    page,
+    prints,
+)
 from contracts import shop as shop
 
 from conftest import ROOT
 from scratch import Scratch
 
+NEWER = ".ak-harness/verification.json"
 TODO = [{"format": "checklist", "paths": ["TODO.md"]}]
 
 
@@ -124,7 +138,7 @@ def test_a_missing_or_unclear_contract_refuses_the_claim(shop):
     assert "CLARIFYING: unresolved ambiguity: Which currency?" in refused(shop)
 
     shop.remove(CONTRACT)
-    assert f"CLARIFYING: the commit has no {CONTRACT}" in refused(shop)
+    assert f"CLARIFYING: the commit has no {NEWER} or {CONTRACT}" in refused(shop)
 
 
 @dialects
@@ -187,3 +201,31 @@ def test_a_decision_on_committed_work_reaches_the_notes_and_covers_a_committed_e
 
     assert {record["type"] for record in shop.note()} == {"approval"}
     assert shop.edikt("approve", "policy", "--since", base, "--reason", "Again", check=False).returncode == 1
+
+
+def test_the_harnesss_current_place_comes_first_and_is_held_like_the_older(shop):
+    gated(shop)
+    shop.write(NEWER, shop.read(CONTRACT).replace("grep -q good app.txt", "false"))
+    shop.git("add", "-A")
+    assert shop.json("contract", "verify")["state"] == "BLOCKED"
+
+    shop.git("mv", "-f", CONTRACT, NEWER)
+    assert shop.json("contract", "verify")["state"] == "COMPLETE"
+    shop.commit("-a")
+
+    shop.replace(NEWER, "grep -q good app.txt", "true")
+    shop.append("TODO.md", "- [x] Ship again\n")
+    shop.edikt("contract", "verify")
+    assert "contract" in refused(shop)
+
+
+@pytest.mark.parametrize("path", [CONTRACT, "checks/other.json"])
+def test_the_state_folder_is_no_content_wherever_it_is(shop, path):
+    shop.write(path, json.dumps(document(stateDir="build/[runs]")))
+    shop.write("build/[runs]/.gitignore", "*.tmp\n")
+    shop.save()
+
+    for verb in ("verify", "status"):
+        assert shop.json("contract", verb, "--config", path)["state"] == "COMPLETE"
+    shop.write("build/r/a", "")
+    assert shop.json("contract", "status", "--config", path)["state"] == "STALE"
