@@ -14,7 +14,7 @@ TASKS = "openspec/changes/a/tasks.md"
 HOOK = ".git/hooks/pre-commit"
 
 
-def project(count):
+def project(count, parallel=False):
     rules = [{"id": f"rule-{n}", "paths": ["**/*.py"], "forbid": p} for n, p in enumerate(PATTERNS)]
     greps = {
         f"rule-{n}": {"glob": "*.py", "run": f"! grep -nE '{p}' {{staged_files}}"}
@@ -26,7 +26,7 @@ def project(count):
     ]
     configs = {
         ".edikt/config.yaml": {"git": {"rules": rules}},
-        "lefthook.yml": {"pre-commit": {"commands": greps}},
+        "lefthook.yml": {"pre-commit": {"parallel": parallel, "commands": greps}},
         ".pre-commit-config.yaml": {"repos": [{"repo": "local", "hooks": pygreps}]},
     }
     files = {f"src/package{n // 100}/module{n % 100}.py": f"NAME = {n}\n" for n in range(count)}
@@ -87,7 +87,7 @@ def lefthook():
 def rows(folder):
     first = staged(folder / "commit", project(10_000))
     peers = {
-        "lefthook": ((lefthook(), "run", "pre-commit", "--no-auto-install"), 1.25),
+        "serial lefthook": ((lefthook(), "run", "pre-commit", "--no-auto-install"), 1.25),
         "prek": (("prek", "run"), 1 / 3),
         "pre-commit": (("pre-commit", "run"), 1 / 20),
     }
@@ -103,12 +103,12 @@ def rows(folder):
         {"first": (first, HOOK)} | {name: (first, *command) for name, (command, _) in peers.items()}, 21
     )
     for name, (_, most) in peers.items():
-        yield row("Commit hook: 10,000 files, 500 lines, 20 rules", took["first"], took[name], name, most)
+        yield row("The pre-commit hook alone, on those 500 lines", took["first"], took[name], name, most)
     took = race({"first": (first, HOOK)} | {work: (path, HOOK) for work, (path, _) in larger.items()}, 21)
     for work, (_, most) in larger.items():
-        yield row(work, took[work], took["first"], "the first row", most)
+        yield row(work, took[work], took["first"], "that hook", most)
     after = staged(folder / "after", project(10_000))
     if run(after, "git", "status", "--porcelain"):
         run(after, "git", "commit", "-qm", "Work")
     took = race({"first": (first, HOOK), "after": (after, ".git/hooks/post-commit")}, 21)
-    yield row("The post-commit hook, on the same commit", took["after"], took["first"], "the first row", 2)
+    yield row("The post-commit hook, deciding again", took["after"], took["first"], "that hook", 2)

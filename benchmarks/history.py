@@ -1,14 +1,12 @@
 """How long `audit` takes, against what git needs to print the same history."""
 
 import json
-import os
 import random
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-from timing import inline
+from timing import cost, inline
 
 BACKLOG = Path(__file__).parent.parent.parent / "shared/real/backlog.bundle"
 AUDIT = (str(Path(sys.executable).with_name("edikt-git")), "audit", "HEAD")
@@ -65,18 +63,9 @@ def prove(path):
         gate.record(repo, Verdict(tuple(rulings), tip=found.tip), rulings=True)
 
 
-def _time(command, path):
-    """Seconds on the clock, and the peak memory of its largest process in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=path, stdout=subprocess.DEVNULL)
-    *_, usage = os.wait4(process.pid, 0)
-    process.returncode = 0
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def _race(path, *log):
     """The best of several rounds, taken in turns, so that a busy machine slows both alike."""
-    rounds = [(_time(AUDIT, path), _time(("git", "log", *log), path)) for _ in range(ROUNDS)]
+    rounds = [(cost(path, *AUDIT), cost(path, "git", "log", *log)) for _ in range(ROUNDS)]
     ours, theirs = zip(*rounds, strict=True)
     return min(ours)[0], min(theirs)[0], max(memory for _, memory in ours)
 

@@ -1,6 +1,6 @@
 """Install this checkout and its peers in a scratch environment, and print every ratio from one run.
 
-    python benchmarks/run.py [commit] [verify] [history]
+    python benchmarks/run.py [whole] [commit] [verify] [history] [growth]
 
 With EDIKT_BENCH set to a folder, the environment and the repositories are kept there between runs.
 """
@@ -40,7 +40,7 @@ def measure(folder, parts):
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"{machine}, Python {platform.python_version()}, {git}, {peers}\n")
     print("| Work | Measured | Target | Met |\n|---|---|---|---|")
-    for part in parts or ("commit", "verify", "history"):
+    for part in parts or ("whole", "commit", "verify", "history", "growth"):
         for work, measured, target, met in importlib.import_module(part).rows(folder):
             print(f"| {work} | {measured} | {target} | {'yes' if met else 'no'} |", flush=True)
 

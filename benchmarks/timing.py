@@ -1,6 +1,8 @@
 """Making repositories, and timing commands against each other."""
 
+import os
 import subprocess
+import sys
 import time
 from statistics import median
 
@@ -29,11 +31,12 @@ def repository(path, files):
     run(path, "git", "status")
 
 
-def race(entrants, rounds):
+def race(entrants, rounds, prepare=lambda folder: None):
     """Median seconds for each (folder, *command), after a warm-up. Taking turns shares any noise out."""
     times = {name: [] for name in entrants}
     for _ in range(rounds + 1):
         for name, entrant in entrants.items():
+            prepare(entrant[0])
             started = time.perf_counter()
             run(*entrant)
             times[name].append(time.perf_counter() - started)
@@ -43,3 +46,12 @@ def race(entrants, rounds):
 def row(work, ours, theirs, against, most):
     measured = f"{ours * 1000:,.0f} ms, {ours / theirs:.3g} times {against} ({theirs * 1000:,.0f} ms)"
     return work, measured, f"at most {most:.3g}", ours <= most * theirs
+
+
+def cost(path, *command):
+    """Seconds on the clock, and the peak memory of its largest process in MB. Any exit code will do."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command, cwd=path, stdout=subprocess.DEVNULL)
+    *_, usage = os.wait4(process.pid, 0)
+    process.returncode = 0
+    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)

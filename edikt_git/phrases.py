@@ -16,3 +16,8 @@ def some(names: Iterable[str], limit: int = 3) -> str:
 def stamp(seconds: float | None = None) -> str:
     """That moment, or now."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds and max(0, min(seconds, 1 << 37))))
+
+
+def quoted(word: str) -> str:
+    """For a shell, always in quotes: in a pattern, shlex's bare words would not do."""
+    return "'" + word.replace("'", "'\\''") + "'"

@@ -70,7 +70,7 @@ def run(
 
     for scopes in _scopes(repo, on_disk, tracker, items, since):
         verdicts = list(map(judged, scopes))
-        if (first := verdicts[0]).base and any(r.at_tip for r in first.rulings):
+        if (first := verdicts[0]).base and scopes[0].commits and any(r.at_tip for r in first.rulings):
             # A rerun, and a squash, hold an item to the words and checks that it has at the tip.
             scopes.append(
                 Scope(pending=diffs.change(repo, first.tip.tree, _start(repo, first), first.tip.commit))

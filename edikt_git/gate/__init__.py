@@ -31,13 +31,15 @@ def verdict(repo: Repo, scope: Scope, mode: Mode, flags: Flags = Flags()) -> Ver
         found = with_claims(ladder, policies, scope.only)
     else:
         found = ladder.verdict(rule_case(policies, flags.judge))
-    return replace(found, tip=scope.pending, trust=policies.terms(policies.new).trust)
+    return replace(
+        found, tip=scope.pending, base=scope.pending.parents[:1], trust=policies.terms(policies.new).trust
+    )
 
 
 def record(
     repo: Repo,
     verdict: Verdict,
-    *,
+    *later: Verdict,
     results: bool = False,
     rulings: bool = False,
     given: Mapping[str, Sequence[Record]] = {},
@@ -53,5 +55,5 @@ def record(
     if results:
         notes.keep_results(repo, verdict)
     if rulings:
-        notes.write(repo, verdict)
+        notes.write(repo, [verdict, *later])
     return notes.write_receipts(repo, verdict, receipts) if receipts else ""

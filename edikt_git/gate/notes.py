@@ -1,30 +1,28 @@
 """Keeping verdicts and the records behind them as notes, and receipts as files."""
 
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from edikt_git.evidence import receipts
 from edikt_git.evidence.keys import edit_binding
-from edikt_git.evidence.records import MAX_LINE, VERSION, NotedCheck, NotedRuling, NotedVerdict, decode
+from edikt_git.evidence.records import MAX_LINE, NotedVerdict, decode
 from edikt_git.evidence.store import Store
 from edikt_git.gate.claims import Claims, receipt_demands
-from edikt_git.gate.decide import undecidable
+from edikt_git.gate.noted import as_noted
 from edikt_git.gate.policies import Policies
 from edikt_git.git import diffs, notes
 from edikt_git.git.repo import Repo
 from edikt_git.kinds import kind_of
-from edikt_git.model import PASSING, Claim, Evidence, Item, Record, Ruling, Verdict, fingerprint, json_line
+from edikt_git.model import PASSING, Claim, Item, Record, Ruling, Verdict, json_line
 from edikt_git.policy import Policy, policy_at, policy_of
 from edikt_git.policy.config import CONFIG
 from edikt_git.trackers.identity import match
 from edikt_git.trackers.read import read_tree
 
 Named = dict[Item, tuple[str, ...]]  # Items, each with the definitions of its own checks.
-
-MAX_ALLOWED = 100  # Of one rule's waived lines, which keeps a verdict within the limit of a line.
 
 
 def noted(repo: Repo, commit: str) -> NotedVerdict | None:
@@ -63,28 +61,19 @@ def _by_commit(verdict: Verdict) -> dict[str, Verdict]:
     return verdicts | {tip: Verdict(tuple(rulings.get(tip, ())), verdict.problems, verdict.edits)}
 
 
-def write(repo: Repo, whole: Verdict) -> None:
-    """A commit with nothing to decide gets no note, and a verdict that stands is not repeated."""
-    additions, store = {}, Store(repo)
-    for commit, verdict in _by_commit(whole).items():
-        rulings = [r for r in verdict.rulings if not undecidable(r)]
-        if not rulings and not verdict.edits:
+def write(repo: Repo, verdicts: Iterable[Verdict]) -> None:
+    """A verdict that stands is not repeated."""
+    additions, store, used = {}, Store(repo), set[str]()
+    for commit, verdict in (pair for whole in verdicts for pair in _by_commit(whole).items()):
+        new = as_noted(verdict, commit, partial(_reused, store, used, commit))
+        if not new:
             continue
-        records = [record for ruling in rulings for e in ruling.evidence for record in e.records]
+        records = [record for piece in verdict.evidence for record in piece.records]
         for binding in map(edit_binding, verdict.edits):
             records += store.find(binding, binding)
+        used.update(record.id for record in records)
         lines = additions[commit] = list(map(json_line, records))
         earlier = noted(repo, commit)
-        new = NotedVerdict(
-            VERSION,
-            "verdict",
-            commit,
-            "allow" if verdict.allowed else "refuse",
-            int(time.time()),
-            [_ruling(store, commit, r) for r in rulings if isinstance(r.subject, Claim)],
-            [_ruling(store, commit, r) for r in verdict.rulings if not isinstance(r.subject, Claim)],
-            [(e.name, e.old and fingerprint(e.old), e.new and fingerprint(e.new)) for e in verdict.edits],
-        )
         if not earlier:
             lines.append(_line(new))
             continue
@@ -95,6 +84,10 @@ def write(repo: Repo, whole: Verdict) -> None:
             lines.append(_line(new))
     if additions:
         notes.append(repo, additions)
+
+
+def _reused(store: Store, used: set[str], commit: str, record: Record) -> bool:
+    return record.id in used or store.is_noted(record, commit)
 
 
 def _outline(verdict: NotedVerdict) -> list[str]:
@@ -113,24 +106,6 @@ def _line(verdict: NotedVerdict) -> bytes:
         )
         verdict = halved if claims == verdict.claims else replace(verdict, claims=claims)
     return line
-
-
-def _ruling(store: Store, commit: str, ruling: Ruling) -> NotedRuling:
-    checks = [_check(store, commit, e) for e in ruling.evidence if e.status != "exempt" or e.records]
-    if isinstance(subject := ruling.subject, Claim):
-        return NotedRuling(subject.item.id, ruling.status, checks, subject.item.file)
-    allowed = [(hit.file, hit.line, hit.waived) for e in ruling.evidence for hit in e.hits if hit.waived]
-    return NotedRuling(subject.id, ruling.status, checks, topic=subject.topic, allowed=allowed[:MAX_ALLOWED])
-
-
-def _check(store: Store, commit: str, evidence: Evidence) -> NotedCheck:
-    need, rung, records = evidence.demand.need, evidence.rung, evidence.records
-    # A result that no other commit has used was run for this one.
-    if rung == "evidence" and records and not store.is_noted(records[0], commit):
-        rung = kind_of(need.check).rung
-    return NotedCheck(
-        need.id, evidence.status, rung, need.posture, [r.id for r in records], sum(r.ms for r in records)
-    )
 
 
 def write_receipts(repo: Repo, verdict: Verdict, how: str) -> str:

@@ -166,6 +166,10 @@ class Repo:
             ours, needed = ("{}.{}".format(*numbers) for numbers in (version, OLDEST_GIT))
             raise EdiktError(f"git {ours} is too old; install git {needed} or later", CANNOT_TELL)
 
+    def listing(self, commit: str, paths: Sequence[str]) -> str:
+        """As `ls-tree` prints these paths."""
+        return self.text("ls-tree", "--full-tree", commit, "--", *paths)
+
     def hooks_folder(self) -> str:
         return os.path.normpath(self.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
 

@@ -1,45 +1,67 @@
-"""The post-commit hook: the note on the commit that was made."""
+"""The post-commit hook: the note on the commit that was made, and on those that a rebase made before it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 
 from edikt_git import files, gate
 from edikt_git.gate.advice import advised
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import NOTE, Scope
+from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import single
-from edikt_git.model import Claim
+from edikt_git.hooks import shortcut
+from edikt_git.model import Claim, Verdict
 from edikt_git.phrases import count
 from edikt_git.report.terminal import say
 
 
 def post_commit(repo: Repo) -> int:
     """Decide again on the real commit, since an amend or `--no-verify` makes one that was not checked."""
-    commit = repo.commit("HEAD")
-    verdict = gate.verdict(repo, Scope(single(repo, commit)), NOTE)
-    blocking = [piece for piece in verdict.evidence if blocks(piece)]
-    if blocking and all(piece.remedy == "verify" and piece.demand.check.auto for piece in blocking):
-        return 0  # pre-push runs these itself, and then writes the note.
-    if not verdict.missing_history:
-        gate.record(repo, verdict, rulings=True)
-    claims = sum(r.blocks and isinstance(r.subject, Claim) for r in verdict.rulings)
-    rules = sum(r.blocks and r.status == "failed" and not isinstance(r.subject, Claim) for r in verdict.rulings)
-    faults = " and ".join(
-        count(*kind) for kind in ((claims, "unproven claim"), (rules, "broken rule")) if kind[0]
-    )
-    if faults and not _told_in_rebase(repo, faults):
-        advice = f"Run `{advised(repo, verdict)[1]}`." if claims else "See `edikt-git show`."
-        say([f"edikt-git: {commit[:10]} has {faults}, and cannot be pushed yet.", advice], error=True)
+    head, queue = repo.commit("HEAD"), os.path.join(repo.git_dir, shortcut.QUEUE)
+    waiting = files.read(queue).decode().split() if os.path.exists(queue) else []
+    # pre-push runs `auto` checks itself, and then writes the note.
+    verdicts = [v for v in _verdicts(repo, [*filter(repo.resolve, waiting), head]) if not _only_auto(v)]
+    if told := [verdict for verdict in verdicts if not verdict.missing_history]:
+        gate.record(repo, told[0], *told[1:], rulings=True)
+    with suppress(FileNotFoundError):
+        os.unlink(queue)
+    rebasing = os.path.isdir(state := os.path.join(repo.git_dir, "rebase-merge"))
+    _warn(repo, [v for v in verdicts if rebasing or v.tip.commit == head], state if rebasing else "")
+    shortcut.refresh(repo, head)
     return 0
 
 
-def _told_in_rebase(repo: Repo, faults: str) -> bool:
-    """Advice comes once in a rebase. git removes our mark with the rest of its state."""
-    if not os.path.isdir(state := os.path.join(repo.git_dir, "rebase-merge")):
-        return False
-    if not os.path.exists(mark := os.path.join(state, "edikt-told")):
+def _verdicts(repo: Repo, ids: list[str]) -> Iterator[Verdict]:
+    """Only a range reads trailers, and knows where a shallow clone is cut off."""
+    found = {commit.id: commit for commit in diffs.commits(repo, ["--no-walk", *ids])}
+    plain = [c for c in found.values() if len(c.parents) == 1 and not c.trailers]
+    changes = {change.commit: change for change in diffs.walk(repo, plain)} if plain else {}
+    for id in dict.fromkeys(ids):
+        yield gate.verdict(repo, Scope(pending=changes[id]) if id in changes else Scope(single(repo, id)), NOTE)
+
+
+def _only_auto(verdict: Verdict) -> bool:
+    blocking = [piece for piece in verdict.evidence if blocks(piece)]
+    return bool(blocking) and all(piece.remedy == "verify" and piece.demand.check.auto for piece in blocking)
+
+
+def _warn(repo: Repo, verdicts: list[Verdict], rebase: str) -> None:
+    """`rebase` is git's folder for one that is under way. Advice comes once in it, and git removes our mark."""
+    blocked = [ruling for verdict in verdicts for ruling in verdict.rulings if ruling.blocks]
+    claims = sum(isinstance(ruling.subject, Claim) for ruling in blocked)
+    rules = sum(ruling.status == "failed" and not isinstance(ruling.subject, Claim) for ruling in blocked)
+    faults = " and ".join(
+        count(*kind) for kind in ((claims, "unproven claim"), (rules, "broken rule")) if kind[0]
+    )
+    if faults and not rebase:
+        advice = f"Run `{advised(repo, verdicts[0])[1]}`." if claims else "See `edikt-git show`."
+        commit = verdicts[0].tip.commit or ""
+        say([f"edikt-git: {commit[:10]} has {faults}, and cannot be pushed yet.", advice], error=True)
+    elif faults and not os.path.exists(mark := os.path.join(rebase, "edikt-told")):
         files.write(mark, b"")
-        command = f"edikt-git verify --since {files.read(os.path.join(state, 'onto')).decode()[:12]} --at HEAD"
-        said = f"edikt-git: a rebased commit has {faults}, and later ones may too."
+        onto = files.read(os.path.join(rebase, "onto")).decode()[:12]
+        command = f"edikt-git verify --since {onto} --at HEAD" if claims else f"edikt-git gate {onto}..HEAD"
+        said = f"edikt-git: the commits rebased so far have {faults}, and cannot be pushed yet."
         say([said, f"When the rebase has ended, run `{command}`."], error=True)
-    return True

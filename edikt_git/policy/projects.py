@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from edikt_git.git.repo import TREE, Repo
 from edikt_git.globs import Globs, escape, globs
 from edikt_git.model import Governance
+from edikt_git.phrases import quoted
 from edikt_git.policy.config import CONFIG, CheckEntry, Config, Git, Project, folders
 from edikt_git.trackers.formats import Tracker, formats
 
@@ -79,7 +80,7 @@ def merged(top: Config, own: Mapping[str, Config]) -> Config:
         projects[root] = Project(
             tuple(claims),
             tuple(replace(tracker, paths=under(root, tracker.paths)) for tracker in unusual),
-            git.setup and f"cd {_quoted(root)} || exit\n{git.setup}",
+            git.setup and f"cd {quoted(root)} || exit\n{git.setup}",
             git.timeout,
             config.folders.governance,
         )
@@ -135,7 +136,3 @@ def with_folder(repo: Repo, tree: str, config: Config, name: str) -> dict[str, s
     """The projects that have a folder of this name, each with its own tree."""
     roots = dict(_folders(repo, tree, globs(config.git.projects), ""))
     return {root: roots[root] for root in _inside(repo, roots, name, TREE)}
-
-
-def _quoted(word: str) -> str:
-    return "'" + word.replace("'", "'\\''") + "'"
