@@ -36,6 +36,7 @@ MEANINGS = {
     "overridden": "a person waived its checks",
     "exempt": "no check is asked of it",
     "withdrawn": "reopened, or taken back",
+    "taken back": "a later commit reverts its work",
     "unproven": "its check has no result",
     "stale": "its check ran on other content",
     "unknown": "its check could not tell",

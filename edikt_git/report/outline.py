@@ -45,7 +45,14 @@ def standing(claim: Json) -> str:
     """Its status or, since "proven" would say more than we know, its strength."""
     if claim["status"] != "proven":
         return "no check" if unchecked(claim) else str(claim["status"])
+    if taken_back(claim):
+        return "taken back"
     return "only green" if (strength := claim["strength"]) == "green" else str(strength)
+
+
+def taken_back(claim: Json) -> bool:
+    """Its checks may pass, but reverted work does not hold."""
+    return bool(trace(claim)) and any(reason["code"] == "undone" for reason in claim["trace"]["reasons"])
 
 
 def trace(claim: Json) -> str:
@@ -97,14 +104,14 @@ def evidence(claim: Json) -> str:
     return "; ".join(parts + alterations(claim))
 
 
-def faults(claim: Json) -> tuple[str, ...]:
-    """Why it needs a person."""
+def faults(claim: Json, common: str) -> tuple[str, ...]:
+    """Why it needs a person. Checks of the `common` type fail so many claims that they go without saying."""
     traced = trace_reasons(claim) if trace(claim) in FLAGGED else []
     unmet = [
         check_words(claim, check)
         for check in claim["checks"]
         if check["status"] not in PASSING and check["posture"] != "shadow"
-        if not traced or check["type"] not in ("none", "trace")
+        if check["type"] != common and not (traced and check["type"] == "trace")
     ]
     return (*unmet, *traced, *alterations(claim))
 
@@ -144,13 +151,15 @@ def concerns(report: Json) -> dict[str, list[Group]]:
     found: dict[str, dict[str, dict[tuple[str, str, tuple[str, ...]], list[Json]]]] = {
         name: {} for name in STATES if STATES[name].heading
     }
-    if sum(map(unchecked, report["claims"])) > FEW:
+    if common := "none" if sum(map(unchecked, report["claims"])) > FEW else "":
         del found["unchecked"]
     for claim in report["claims"]:
         if (features := found.get(state(claim))) is not None:
             name, file = feature(claim), claim["file"]
             place = file if name in file else f"{name}, {file}"
-            features.setdefault(name, {}).setdefault((place, byline(claim), faults(claim)), []).append(claim)
+            features.setdefault(name, {}).setdefault((place, byline(claim), faults(claim, common)), []).append(
+                claim
+            )
     return {
         name: [
             Group(place, claims, reasons)
@@ -207,8 +216,13 @@ def summary(report: Json) -> list[str]:
             f"The work behind {count(len(claims), 'claim')}{name}: {traced}.",
             f"{outcome(report)}: {bare} with no check{rest}.",
         ]
+    gone = Counter(claim["strength"] for claim in claims if claim["strength"] and taken_back(claim))
+    counted = {
+        "strengths": Counter(report["strengths"]) - gone,
+        "totals": Counter(report["totals"]) + Counter({"taken back": gone.total()}),
+    }
     return [
-        f"{outcome(report)}{name}, {totals(report)}.",
+        f"{outcome(report)}{name}, {totals(report | counted)}.",
         *[f"The work behind them: {traced}."] * bool(traced),
         *[f"{bare} of them have no check."] * (bare > FEW),
     ]
@@ -254,7 +268,9 @@ def _problem(problem: Json) -> str:
 def exception(entry: Json) -> str:
     who = f" by {entry['who']}{', the author' * entry['self']}" if entry["who"] else ""
     why = f": {entry['why']}" if entry["why"] else ""
-    return f"{entry['type']} of {entry['target']}{who}{' (lapsed)' * bool(entry['lapsed'])}{why}"
+    return (
+        f"{entry['type'].replace('-', ' ')} of {entry['target']}{who}{' (lapsed)' * bool(entry['lapsed'])}{why}"
+    )
 
 
 def dropped(report: Json) -> list[Group]:

@@ -28,7 +28,11 @@ def page(project, tmp_path):
     found = json.loads(report(project, "json"))
     first = found["claims"][0]
     first |= {"author": MARKUP, "pinned_by": [MARKUP], "strength": "pinned", "date": "2024-01-01T00:00:00Z"}
-    first["trace"] = {"verdict": "doubtful", "files": [MARKUP], "reasons": [{"text": MARKUP}]}
+    first["trace"] = {
+        "verdict": "doubtful",
+        "files": [MARKUP],
+        "reasons": [{"code": "unrelated", "text": MARKUP}],
+    }
     found["dropped"] = [dict.fromkeys(["file", "id", "title", "why"], MARKUP) | {"commit": first["commit"]}]
     (tmp_path / "report.html").write_text(html.render(found))
     return tmp_path / "report.html"

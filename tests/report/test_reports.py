@@ -48,7 +48,7 @@ def test_the_worst_comes_first_and_a_waiver_is_listed_once(project, format):
     shown = report(project, format).partition("</style>")[2 * (format == "html")]
     headings = ["Refused", "Failed", "Work missing", "Exceptions", "Features"]
 
-    assert re.findall(rf"\b(?:{'|'.join(headings)})", shown.rpartition("<script>")[0] or shown) == headings
+    assert re.findall(rf"\b(?:{'|'.join(headings)})", shown) == headings
     assert shown.partition("Features")[0].count("zqReason") == 1
     assert "zqnone.py does not exist" in shown
 
@@ -117,6 +117,19 @@ def test_a_range_without_claims(project):
     assert "no claims" in report(project, "text", "zqv1") and "no claims" in report(project, "markdown", "zqv1")
     assert "Nothing was claimed" in report(project, "html", "zqv1")
     assert "not committed yet" in project.edikt("gate", "--format", "html", check=False).stdout
+
+
+def test_reverted_work_does_not_count_among_the_strengths(project):
+    found = json.loads(report(project, "json", "--all"))
+    (claim,) = [claim for claim in found["claims"] if claim["strength"] == "traced"]
+    claim["trace"] |= {
+        "verdict": "missing",
+        "reasons": [{"code": "undone", "text": "abc takes back its change"}],
+    }
+
+    shown = "\n".join(table.terminal(found))
+
+    assert "traced" not in shown and shown.count("1 taken back") == 2 and "✗ taken back  ZQ-4" in shown
 
 
 def test_a_long_history_without_checks_leads_with_the_trace_and_stays_short(project):

@@ -65,7 +65,10 @@ def many(project, number):
         claim
         | {"id": f"T{n}", "feature": f"f{n // 10}", "file": f"specs/f{n // 10}/tasks.md", "author": f"A{n % 7}"}
         | {"date": f"2024-{n % 12 + 1:02}-01T00:00:00Z"}
-        | {"trace": claim["trace"] | {"verdict": verdicts[n % 10], "reasons": [{"text": f"Reason {n}"}]}}
+        | {
+            "trace": claim["trace"]
+            | {"verdict": verdicts[n % 10], "reasons": [{"code": "hollow", "text": f"Reason {n}"}]}
+        }
         for n in range(number)
     ]
     return found | {"claims": claims, "totals": {"unproven": number}, "strengths": {}}
