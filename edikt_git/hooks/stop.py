@@ -1,57 +1,169 @@
-"""Claude Code's Stop hook: a reminder, never a block."""
+"""Claude Code's Stop hook: tell the person and the agent of ticks on disk that do not hold.
+
+A model reads these words. So they are ours alone, with at most a plain path and a short id: never a title,
+a command from the repository, or a check's output.
+"""
 
 import json
 import os
 import re
-import shlex
 import sys
+import time
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any, NamedTuple
 
-from edikt_git import gate
+from edikt_git import files, gate
+from edikt_git.errors import EdiktError
 from edikt_git.gate import targets
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change
-from edikt_git.model import json_line
-from edikt_git.policy import policy_of
+from edikt_git.model import Change, Claim, Item, Ruling, fingerprint, json_line
+from edikt_git.phrases import some
+from edikt_git.policy import Policy, policy_of
 from edikt_git.trackers.read import read_tree
 
-REMINDER = "That sounds finished, but a phase in progress has no fresh evidence."
+SILENCE: dict[str, object] = {"continue": True}
+SHOWN = 5
+FORGET_AFTER = 30 * 86400
+CONTEXT_SINCE = [2, 1, 163]  # Earlier versions ignore additionalContext on Stop, or reject the whole reply.
 COMPLETION = re.compile(
     r"[✓✅]|(?<![a-z])(?:done!|all tests pass(?:ed)?|all green|build clean|perfect|looks good|should work"
     r"|should be fine|phase \d+[a-z]? (?:is )?completed?|complete!)(?![a-z])",
     re.I,
 )
+REMEDIES = {
+    "verify": "Marked done with no fresh evidence: {}. Run `edikt-git verify`.",
+    "fix": "Marked done, but a check does not pass: {}. Fix the cause, or reopen the item.",
+    "wait": "Marked done, but a check keeps failing: {}. Fix the cause, or reopen the item.",
+    "ask": "Marked done, but only a person can sign it off: {}. Say so in your reply.",
+}
+MISSING = (
+    "Marked done, but {why}: {{}}. "
+    "Do the work, reopen the item, or make it name the file where the work really is."
+)
+WHY = {
+    "no-work": "nothing outside the planning files has changed for it",
+    "file-absent": "a file that it names is not there",
+    "symbol-absent": "a function, type or test that it names is not there",
+    "hollow": "its new code is only a placeholder",
+    "test-skipped": "its tests are skipped",
+}
+UNREADABLE = "Cannot be read, so a commit will be refused: {}. Mend that line."
+PHASE = "That sounds finished, but a phase in progress has no fresh evidence. Run {}."
+
+
+class Finding(NamedTuple):
+    sentence: str  # With a gap for the names.
+    name: str
+    key: str  # What it is about, also after its line has moved.
 
 
 def run() -> int:
-    reply: object = {"continue": True}
-    with suppress(Exception):  # It is advice: nothing may stop the agent or show it an error.
-        reply = answer(sys.stdin.buffer.read())
+    reply = SILENCE
+    with suppress(Exception):  # It is advice: no fault of ours may hold the agent up or show it an error.
+        reply = answer(json.loads(sys.stdin.buffer.read()))
     print(json_line(reply).decode())
     return 0
 
 
-def answer(request: bytes) -> dict[str, object]:
-    match json.loads(request):
-        case {"stop_hook_active": True}:
-            pass
-        case {"last_assistant_message": str(message)} as event if COMPLETION.search(message):
-            with Repo(os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or ".") as repo:
-                if commands := _unproven_phases(repo):
-                    return {"systemMessage": f"{REMINDER} Run {' and '.join(commands[:3])}."}
-    return {"continue": True}
+def answer(event: dict[str, Any]) -> dict[str, object]:
+    if event.get("stop_hook_active"):
+        return SILENCE
+    with _checkout(event.get("cwd")) as repo:
+        policy = policy_of(repo, change := disk_change(repo))
+        if not policy.config.quality_gates:
+            return SILENCE
+        findings = list(_ticks(repo, change))
+        if COMPLETION.search(str(event.get("last_assistant_message"))):
+            findings += _phases(policy, change)
+        if not findings:
+            return SILENCE
+        reply: dict[str, object] = {"systemMessage": _text(findings)}
+        if news := _untold(repo, event.get("session_id"), findings):
+            words = f"{_text(news)}\n`edikt-git status` has the details."
+            if policy.git.trace == "block":
+                reply |= {"decision": "block", "reason": words}
+            elif _reads_context():
+                reply["hookSpecificOutput"] = {"hookEventName": "Stop", "additionalContext": words}
+        return reply
 
 
-def _unproven_phases(repo: Repo) -> list[str]:
-    """The command that would verify each."""
-    policy, commands = policy_of(repo, change := disk_change(repo)), []
-    items = read_tree(repo, policy.formats, change.tree)[0] if policy.config.quality_gates else []
-    for item in (item for item in items if item.state == "in-progress"):
-        verdict = gate.verdict(repo, Scope(pending=change, only=targets.as_if_done([item])), LOOK)
-        if any(blocks(piece) and piece.remedy == "verify" for piece in verdict.evidence):
-            plan = os.path.basename(item.file)[len("PLAN-") : -len(".md")]
-            if re.fullmatch(r"[\w.-]+", plan + item.id):  # Nothing but a name goes where a model reads.
-                commands.append(f"`{shlex.join(['edikt-git', 'verify', plan, '--phase', item.id])}`")
-    return commands
+def _checkout(cwd: str | None) -> Repo:
+    """`cwd` follows the agent into a worktree. CLAUDE_PROJECT_DIR stays where it began."""
+    with suppress(EdiktError, OSError):
+        if cwd:
+            return Repo(cwd)
+    return Repo(os.environ.get("CLAUDE_PROJECT_DIR") or cwd or ".")
+
+
+def _ticks(repo: Repo, change: Change) -> Iterator[Finding]:
+    verdict = gate.verdict(repo, Scope(pending=change), LOOK)
+    for problem in (problem for problem in verdict.problems if problem.blocks):
+        yield Finding(UNREADABLE, _place(problem.file, problem.line), problem.file)
+    for ruling in verdict.rulings:
+        if isinstance(ruling.subject, Claim):
+            item = ruling.subject.item
+            yield from (Finding(sentence, _name(item), item.name) for sentence in _faults(ruling))
+
+
+def _faults(ruling: Ruling) -> Iterator[str]:
+    missing = False
+    if ruling.trace and ruling.trace.verdict == "missing":
+        why = next((WHY[r.code] for r in ruling.trace.reasons if r.code in WHY), "its work is missing")
+        missing = True
+        yield MISSING.format(why=why)
+    if ruling.blocks and ruling.remedy and not (missing and ruling.remedy == "fix"):
+        yield REMEDIES[ruling.remedy]
+
+
+def _phases(policy: Policy, change: Change) -> Iterator[Finding]:
+    for item in read_tree(policy.repo, policy.formats, change.tree)[0]:
+        plan = re.fullmatch(r"(?ai)plan-([\w.-]{1,60})\.md", os.path.basename(item.file))
+        if item.state == "in-progress" and plan and re.fullmatch(r"(?a)[\w.]{1,8}", item.id):
+            verdict = gate.verdict(policy.repo, Scope(pending=change, only=targets.as_if_done([item])), LOOK)
+            if any(blocks(piece) and piece.remedy == "verify" for piece in verdict.evidence):
+                yield Finding(PHASE, f"`edikt-git verify {plan[1]} --phase {item.id}`", item.name)
+
+
+def _place(file: str, line: int) -> str:
+    plain = re.fullmatch(r"(?a)[\w./-]{1,100}", file)
+    return f"`{file}:{line}`" if plain else f"line {line} of a file with an unusual name"
+
+
+def _name(item: Item) -> str:
+    """An item with no id of its own gets one from its title, and that is left out."""
+    numbered = re.fullmatch(r"(?a)(?:[A-Za-z]{1,10}-?)?\d[\d.-]{0,10}[a-z]?", item.id)
+    return f"{item.id} at " * bool(numbered) + _place(item.file, item.line)
+
+
+def _text(findings: list[Finding]) -> str:
+    groups: dict[str, list[str]] = {}
+    for finding in findings:
+        groups.setdefault(finding.sentence, []).append(finding.name)
+    return "\n".join(f"edikt-git: {sentence.format(some(names, SHOWN))}" for sentence, names in groups.items())
+
+
+def _untold(repo: Repo, session: object, findings: list[Finding]) -> list[Finding]:
+    """Telling the agent costs it a turn, so it hears each finding once in a session."""
+    if not session:
+        return findings
+    folder = os.path.join(repo.home, "told")
+    path, told = os.path.join(folder, fingerprint(session, repo.root)), set[bytes]()
+    with suppress(OSError):
+        told = set(files.read(path).split())
+    keys = {fingerprint(finding.sentence, finding.key).encode(): finding for finding in findings}
+    with suppress(OSError):
+        files.write(path, b"\n".join(sorted(told | keys.keys())))
+        for old in list(os.scandir(folder)):
+            if old.stat().st_mtime < time.time() - FORGET_AFTER:
+                os.unlink(old.path)
+    return [finding for key, finding in keys.items() if key not in told]
+
+
+def _reads_context() -> bool:
+    """Where Claude Code does not say which version it is, it is taken to be a new one."""
+    version = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", os.environ.get("AI_AGENT", ""))
+    return not version or [int(part) for part in version.groups()] >= CONTEXT_SINCE
