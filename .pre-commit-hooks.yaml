@@ -9,6 +9,15 @@
   always_run: true
   verbose: true
   minimum_pre_commit_version: 3.2.0
+- id: edikt-run
+  name: edikt-git (run)
+  description: Run the checks named in args, in place of a test hook, and keep the result as evidence.
+  entry: edikt-git hook pre-commit --framework run
+  language: python
+  stages: [pre-commit, manual]
+  pass_filenames: false
+  always_run: true
+  minimum_pre_commit_version: 3.2.0
 - id: edikt-message
   name: edikt-git (message)
   description: Check the Edikt-Witness trailers of the commit message.

@@ -1,11 +1,7 @@
 """`doctor`: what is wrong with the set-up, each finding with its remedy."""
 
-import os
-import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
 from edikt_git.errors import REFUSED
 from edikt_git.evidence.signatures import shut_out
@@ -13,7 +9,8 @@ from edikt_git.evidence.store import Store
 from edikt_git.git import notes
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.worktree import disk
-from edikt_git.install import detect
+from edikt_git.install import detect, health, idle, snippets
+from edikt_git.install.health import Finding
 from edikt_git.phrases import count, some
 from edikt_git.policy import Policy, policy_at
 from edikt_git.policy.config import CONFIG
@@ -23,25 +20,12 @@ from edikt_git.report.terminal import Json
 from edikt_git.trackers.read import read_tree
 
 MARKS = {"ok": "✓", "warning": "!", "problem": "✗"}
-INSTALLERS = {
-    "pre-commit": "pre-commit install -t {}",
-    "prek": "prek install -t {}",
-    "lefthook": "lefthook install",
-    "husky": "npx husky",
-}
-Level = Literal["ok", "warning", "problem"]
-
-
-class Finding(NamedTuple):
-    level: Level
-    message: str
-    remedy: str = ""
 
 
 def run(repo: Repo) -> Output:
     policy = Policy(repo, disk(repo).tree, repo.heads())
     coverage, gaps = _coverage(policy)
-    findings = [*_hooks(repo), *_policy(policy), *_history(repo), *gaps]
+    findings = [*health.findings(repo), *_policy(policy), *_history(repo), *gaps]
     lines = (
         line
         for f in findings
@@ -50,44 +34,6 @@ def run(repo: Repo) -> Output:
     )
     code = REFUSED if any(finding.level == "problem" for finding in findings) else 0
     return Output({"findings": [f._asdict() for f in findings], "coverage": coverage}, lambda: lines, code)
-
-
-def _hooks(repo: Repo) -> Iterator[Finding]:
-    modern = detect.reads_config_hooks(repo)
-    if not modern and (configured := detect.config_hooks(repo)):
-        message = f"this git ignores the hooks in its config ({some(configured)})"
-        yield Finding("warning", message, "Upgrade to git 2.54, or run `edikt-git install`.")
-    for name in detect.NAMES:
-        own, others = detect.own_hook(repo, name), detect.others(repo, name)
-        level: Level = "problem" if name == "pre-commit" else "warning"
-        # pre-commit and prek leave the work to our own hook.
-        found = ["its hook file", *(r for r in others if r not in ("pre-commit", "prek"))] if own else others
-        if modern and not detect.enabled(repo, name):
-            yield Finding(level, f"{name} is switched off", f"Run `git config hook.{name}.enabled true`.")
-        elif not found:
-            yield Finding(level, f"{name} does not run edikt-git", _how_to_install(repo, name))
-        elif own and not _can_start(own):
-            yield Finding(level, f"{name} names a Python that is gone", "Run `edikt-git install`.")
-        elif found[1:]:
-            remedy = "Run `edikt-git uninstall`, then `edikt-git install`." if own else "Keep one of them."
-            yield Finding("warning", f"{name} runs edikt-git twice: through {' and '.join(found)}", remedy)
-        else:
-            yield Finding("ok", f"{name} runs, through {found[0]}")
-
-
-def _how_to_install(repo: Repo, name: str) -> str:
-    in_use = detect.frameworks(repo)
-    for framework, file in in_use.items():
-        if detect.lists(repo, file, name):
-            return f"Run `{INSTALLERS[framework].format(name)}`."
-    if in_use:
-        return f"Add it to {next(iter(in_use.values()))}; `edikt-git init` prints how."
-    return "Run `edikt-git install`."
-
-
-def _can_start(hook: str) -> bool:
-    named = re.search(r"^(?:edikt_)?python=(.*)", detect.text(hook), re.M)
-    return not named or os.access(shlex.split(named[1])[0], os.X_OK)
 
 
 def _policy(policy: Policy) -> Iterator[Finding]:
@@ -101,6 +47,11 @@ def _policy(policy: Policy) -> Iterator[Finding]:
         yield Finding("warning", message, "Run `edikt-git init --receipts`, and commit the result.")
     if repair := shut_out(policy.trust.keys):
         yield Finding("warning", "a listed key's signatures cannot count", repair)
+    if check := snippets.suite_check(policy.git):
+        for framework, file in detect.frameworks(repo).items():
+            for place in snippets.suite_runs(repo, framework, file):
+                message = f"{place} runs the tests, and the check {check} runs them again"
+                yield Finding("warning", message, "`edikt-git init` prints the lines that make it one run.")
     for problem in (*policy.problems, *policy.governance.problems):
         yield Finding("problem", str(problem), "Mend that line.")
     if outdated := policy.governance.outdated:
@@ -143,6 +94,8 @@ def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
     if bare:
         remedy = "Give each a verify: command, or run `edikt-git init --check COMMAND`."
         findings.append(Finding("warning", f"{count(len(bare), 'item')} with no check: {some(bare)}", remedy))
+
+    findings += idle.findings(policy, items)
 
     tied = {rule.directive for rule in policy.rules}
     directives = [rule for rule in policy.rules if rule.source != CONFIG]

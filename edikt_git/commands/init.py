@@ -1,8 +1,6 @@
 """`init`: add `git:` to the config, and install the hooks."""
 
-import json
 import os
-import re
 import shlex
 from collections import Counter
 
@@ -10,89 +8,147 @@ from edikt_git import files
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate.notes import adopt_receipts
 from edikt_git.git.repo import Repo
-from edikt_git.git.worktree import disk
-from edikt_git.install import detect
+from edikt_git.git.worktree import disk, ignored
+from edikt_git.install import detect, idle, snippets, toolchains
+from edikt_git.install.agents import GUIDE, SETTINGS, register, write_guide
 from edikt_git.install.files import install
-from edikt_git.install.snippets import snippet
 from edikt_git.phrases import count
 from edikt_git.policy import Policy
-from edikt_git.policy.config import CONFIG, RECEIPTS
-from edikt_git.policy.config_writer import Draft
+from edikt_git.policy.config import CONFIG, RECEIPTS, CheckEntry
+from edikt_git.policy.config_writer import Draft, quoted
 from edikt_git.report import Output
 from edikt_git.report.terminal import say
+from edikt_git.trackers.discover import config_line, unread
 from edikt_git.trackers.read import read_tree
 
-# A file, what it must hold, and the test command that this suggests.
-TEST_COMMANDS = (
-    ("Makefile", r"^test *:(?!=)", "make test"),
-    ("package.json", r'"test" *: *"(?!echo \\"Error: no test)', "npm test"),
-    ("Cargo.toml", "", "cargo test"),
-    ("go.mod", "", "go test ./..."),
-    ("pytest.ini", "", "pytest -q"),
-    ("pyproject.toml", "pytest", "pytest -q"),
-    ("tests/conftest.py", "", "pytest -q"),
-)
+STRICT = "To refuse a tick whose work is missing, and run the checks as you commit: `edikt-git init --strict`."
 
 
-def run(repo: Repo, check: str | None, receipts: bool) -> Output:
+def run(repo: Repo, check: str | None, receipts: bool, strict: bool, agents: bool) -> Output:
     if repo.bare:
         raise EdiktError("init needs a work tree, and this repository is bare", USAGE)
     if check is not None and not check.strip():
         raise EdiktError("--check needs a command", USAGE)
     path = os.path.join(repo.root, CONFIG)
     draft = Draft(before := files.read(path) if os.path.exists(path) else b"")
-    said, first = [], not draft.config.adopted
-    if first:
+    if first := not draft.config.adopted:
         draft.add(["git"], "on_commit: refuse")
-    if receipts or (first and detect.on_pre_commit_ci(repo)):
-        draft.turn_on("receipts")
-    if command := (check or (_test_command(repo) if first else "")).strip():
-        _require(draft, command)
-        said.append(f"Every claim requires `{command}`." + ("" if check else " Edit git.checks to change it."))
-    elif not draft.config.git.claims:
-        said.append("Claims need only their own checks. To add one for all: `edikt-git init --check COMMAND`.")
-    if draft.data != before:
+    if (receipts or (first and detect.on_pre_commit_ci(repo))) and not draft.config.git.receipts:
+        draft.put(["git", "receipts"], "true")
+    said = _checks(repo, draft, (check or "").strip(), guess=first or (strict and not draft.config.git.claims))
+    said += _strict(repo, draft) if strict else []
+    said += _trackers(repo, draft)
+    git, changed = draft.config.git, [os.path.dirname(CONFIG)] * (draft.data != before)
+    if changed:
         files.rewrite(path, draft.data)
     policy = Policy(repo, disk(repo).tree, repo.heads())
-    say([f"{'Wrote' if draft.data != before else 'Kept'} {CONFIG}.", *said, *_survey(policy)])
+    say([f"{'Wrote' if changed else 'Kept'} {CONFIG}.", *said, *_survey(policy)])
+    say(f"warning: {message}. {remedy}" for message, remedy in idle.other_configs(policy))
     if not repo.lookup(policy.tree, CONFIG):
         say([f"warning: git ignores {CONFIG}, and only a committed config applies. Stop ignoring it."])
     recorded = adopt_receipts(policy) if policy.git.receipts else 0
-    if recorded or (policy.git.receipts and draft.data != before):
+    if recorded or (policy.git.receipts and changed):
         say([f"Receipts are on. Recorded {count(recorded, 'item')} as already done, in {RECEIPTS}."])
-    say(_hooks(repo))
-    if recorded or draft.data != before:
-        say([f"Commit the config to start: git add {shlex.quote(os.path.relpath(os.path.dirname(path)))}"])
+        changed = [os.path.dirname(CONFIG)]
+    if agents:
+        changed += _tell_agents(repo)
+    say(_hooks(repo, snippets.suite_check(git)))
+    if changed:
+        paths = (os.path.relpath(os.path.join(repo.root, name)) for name in changed)
+        say([f"Commit the config to start: git add {shlex.join(paths)}"])
+    if not strict and git.trace != "block":
+        say([STRICT])
     return Output()
 
 
-def _hooks(repo: Repo) -> list[str]:
+def _checks(repo: Repo, draft: Draft, given: str, guess: bool) -> list[str]:
+    if given:
+        command, setup = given, toolchains.setup_for(repo.root, given)
+    else:
+        command, setup = toolchains.suite(repo.root) if guess else ("", "")
+    if not command:
+        own = "Claims need only their own checks. To add one for all: `edikt-git init --check COMMAND`."
+        return [] if draft.config.git.claims else [own]
+    _require(draft, command, toolchains.reporting(repo.root, command).run)
+    said = [f"Every claim requires `{command}`." + ("" if given else " Edit git.checks to change it.")]
+    return said + _set_up(draft, setup)
+
+
+def _set_up(draft: Draft, setup: str) -> list[str]:
+    if not setup or draft.config.git.setup:
+        return []
+    draft.put(["git", "setup"], quoted(setup))
+    return [f"Where the disk differs from a commit, checks run in a private checkout, after `{setup}`."]
+
+
+def _strict(repo: Repo, draft: Draft) -> list[str]:
+    draft.put(["git", "on_commit"], "verify")
+    draft.put(["git", "trace"], "block")
+    said, git = (
+        ["Strict: a commit runs the checks itself, and a tick whose work is missing is refused."],
+        draft.config.git,
+    )
+    for name, entry in git.checks.items():
+        check, keys = CheckEntry(entry) if isinstance(entry, str) else entry, ["git", "checks", name]
+        if check.junit or check.improves:
+            continue
+        found = toolchains.reporting(os.path.join(repo.root, check.cwd), check.run.strip())
+        if found.run:
+            said += _set_up(draft, toolchains.setup_for(repo.root, check.run))
+            if isinstance(entry, str):
+                draft.put(keys, "{}")
+            if found.pin and not check.pin:
+                draft.put([*keys, "pin"], quoted(found.pin))
+            draft.put([*keys, "junit"], "true")
+            draft.put([*keys, "run"], quoted(found.run))
+            said.append(f"The check {name} now writes a test report, so a run of no tests does not pass.")
+        elif found.needs:
+            said.append(f"For a report of each test in {name}, install {found.needs} and run this again.")
+        elif name == snippets.suite_check(git):
+            said.append(f"The check {name} goes by its exit code. To have each test read, give it `junit:`.")
+    return said
+
+
+def _trackers(repo: Repo, draft: Draft) -> list[str]:
+    policy = Policy(repo, disk(repo).tree, repo.heads(), draft.config)
+    found = unread(repo, policy.tree, policy.formats)
+    for tracker in reversed(found):
+        draft.add(["git", "trackers"], f"- {config_line(tracker)}")
+    return [f"Added to git.trackers, as {t.format}: {idle.tracker_files(policy, t)}" for t in found]
+
+
+def _tell_agents(repo: Repo) -> list[str]:
+    """Returns the files that changed."""
+    done = {GUIDE: write_guide(repo), SETTINGS: register(repo, True)}
+    say([f"Agents are told by a block in {GUIDE}, and by the Stop hook in {SETTINGS}."])
+    claude, guide = (os.path.realpath(os.path.join(repo.root, name)) for name in ("CLAUDE.md", GUIDE))
+    if os.path.isfile(claude) and claude != guide and GUIDE not in detect.text(claude):
+        say([f"Claude Code reads CLAUDE.md. To show it the block, add this line there: @{GUIDE}"])
+    return [name for name, changed in done.items() if changed and not ignored(repo, name)]
+
+
+def _hooks(repo: Repo, check: str) -> list[str]:
     said = []
     for name, file in detect.frameworks(repo).items():
         if all(detect.lists(repo, file, hook) for hook in detect.NAMES):
             said.append(f"{file} has our hooks already; `edikt-git doctor` says whether they run.")
         else:
-            how, *lines = snippet(name, file)
-            said += [f"{name} manages the hooks here, so none was installed. {how}", "", *lines, ""]
+            said.append(f"{name} manages the hooks here, so none was installed.")
+        lines = snippets.snippet(repo, name, file, check, snippets.origin())
+        said += [*lines, ""] if lines else []
     return said or install(repo)
 
 
-def _test_command(repo: Repo) -> str:
-    for file, mark, command in TEST_COMMANDS:
-        if os.path.isfile(path := os.path.join(repo.root, file)) and re.search(mark, detect.text(path), re.M):
-            return command
-    return ""
-
-
-def _require(draft: Draft, command: str) -> None:
+def _require(draft: Draft, command: str, with_report: str) -> None:
     git = draft.config.git
-    if not (name := next((name for name, check in git.checks.items() if check == command), "")):
+    runs = {name: check if isinstance(check, str) else check.run for name, check in git.checks.items()}
+    if not (name := next((name for name, run in runs.items() if run in (command, with_report)), "")):
         name = next(
             name
             for n in range(1, len(git.checks) + 2)
             if (name := f"tests-{n}".removesuffix("-1")) not in git.checks
         )
-        draft.add(["git", "checks"], f"{name}: {json.dumps(command, ensure_ascii=False)}")
+        draft.add(["git", "checks"], f"{name}: {quoted(command)}")
     if not any(name in entry.require and not entry.paths and entry.posture == "block" for entry in git.claims):
         draft.add(["git", "claims"], f"- require: [{name}]")
 

@@ -7,10 +7,14 @@ import sys
 from collections.abc import Sequence
 
 from edikt_git import gate
+from edikt_git.errors import REFUSED, USAGE, EdiktError
+from edikt_git.gate import targets
 from edikt_git.gate.advice import receipts_command
-from edikt_git.gate.modes import AUDIT, GATE, Scope
+from edikt_git.gate.modes import AUDIT, GATE, LOOK, VERIFY, Scope
 from edikt_git.git import revisions
+from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
+from edikt_git.git.unstaged import unstaged_edits
 from edikt_git.git.worktree import next_commit
 from edikt_git.hooks import commit, push
 from edikt_git.hooks.message import commit_message
@@ -23,6 +27,7 @@ from edikt_git.report.data import describe
 from edikt_git.report.terminal import say
 
 MAX_OTHER_BRANCHES = 10
+REFORMATTED = "edikt-git: an earlier hook changed files, so no check was run. Stage them, then commit again."
 # What pre-commit and prek leave in an environment that they built.
 BUILT_BY_FRAMEWORK = (".install_state_v1", ".install_state_v2", ".prek-hook.json")
 
@@ -54,6 +59,8 @@ def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
         if key.startswith("PRE_COMMIT_")
     }
     by_git = "REMOTE_NAME" in given if name == "pre-push" else "GIT_INDEX_FILE" in os.environ
+    if name == "pre-commit" and arguments[:1] == ["run"]:
+        return _run_checks(repo, arguments[1:], given)
     if by_git and own_hook(repo, name):  # Our own hook does this work, and sees more.
         return 0
     if name == "commit-msg":
@@ -67,11 +74,38 @@ def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
         return push.tell(repo, gate.verdict(repo, Scope(chosen), GATE), "")
     if name == "pre-push":
         return push.pre_push(repo, "", [("HEAD", "HEAD", "HEAD", "-")])
+    if _reformatted(repo) and not gate.verdict(repo, Scope(pending=next_commit(repo)), LOOK).allowed:
+        say([REFORMATTED], error=True)
+        return REFUSED
     if by_git or next_commit(repo).entries:
         return commit.pre_commit(repo, stashed=True)
     verdict = checked_out(repo)
     say(text.render(describe(verdict), verify=receipts_command(verdict)), error=True)
     return verdict.exit_code
+
+
+def _reformatted(repo: Repo) -> bool:
+    """pre-commit and prek hide unstaged edits. So any that we see are a hook's, and fail this commit."""
+    return "PRE_COMMIT" in os.environ and "GIT_INDEX_FILE" in os.environ and unstaged_edits(repo)
+
+
+def _run_checks(repo: Repo, names: Sequence[str], given: dict[str, str]) -> int:
+    """In place of a project's own test hook, so that its run is kept as evidence."""
+    if not names:
+        raise EdiktError("edikt-run needs the name of a check, as in `args: [tests]`", USAGE)
+    if _reformatted(repo):
+        say([REFORMATTED], error=True)
+        return REFUSED
+    pushed = "REMOTE_NAME" in given and not given.get("REMOTE_BRANCH", "").startswith("refs/notes/")
+    change = committed(repo, repo.commit(given.get("TO_REF") or "HEAD")) if pushed else next_commit(repo)
+    for name in names:
+        scope = Scope(pending=change, only=targets.typed(name, None, None, False))
+        verdict = gate.verdict(repo, scope, VERIFY, commit.watched(repo))
+        if not verdict.allowed:
+            retry = f"edikt-git verify --at {(change.commit or change.tree)[:12]} {shlex.quote(name)}"
+            say(text.render(describe(verdict), "push" if pushed else "commit", retry), error=True)
+            return verdict.exit_code
+    return 0
 
 
 def _push(repo: Repo, given: dict[str, str]) -> int:

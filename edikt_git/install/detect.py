@@ -133,4 +133,4 @@ def _script(path: str) -> str:
 
 
 def _calls(code: str, name: str) -> bool:
-    return bool(re.search(rf"(edikt[-_]git|git[- ]edikt)[\"']? +hook +{name}\b", code))
+    return bool(re.search(rf"(edikt[-_]git|git[- ]edikt)[\"']? +hook +{name}\b(?! --framework run)", code))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from edikt_git import files
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.install import detect, front, script
+from edikt_git.install import detect, front, health, script
 from edikt_git.install.detect import EARLIER, NAMES, SAVED_PATH, inside, listing
 from edikt_git.install.script import COMMON
 
@@ -58,6 +58,7 @@ def install(repo: Repo) -> list[str]:
             "Each linked worktree has that folder for itself, and gets these hooks once they are committed."
         )
     said += [f"{name} already runs edikt-git, through {route}." for name, route in served.items()]
+    said += [f"warning: {finding.message}. {finding.remedy}" for finding in health.skipped(repo)]
     return [f"Installed {', '.join(names)} in {os.path.relpath(hooks, repo.root)}."] * bool(names) + said
 
 

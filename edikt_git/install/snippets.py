@@ -1,56 +1,206 @@
 """What to add to a hook framework's own config."""
 
 import json
+import os
+import re
+import shlex
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
-PRE_COMMIT = """\
-Add this to {file}, then run `pre-commit install`:
-default_install_hook_types: [pre-commit, commit-msg, post-commit, pre-push]
-repos:
-  - repo: {url}
-    rev: {rev}
-    hooks:
-      - id: edikt
-      - id: edikt-message
-      - id: edikt-record
-      - id: edikt-push"""
-PREK = """\
-Add this to {file}, then run `prek install`:
-default_install_hook_types = ["pre-commit", "commit-msg", "post-commit", "pre-push"]  # above any table
+from edikt_git.errors import EdiktError
+from edikt_git.git.repo import Repo
+from edikt_git.install import detect
+from edikt_git.install.detect import IDS, NAMES
+from edikt_git.policy.config import Git
 
-[[repos]]
-repo = "{url}"
-rev = "{rev}"
-hooks = [{{id = "edikt"}}, {{id = "edikt-message"}}, {{id = "edikt-record"}}, {{id = "edikt-push"}}]"""
+RUNS_TESTS = re.compile(
+    r"""(?:^|\b(?:entry|run)["']? *[:=])[ "']*(?:[\w=./-]+ )*?(?:[\w./-]*/)?"""
+    r"(?:pytest|vitest|jest|node --test|(?:npm|pnpm|yarn|bun|cargo|go|make)(?: run| -r)? test)(?![\w:.-])"
+)
+HUSKY = """\
+for name in {names}; do
+  printf '\\nedikt-git hook %s "$@"\\n' "$name" >> .husky/$name
+done"""
 # lefthook skips a pre-push command, but not a script, where the checked-out branch has nothing to push.
 LEFTHOOK = """\
-Add these jobs to {file}, and run the commands below them:
-pre-commit:
-  jobs: [{{run: edikt-git hook pre-commit --framework}}]
 commit-msg:
-  jobs: [{{run: "edikt-git hook commit-msg --framework {{1}}"}}]
+  jobs: [{run: "edikt-git hook commit-msg --framework {1}"}]
 post-commit:
-  jobs: [{{run: edikt-git hook post-commit --framework}}]
+  jobs: [{run: edikt-git hook post-commit --framework}]
 pre-push:
-  jobs: [{{script: edikt, runner: sh, use_stdin: true}}]
+  jobs: [{script: edikt, runner: sh, use_stdin: true}]
 
 mkdir -p .lefthook/pre-push
 echo 'edikt-git hook pre-push "$@"' > .lefthook/pre-push/edikt
 chmod +x .lefthook/pre-push/edikt
 lefthook install"""
-HUSKY = """\
-Run this to add ours to {file}:
-for name in pre-commit commit-msg post-commit pre-push; do
-  printf '\\nedikt-git hook %s "$@"\\n' "$name" >> .husky/$name
-done"""
 
 
-def snippet(framework: str, file: str) -> list[str]:
-    """An instruction, then the lines. They name the repository that this copy was installed from, if it was."""
-    url, rev = "URL-OF-EDIKT-GIT", "TAG-OR-COMMIT"
-    with suppress(PackageNotFoundError, KeyError, ValueError):
-        origin = json.loads(distribution("edikt-git").read_text("direct_url.json") or "")
-        url, rev = origin["url"], origin["vcs_info"]["commit_id"]
-    template = {"pre-commit": PRE_COMMIT, "prek": PREK, "lefthook": LEFTHOOK, "husky": HUSKY}[framework]
-    return template.format(file=file, url=url, rev=rev).split("\n")
+class SuiteRun(NamedTuple):
+    """A line of a framework's set-up that runs the project's tests."""
+
+    file: str
+    line: int
+    stage: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Origin(NamedTuple):
+    url: str
+    rev: str
+
+
+def origin() -> Origin | None:
+    """The repository that this copy was installed from, where others can fetch it too."""
+    with suppress(PackageNotFoundError, KeyError, ValueError, EdiktError, OSError):
+        found = json.loads(distribution("edikt-git").read_text("direct_url.json") or "")
+        if "vcs_info" in found:
+            return Origin(found["url"], found["vcs_info"]["commit_id"])
+        with Repo(folder := unquote(urlsplit(found["url"]).path)) as clone:
+            url, head = clone.config("remote.origin.url"), clone.resolve("HEAD")
+            if url and head and os.path.samefile(clone.root, folder) and head == clone.resolve("@{upstream}"):
+                return Origin(re.sub(r"^(https?://)[^/]*@", r"\1", url), head)  # Without a password.
+    return None
+
+
+def suite_check(git: Git) -> str:
+    """The check that runs the project's tests for every claim."""
+    names = [name for entry in git.claims if not entry.paths for name in entry.require if name in git.checks]
+    commands = {name: check if isinstance(check := git.checks[name], str) else check.run for name in names}
+    return next((name for name in names if "test" in name or "test" in commands[name]), "")
+
+
+def suite_runs(repo: Repo, framework: str, file: str) -> list[SuiteRun]:
+    if framework == "husky":
+        return [
+            SuiteRun(f"{file}/{stage}", number, stage)
+            for stage in ("pre-commit", "pre-push")
+            for number, line in enumerate(_text(repo, f"{file}/{stage}").split("\n"), 1)
+            if RUNS_TESTS.search(line)
+        ]
+    found, number = [], 0
+    # A part is one of lefthook's hooks, or one of pre-commit's.
+    start = r"(?m)^(?=[\w-]+:|\[)" if framework == "lefthook" else r"(?m)^(?=.*\bid *[:=])"
+    for part in re.split(start, _text(repo, file)):
+        stages = part.partition("\n")[0] if framework == "lefthook" else part.partition("stages")[2] or "commit"
+        stage = next((f"pre-{when}" for when in ("commit", "push") if re.search(rf"{when}\b(?!-)", stages)), "")
+        for offset, line in enumerate(part.split("\n"), 1):
+            if stage and re.search(r"\b(entry|run)\b", line) and RUNS_TESTS.search(line):
+                found.append(SuiteRun(file, number + offset, stage))
+        number += part.count("\n")
+    return found
+
+
+def snippet(repo: Repo, framework: str, file: str, check: str, source: Origin | None) -> list[str]:
+    """Instructions and lines, with a blank line between. `check` is the one that runs the project's tests."""
+    missing = [name for name in NAMES if not detect.lists(repo, file, name)]
+    runs = suite_runs(repo, framework, file) if check else []
+    if framework in ("pre-commit", "prek"):
+        parts = _pre_commit(repo, framework, file, missing, runs, check, source)
+    else:
+        parts = [f"Run this to add ours to {file}:", HUSKY.format(names=" ".join(missing))] * bool(missing)
+        if missing and framework == "lefthook":
+            parts = _lefthook(file, _text(repo, file))
+        for run in runs:
+            content = "--staged" if run.stage == "pre-commit" else "--at HEAD"
+            parts += [
+                f"{run} runs the tests. To make that run the evidence, replace its command with this, "
+                "after any formatter:",
+                f"edikt-git verify {content} {shlex.quote(check)}",
+            ]
+    return "\n\n".join(parts).split("\n") if parts else []
+
+
+def _text(repo: Repo, file: str) -> str:
+    return detect.text(os.path.join(repo.root, file))
+
+
+def _lefthook(file: str, config: str) -> list[str]:
+    own = "".join(re.findall(r"(?ms)^pre-commit:.*?(?=^\S|\Z)", config))
+    how = f"Add these to {file}, after what each hook has already, and run the commands below them:"
+    run = "run: edikt-git hook pre-commit --framework"
+    # Commands follow jobs, in the order of their names.
+    ours = f"commands:\n    zz-edikt: {{{run}}}" if "commands:" in own else f"jobs:\n    - {run}"
+    parts = [how, f"pre-commit:\n  {ours}\n{LEFTHOOK}"]
+    if "stage_fixed" in own:
+        parts.append(
+            "stage_fixed stages a formatter's work only after all checks have run. "
+            "End that formatter's command with `&& git add {staged_files}`."
+        )
+    if re.search(r"parallel: *true", own):
+        parts.append("Take `parallel: true` out of pre-commit if a job there changes files.")
+    return parts
+
+
+def _pre_commit(
+    repo: Repo,
+    program: str,
+    file: str,
+    missing: list[str],
+    runs: list[SuiteRun],
+    check: str,
+    source: Origin | None,
+) -> list[str]:
+    hooks = [_hook(IDS[name], name, source) for name in missing]
+    for stage in dict.fromkeys(run.stage for run in runs):
+        hooks.insert(0, _hook("edikt-run", stage, source, " run") | {"args": [check], "stages": [stage]})
+    if not hooks:
+        return []
+    config = _text(repo, file)
+    keys: dict[str, Any] = {}
+    given = re.search(r"(?ms)^default_install_hook_types *[:=](.*?)(?=^[\w\[]|\Z)", config)
+    theirs = re.findall(r"\w[\w-]+", given[1]) if given else ["pre-commit"]
+    if missing:
+        keys["default_install_hook_types"] = list(dict.fromkeys([*theirs, *NAMES]))
+        if not re.search(r"^default_stages\b", config, re.M):  # Or their hooks would run at each new stage.
+            keys["default_stages"] = [*theirs, "manual"]
+    entry = {"repo": source.url, "rev": source.rev} if source else {"repo": "local"}
+    how = f"Add this to {file}, after the last of its repos, then run `{program} install`:"
+    parts = [how, (_toml if file.endswith(".toml") else _yaml)(config, keys, entry, hooks)]
+    if missing and given:
+        parts.append("That default_install_hook_types replaces yours.")
+    if not missing:
+        parts[0] = f"Add this to {file}, after any formatter and before the hook edikt:"
+    for run in runs:
+        parts.append(
+            f"Delete the hook at {run}: edikt-run runs the tests in its place, and keeps the evidence."
+        )
+    return parts
+
+
+def _hook(id: str, stage: str, source: Origin | None, more: str = "") -> dict[str, Any]:
+    """With no repository to name, a local hook that calls the program on PATH."""
+    if source:
+        return {"id": id}
+    entry = f"edikt-git hook {'pre-commit' if more else stage} --framework{more}"
+    hook = {"id": id, "name": id, "entry": entry, "language": "system", "stages": [stage]}
+    return hook | {"pass_filenames": stage == "commit-msg", "always_run": True, "verbose": True}
+
+
+def _yaml(config: str, keys: dict[str, Any], entry: dict[str, str], hooks: list[dict[str, Any]]) -> str:
+    def word(value: Any) -> str:
+        if isinstance(value, list):
+            return f"[{', '.join(map(word, value))}]"
+        return value if re.fullmatch(r"[a-z][a-z -]+", str(value)) else json.dumps(value)
+
+    listed = re.search(r"^( *)- +repo:", config, re.M)
+    rows = [f"{'  ' if n else '- '}{key}: {word(value)}" for n, (key, value) in enumerate(entry.items())]
+    rows.append("  hooks:")
+    for hook in hooks:
+        pairs = ", ".join(f"{key}: {word(value)}" for key, value in hook.items())
+        rows.append(f"    - {{{pairs}}}" if len(hook) > 1 else f"    - {pairs}")
+    rows = ["repos:"] * (not listed) + [(listed[1] if listed else "  ") + row for row in rows]
+    return "\n".join([*rows, *(f"{key}: {word(value)}" for key, value in keys.items())])
+
+
+def _toml(config: str, keys: dict[str, Any], entry: dict[str, str], hooks: list[dict[str, Any]]) -> str:
+    def pairs(table: dict[str, Any]) -> list[str]:
+        return [f"{key} = {json.dumps(value)}" for key, value in table.items()]
+
+    top = [f"{pair}  # Above any table." for pair in pairs(keys)]
+    rows = (f"  {{{', '.join(pairs(hook))}}}," for hook in hooks)
+    return "\n".join([*top, "[[repos]]", *pairs(entry), "hooks = [", *rows, "]"])

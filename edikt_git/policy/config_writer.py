@@ -1,26 +1,35 @@
 """Adding to the config, and leaving every other byte of it as it is."""
 
+import json
 import re
 from contextlib import suppress
 from typing import Any
 
 from edikt_git.documents import Map, decode, load_yaml
 from edikt_git.errors import EdiktError, MalformedError
-from edikt_git.policy.config import CONFIG
+from edikt_git.policy.config import CONFIG, Config
 from edikt_git.policy.config_reader import parse
 
 NOTHING = re.compile(rb" +(?:\{ *\}|\[ *\]|~|null|Null|NULL)(?=\s|$)")
 OPENING = re.compile(rb"(?:\s|\xef\xbb\xbf)*[{\[]")
+QUOTED = rb"""[ \t]*(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|"""
+SCALAR = re.compile(QUOTED + rb"[^\s#](?:[ \t]*[^\s#]|#)*)", re.S)
+FLOW_SCALAR = re.compile(QUOTED + rb"[^\s#,}](?:[ \t]*[^\s#,}]|#)*)", re.S)
 
 
 class Draft:
     def __init__(self, data: bytes) -> None:
-        self.data, self.config = data, parse(decode(data, CONFIG), CONFIG)
+        self.data = data
+
+    @property
+    def config(self) -> Config:
+        return parse(decode(self.data, CONFIG), CONFIG)
 
     def add(self, keys: list[str], entry: str) -> None:
-        """Put `entry` (`key: value` or `- key: value`) first under these keys, adding any that is missing."""
+        """Put `entry` (`key: value`, or a list item) first under these keys, adding any that is missing."""
         node, at, missing = self._find(keys)
-        flow = f"[{{{entry[2:]}}}]" if entry.startswith("- ") else f"{{{entry}}}"
+        flow = entry[2:] if entry.startswith("- {") else f"{{{entry.removeprefix('- ')}}}"
+        flow = f"[{flow}]" if entry.startswith("- ") else flow
         for key in reversed(missing):
             flow = f"{{{key}: {flow}}}"
         opening = OPENING.match(self.data, at)
@@ -31,16 +40,20 @@ class Draft:
         else:
             data = self._with_lines(at, bool(node), [*(f"{key}:" for key in missing), entry])
         new = load_yaml(flow, CONFIG)
+        if node and isinstance(new, list) != isinstance(node, list):  # One value, where a list may stand.
+            raise _no_place(f"`{entry}` under {'.'.join(keys)}")
         whole = [*new, *(node or ())] if isinstance(new, list) else new | (node or {})
         self._take(data, keys[: len(keys) - len(missing)], whole, f"`{entry}` under {'.'.join(keys)}")
 
-    def turn_on(self, key: str) -> None:
-        _, at, missing = self._find(["git", key])
+    def put(self, keys: list[str], text: str) -> None:
+        """Give the last key this value, in place of any scalar that it has."""
+        old, at, missing = self._find(keys)
         if missing:
-            self.add(["git"], f"{key}: true")
-        elif not getattr(self.config.git, key):
-            data = self.data[:at] + re.sub(rb"^(?: *[\w\"'~]+)?", b" true", self.data[at:])
-            self._take(data, ["git", key], "true", f"`{key}: true` under git")
+            self.add(keys[:-1], f"{keys[-1]}: {text}")
+        elif old != (value := load_yaml(text, CONFIG)):
+            scalar = (FLOW_SCALAR if self._in_flow(keys) else SCALAR).match(self.data, at)
+            data = self.data[:at] + b" " + _bytes(text) + self.data[scalar.end() if scalar else at :]
+            self._take(data, keys, value, f"`{keys[-1]}: {text}` under {'.'.join(keys[:-1])}")
 
     def _find(self, keys: list[str]) -> tuple[Any, int, list[str]]:
         """The value of the deepest key that is there, the place after its colon, and the keys that are not."""
@@ -48,7 +61,7 @@ class Draft:
         while missing and isinstance(node, Map) and missing[0] in node.lines:
             key = missing.pop(0)
             start = sum(map(len, self.data.splitlines(keepends=True)[: node.lines[key] - 1]))
-            found = re.compile(rb"\b%s[\"']? *:" % key.encode()).search(self.data, max(at, start))
+            found = re.compile(rb"\b%s[\"']? *:" % re.escape(key.encode())).search(self.data, max(at, start))
             node, at = node[key], found.end() if found else start
         return node, at, missing
 
@@ -74,11 +87,22 @@ class Draft:
         """Only if it now means what it did, but for `value` at `keys`."""
         with suppress(MalformedError):
             if _load(data) == _with(_load(self.data), keys, value):
-                self.data, self.config = data, parse(decode(data, CONFIG), CONFIG)
+                self.data = data
                 return
-        raise EdiktError(
-            f"{CONFIG} was left as it is, since its layout has no safe place for {what}. Add it yourself."
-        )
+        raise _no_place(what)
+
+
+def _no_place(what: str) -> EdiktError:
+    return EdiktError(
+        f"{CONFIG} was left as it is, since its layout has no safe place for {what}. Add it yourself."
+    )
+
+
+def quoted(text: str) -> str:
+    """As a YAML scalar. Single quotes leave a command's double ones readable."""
+    if '"' in text and text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _load(data: bytes) -> Any:

@@ -3,6 +3,9 @@ import sys
 
 import pytest
 
+from edikt_git.git.repo import Repo
+from edikt_git.install import health
+
 from conftest import CONFIG, PLAN
 
 
@@ -124,3 +127,75 @@ def test_a_broken_config_is_a_problem_with_its_line(library):
     library.append(CONFIG, "  recipts: true\n")
 
     assert about(library, f"{CONFIG}:6")["level"] == "problem"
+
+
+def test_parts_of_the_config_that_check_nothing(empty):
+    empty.write("specs/001-a/tasks.md", "- [ ] T001 Cap the fee\n")
+    checks = {
+        "sound": {"run": "git status || exit 1", "inputs": ["specs", "!none"]},
+        "spare": "git status",
+        "green": "git status || true",
+        "piped": "git status | tail -3",
+        "absent": "no-such-runner -q",
+        "blind": {"run": "git status", "inputs": ["specs", "scr/**"], "cwd": "app", "junit": True},
+    }
+    empty.configure(
+        checks=checks,
+        claims=[{"require": sorted(checks.keys() - {"spare"})}, {"paths": ["src/**"], "require": ["sound"]}],
+        trackers=[{"format": "checklist", "paths": ["TODO.md"]}],
+        rules=[{"id": "lost", "paths": ["lib/**"], "forbid": "x"}],
+    )
+
+    assert [message for message in findings(empty) if re.search("the (check|rule|claims)", message)] == [
+        "nothing requires the check spare",
+        "the check green cannot fail",
+        "the check piped ends in a pipe, which hides a failure",
+        "the check absent runs no-such-runner, which is not on PATH",
+        "the check blind runs in app, which is not a folder",
+        "the check blind has junit: true, and never names $EDIKT_JUNIT",
+        "the check blind has inputs that match no file: scr/**",
+        "the claims entry for src/** matches no tracker",
+        "the checklist tracker at TODO.md has no item",
+        "the rule lost matches no file",
+    ]
+
+
+def faults(project):
+    with Repo(str(project.path)) as repo:
+        return [finding.message for finding in health.findings(repo) if finding.level != "ok"]
+
+
+def hook(project, path, body):
+    project.write(path, f"#!/bin/sh\n{body}\n")
+    (project.path / path).chmod(0o755)
+
+
+def test_scripts_that_never_reach_us_or_do_not_listen(library):
+    library.replace(".git/hooks/post-commit", "#!/bin/sh\n", "#!/bin/sh\nexec other-tool\n")
+    hook(library, ".git/hooks/pre-commit", "edikt-git hook pre-commit\necho done")
+    hook(library, ".git/hooks/commit-msg", 'edikt-git hook commit-msg "$1" || exit\necho done')
+    hook(library, ".git/hooks/pre-push", 'git lfs pre-push "$@"\nedikt-git hook pre-push "$@"')
+    hook(library, ".git/hooks.before-edikt/pre-push", "make lint")
+
+    assert faults(library) == [
+        ".git/hooks/pre-commit goes on after edikt-git refuses",
+        ".git/hooks/post-commit ends before it reaches edikt-git",
+        ".git/hooks/pre-push reads the pushed refs before edikt-git can, so no commit is checked",
+        "your hook .git/hooks.before-edikt/pre-push no longer runs",
+    ]
+
+
+def test_a_hooks_path_that_leaves_hooks_out(library, tmp_path):
+    library.git("worktree", "add", tmp_path / "linked")
+    library.git("config", "core.hooksPath", ".githooks")
+    assert faults(library)[0].endswith("core.hooksPath names .githooks, which is not there")
+
+    library.edikt("install")
+    assert faults(library)[0].startswith(f"the worktree {tmp_path / 'linked'} has no pre-commit")
+
+    hook(library, ".githooks/post-merge", "true")
+    library.edikt("install")
+    hook(library, ".githooks/reference-transaction", "true")
+    assert faults(library) == ["your hook .githooks/reference-transaction no longer runs"]
+    library.edikt("install")
+    assert faults(library) == []

@@ -55,33 +55,67 @@ def test_init_works_before_the_first_commit_and_a_second_changes_nothing(empty):
     assert empty.read(CONFIG) == first
 
 
+def test_plain_init_names_strict_which_then_keeps_every_comment(empty):
+    empty.write("pyproject.toml", "[tool.poetry]\n[tool.pytest.ini_options]\n")
+    assert empty.edikt("init").stdout.endswith("`edikt-git init --strict`.\n")
+    plain = config(empty)
+    assert set(plain) == {"checks", "claims", "setup", "on_commit"}
+    assert (plain["checks"], plain["on_commit"]) == ({"tests": "poetry run pytest -q"}, "refuse")
+    empty.write(CONFIG, empty.read(CONFIG).replace("\n", "  # Ours\n"))
+    comments = empty.read(CONFIG).count("# Ours")
+
+    assert "init --strict" not in empty.edikt("init", "--strict").stdout
+
+    run = 'poetry run pytest -q --junitxml="$EDIKT_JUNIT"'
+    checks = {"tests": {"run": run, "junit": True, "pin": f'{run} "$@"'}}
+    assert config(empty) == plain | {"on_commit": "verify", "trace": "block", "checks": checks}
+    assert empty.read(CONFIG).count("# Ours") == comments
+    assert empty.edikt("init", "--strict", "--check", "poetry run pytest -q").stdout.startswith("Kept")
+
+
 @pytest.mark.parametrize(
-    ("file", "content", "command"),
+    ("before", "after"),
     [
-        ("Makefile", "all:\ntest: all\n", "make test"),
-        ("package.json", '{"scripts": {"test": "vitest run"}}', "npm test"),
-        ("package.json", r'{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}', None),
-        ("go.mod", "", "go test ./..."),
-        ("pyproject.toml", "[tool.pytest.ini_options]\n", "pytest -q"),
+        ("git:\r\n  setup: a#b, c  # Why\r\n", "git:\r\n  setup: new  # Why\r\n"),
+        ("git:\n  setup:  # Later\n  jobs: 2\n", "git:\n  setup: new  # Later\n  jobs: 2\n"),
+        ("git:\n  setup: 'it''s # so'\n", "git:\n  setup: new\n"),
+        ('git: {"setup": "a \\" b", jobs: 2}', 'git: {"setup": new, jobs: 2}'),
+        ("git: {setup: a b}", "git: {setup: new}"),
     ],
 )
-def test_the_projects_test_command_is_proposed(empty, file, content, command):
-    empty.write(file, content)
+def test_a_value_is_replaced_where_it_stands(before, after):
+    draft = Draft(before.encode())
 
-    empty.edikt("init")
+    draft.put(["git", "setup"], "new")
 
-    assert config(empty).get("checks") == (command and {"tests": command})
+    assert draft.data.decode() == after
+
+
+def test_agents_get_one_block_and_the_stop_hook(empty):
+    empty.write("AGENTS.md", "# Ours\r\nBe brief.")
+    empty.write("CLAUDE.md", "Be kind.\n")
+
+    said = empty.edikt("init", "--agents").stdout
+    assert "git add .edikt AGENTS.md .claude/settings.json" in said
+    assert "@AGENTS.md" in said
+    assert "edikt-git hook stop" in empty.read(".claude/settings.json")
+    first = (empty.path / "AGENTS.md").read_bytes()
+    assert first.startswith(b"# Ours\r\nBe brief.\r\n\r\n<!-- edikt-git -->\r\n")
+
+    empty.write("AGENTS.md", first.replace(b"Marking", b"Old") + b"More.\r\n")
+    empty.edikt("init", "--agents")
+    assert (empty.path / "AGENTS.md").read_bytes() == first + b"More.\r\n"
 
 
 @pytest.mark.parametrize("before", LAYOUTS)
 def test_every_character_of_an_existing_config_is_kept(empty, before):
     empty.write(CONFIG, before)
 
-    empty.edikt("init", "--check", 'grep -q "é: #" x', "--receipts")
+    empty.edikt("init", "--check", 'grep -q "é: #" x', "--receipts", "--strict")
 
     after, git = (empty.path / CONFIG).read_bytes().decode(), config(empty)
     assert git["checks"][git["claims"][0]["require"][0]] == 'grep -q "é: #" x'
-    assert git["receipts"] is True
+    assert (git["receipts"], git["trace"], git["on_commit"]) == (True, "block", "verify")
     rest = iter(after)
     assert all(character in rest for character in re.sub(r" (no|false)\b", "", before))
     assert "\r" not in before or not re.search(r"(?<!\r)\n", after)
@@ -114,6 +148,24 @@ def test_a_config_that_cannot_be_extended_is_left_alone(empty, before, message):
     assert empty.read(CONFIG) == before
 
 
+def test_doctor_names_trackers_and_configs_that_go_unread_and_init_adds_the_trackers(empty):
+    empty.configure(jobs=2)
+    for folder in ("packages/web", "packages/api", "tests/fixtures"):
+        empty.write(f"{folder}/{TASKS}", "- [ ] 1.1 Place a hold\n")
+        empty.write(f"{folder}/{CONFIG}", "git: {}\n")
+    projects = 'projects: ["packages/api", "packages/web"]'
+
+    said = empty.edikt("doctor", check=False).stdout
+    assert f"ticks go unchecked in packages/api/{TASKS}, packages/web/{TASKS}\n" in said
+    assert projects in said
+
+    added = empty.edikt("init").stdout
+    assert "Found 2 openspec files" in added
+    assert projects in added
+    assert config(empty)["trackers"] == yaml.safe_load(re.search("git.trackers: (.*)", said)[1])
+    assert "unchecked" not in empty.edikt("doctor").stdout
+
+
 def test_a_blank_check_is_refused(empty):
     assert empty.edikt("init", "--check", " ", check=False).returncode == 3
 
@@ -138,7 +190,7 @@ def test_a_framework_gets_a_snippet_and_keeps_the_hook_files(empty, file, load):
     said = empty.edikt("init").stdout
 
     assert not (empty.path / ".git/hooks/pre-commit").exists()
-    assert "pre-push" in str(load(said.partition("\n\n")[2].rsplit("\n\n", 1 + ("left" in file))[0]))
+    assert "pre-push" in str(load(said.split("\n\n")[1]))
     assert "receipts" not in config(empty)
 
 

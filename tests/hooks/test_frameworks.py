@@ -1,17 +1,24 @@
 """The hooks under the real pre-commit, and under lefthook where it is installed."""
 
+import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from hook_repository import build, config
 
+from edikt_git.git.repo import Repo
+from edikt_git.install import snippets
+
 from conftest import PLAN, Library
 
 FEES = "src/loans/fees.py"
+TASKS = "specs/001-fees/tasks.md"
+HUSKY = Path(sys.prefix, "node/node_modules/husky")  # .ci/run puts it there.
 
 
 @pytest.fixture(scope="session")
@@ -50,7 +57,7 @@ def test_refuse_verify_commit_and_push(project, tmp_path):
     assert "commit refused, 1 claim without fresh evidence" in refusal.output
 
     follow(project, refusal)
-    assert "1 claim: 1 proven" in project.commit("-a").output
+    assert "1 claim: 1 checked" in project.commit("-a").output
     project.git("push")
     assert remote.note("main")[-1]["verdict"] == "allow"
     assert project.edikt("doctor").stdout.count("runs, through pre-commit") == 4
@@ -137,7 +144,7 @@ def test_from_ref_and_to_ref_judge_the_range(project):
     assert refusal.returncode == 1
 
     follow(project, refusal)
-    assert "1 claim: 1 proven" in project.run(*command).output
+    assert "1 claim: 1 checked" in project.run(*command).output
 
 
 @pytest.mark.parametrize("order", ["pre-commit edikt-git", "pre-commit edikt-git pre-commit"])
@@ -236,3 +243,105 @@ def test_the_lefthook_snippet_guards_commits_and_any_pushed_branch(tmp_path, env
     project.save()
     project.git("switch", "main")
     assert "push refused" in project.git("push", "origin", "reminders", check=False).output
+
+
+def pasted(lines):
+    return re.split(r"\n\n", lines)[1::2]
+
+
+def runs_from_tick_to_push(project, tmp_path, reformats=False):
+    """The suite writes a line to ../runs. An untracked file sends it to the private checkout."""
+    project.save()
+    remote = project.publish(tmp_path / "remote.git")
+    project.write("../runs", "")
+    project.replace(TASKS, "[ ]", "[x]")
+    project.write(re.search("`(.*)`", project.read(TASKS))[1], "cap=900\n")
+    project.git("add", "-A")
+    project.write("scratch.txt", "")
+    if reformats:
+        assert "an earlier hook changed files" in project.commit(check=False).output
+        project.git("add", "-u")
+    project.commit()
+    project.git("push")
+    assert remote.note("main")[-1]["verdict"] == "allow"
+    assert "cap = 900" in remote.git("show", "main").stdout
+    return len(project.read("../runs").splitlines())
+
+
+@pytest.mark.skipif(not shutil.which("uv"), reason="uv is not installed")
+def test_a_uv_project_with_pre_commit_and_a_formatter_runs_its_suite_once(tmp_path, env, source):
+    cache = {name: value for name, value in source.env.items() if name.startswith(("PRE_COMMIT", "PIP_"))}
+    project = Library.create(tmp_path / "fees", env | cache | {"UV_OFFLINE": "1", "UV_PYTHON": sys.executable})
+    project.write("pyproject.toml", '[project]\nname = "fees"\nversion = "1"\n[tool.pytest.ini_options]\n')
+    project.write(".gitignore", "__pycache__\n")
+    project.write("test_fees.py", f'def test_fees():\n    print(1, file=open("{tmp_path}/runs", "a"))\n')
+    project.write(TASKS, "- [ ] T001 Cap the fee in `fees.py`\n")
+    project.run("uv", "lock")
+    theirs = (
+        "repos:\n- repo: local\n  hooks:\n"
+        "  - {id: format, name: format, entry: ruff format, language: system, files: ^fees}\n"
+    )
+    suite = "  - {id: suite, name: suite, entry: uv run pytest, language: system, pass_filenames: false}\n"
+    project.write(file := ".pre-commit-config.yaml", theirs + suite)
+
+    assert f"Delete the hook at {file}:5" in project.edikt("init", "--strict").stdout
+    with Repo(str(project.path)) as repo:
+        origin = snippets.Origin(str(source.path), source.rev())
+        lines = "\n".join(snippets.snippet(repo, "pre-commit", file, "tests", origin))
+    project.write(file, theirs + pasted(lines)[0])
+    install(project)
+
+    assert runs_from_tick_to_push(project, tmp_path, reformats=True) == 1
+
+
+@pytest.mark.skipif(not (HUSKY.is_dir() and shutil.which("npm")), reason="npm or husky is not installed")
+def test_an_npm_workspace_with_husky_and_a_formatter_runs_its_suite_once(tmp_path, env):
+    offline = {"npm_config_offline": "true", "npm_config_update_notifier": "false", "npm_config_audit": "false"}
+    project = Library.create(tmp_path / "shop", env | offline)
+    top = {"workspaces": ["packages/*"], "scripts": {"prepare": "husky"}}
+    shutil.copytree(HUSKY, project.path / "packages/husky")
+    project.write("package.json", json.dumps(top))
+    test = f"test -L ../../node_modules/fees && echo 1 >>{tmp_path}/runs"
+    project.write("packages/fees/package.json", json.dumps({"name": "fees", "scripts": {"test": test}}))
+    project.write(".gitignore", "node_modules\n")
+    project.write(TASKS, "- [ ] T001 Cap the fee in `packages/fees/cap.js`\n")
+    formatter = "echo 'cap = 900' >packages/fees/cap.js && git add packages\n"
+    project.write(".husky/pre-commit", f"{formatter}npm test --workspaces --if-present\n")
+    project.write(".husky/pre-push", "npm test --workspaces --if-present\n")
+    project.run("npm", "install")
+
+    hooks, at_commit, at_push, *_ = pasted(project.edikt("init").stdout)
+    project.write(".husky/pre-commit", formatter + at_commit)
+    project.write(".husky/pre-push", at_push)
+    project.run("sh", "-ec", hooks)
+
+    assert runs_from_tick_to_push(project, tmp_path) == 1
+
+
+@pytest.mark.skipif(not shutil.which("lefthook"), reason="lefthook is not installed")
+def test_lefthook_with_a_formatter_runs_its_suite_once(tmp_path, env):
+    project = Library.create(tmp_path / "fees", env)
+    project.write("Makefile", f"test:\n\techo 1 >>{tmp_path}/runs\n")
+    project.write(TASKS, "- [ ] T001 Cap the fee in `fees.py`\n")
+    formatter = '    format: {run: "ruff format {staged_files}", glob: "*.py", stage_fixed: true}\n'
+    project.write("lefthook.yml", f"pre-commit:\n  commands:\n{formatter}    test:\n      run: make test\n")
+
+    _, jobs, commands, advice, _, run, *_ = project.edikt("init").stdout.split("\n\n")
+    project.replace("lefthook.yml", "{staged_files}", "{staged_files} " + advice.split("`")[1])
+    project.replace("lefthook.yml", "make test", run)
+    project.append("lefthook.yml", jobs.removeprefix("pre-commit:\n  commands:\n"))
+    project.run("sh", "-ec", commands)
+
+    assert runs_from_tick_to_push(project, tmp_path) == 1
+
+
+def test_the_lines_for_a_copy_of_unknown_origin_work_as_pasted(empty):
+    empty.write(file := ".pre-commit-config.yaml", "repos:\n-   repo: local\n    hooks: []\n")
+    with Repo(str(empty.path)) as repo:
+        empty.append(file, pasted("\n".join(snippets.snippet(repo, "pre-commit", file, "", None)))[0])
+    empty.write(TASKS, "- [x] T001 Cap the fee\n")
+    empty.configure()
+    empty.git("add", "-A")
+    install(empty)
+
+    assert "commit refused" in empty.commit(check=False).output

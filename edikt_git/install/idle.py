@@ -1,0 +1,120 @@
+"""Parts of a config that parse and still check nothing, and what the config leaves out."""
+
+import json
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+
+from edikt_git.globs import escape, globs
+from edikt_git.install.health import Finding
+from edikt_git.model import Item
+from edikt_git.phrases import some
+from edikt_git.policy import Policy
+from edikt_git.policy.config import CONFIG, CheckEntry
+from edikt_git.trackers.discover import config_line, unread
+from edikt_git.trackers.formats import Tracker, filled
+from edikt_git.trackers.table import not_ours
+
+ALWAYS_PASSES = re.compile(r"(?:^|\|\||;|\n)\s*(?:true|:|exit 0|echo(?: [^;&|\n]*)?)$")
+ENDS_IN_A_PIPE = re.compile(r"[^|]\| *(?:tee|tail|head|cat)\b[^|;&]*$")
+SHELL_WORDS = "cd export set source if for while until case time exec eval command unset ulimit exit trap"
+
+
+def findings(policy: Policy, items: Sequence[Item]) -> Iterator[Finding]:
+    for message, remedy in (
+        *_checks(policy),
+        *_places(policy, items),
+        *_unread(policy),
+        *other_configs(policy),
+    ):
+        yield Finding("warning", message, remedy)
+
+
+def other_configs(policy: Policy) -> Iterator[tuple[str, str]]:
+    """A config below the top applies only if git.projects names its folder."""
+    listed: tuple[str, ...] = getattr(policy.git, "projects", ())
+    covered = globs(tuple(f"{pattern.rstrip('/')}/{CONFIG}" for pattern in listed))
+    paths = [
+        path
+        for path in policy.repo.files(policy.tree, globs((f"*/**/{CONFIG}",)))
+        if not (listed and covered.matches(path)) and not not_ours(path.removesuffix(CONFIG), path)
+    ]
+    if paths:
+        folders = [*listed, *(escape(posixpath.dirname(posixpath.dirname(path))) for path in paths)]
+        line = f"projects: {json.dumps(folders, ensure_ascii=False)}"
+        yield f"no hook reads {some(paths)}", f"Put this under git: in {CONFIG}: {line}"
+
+
+def _unread(policy: Policy) -> Iterator[tuple[str, str]]:
+    for tracker in unread(policy.repo, policy.tree, policy.formats):
+        yield (
+            f"ticks go unchecked in {tracker_files(policy, tracker)}",
+            f"Run `edikt-git init`, or put this first under git.trackers: - {config_line(tracker)}",
+        )
+
+
+def tracker_files(policy: Policy, tracker: Tracker) -> str:
+    """Those that this entry reads and the policy does not; failing that, all that it reads."""
+    paths = list(policy.repo.files(policy.tree, globs(filled(tracker).paths)))
+    return some([path for path in paths if not policy.formats.of(path)] or paths)
+
+
+def _checks(policy: Policy) -> Iterator[tuple[str, str]]:
+    git = policy.git
+    required = {name for entry in git.claims for name in entry.require}
+    required |= {name for rule in git.rules for name in rule.require}
+    for name, entry in git.checks.items():
+        check = CheckEntry(entry) if isinstance(entry, str) else entry
+        run, about = check.run.strip(), f"the check {name}"
+        if name not in required:
+            yield f"nothing requires {about}", f"Add this under git.claims: - require: [{name}]"
+        judged = check.junit or check.improves or re.search(r"\bset -\w*e|\bexit [^0]", run)
+        if ALWAYS_PASSES.search(run) and not judged:
+            yield f"{about} cannot fail", "Make its exit code that of the tests."
+        elif ENDS_IN_A_PIPE.search(run) and "pipefail" not in run and not judged:
+            yield f"{about} ends in a pipe, which hides a failure", "Start it with: set -o pipefail;"
+        program = re.match(r"(?:! +)?([\w.-]+)(?: |$)", run)
+        if program and program[1] not in SHELL_WORDS.split() and not shutil.which(program[1]):
+            yield f"{about} runs {program[1]}, which is not on PATH", "Install it, or name it by its path."
+        if not os.path.isdir(os.path.join(policy.repo.root, check.cwd)):
+            yield f"{about} runs in {check.cwd}, which is not a folder", "Mend its cwd."
+        if check.junit is True and "EDIKT_JUNIT" not in run:
+            yield (
+                f"{about} has junit: true, and never names $EDIKT_JUNIT",
+                "Have the runner write its report there.",
+            )
+        if empty := [g for g in check.inputs if not g.startswith("!") and _no_file(policy, (g,))]:
+            yield (
+                f"{about} has inputs that match no file: {some(empty)}",
+                "Mend them, or edits there go unseen.",
+            )
+
+
+def _places(policy: Policy, items: Sequence[Item]) -> Iterator[tuple[str, str]]:
+    git, trackers, mend = policy.git, {item.file for item in items}, "Mend its paths, which start at the top."
+    for entry in git.claims:
+        if entry.paths and not globs(entry.paths).among(trackers):
+            yield (
+                f"the claims entry for {some(entry.paths)} matches no tracker",
+                "Its paths name task files, not code.",
+            )
+    for tracker in git.trackers:
+        if tracker.paths and not globs(tracker.paths).among(trackers):
+            yield (
+                f"the {tracker.format} tracker at {some(tracker.paths)} has no item",
+                "Mend its paths or its keys.",
+            )
+    known = {name for rule in policy.governance.rules for name in (rule.id, rule.alias)}
+    for rule in git.rules:
+        if rule.paths and _no_file(policy, rule.paths):
+            yield f"the rule {rule.id} matches no file", mend
+        if rule.directive and rule.directive not in known:
+            yield f"the rule {rule.id} names {rule.directive}, which does not exist", f"Mend it in {CONFIG}."
+
+
+def _no_file(policy: Policy, patterns: tuple[str, ...]) -> bool:
+    """A link or a submodule is no file to `files`, so a plain name is also looked up."""
+    repo = policy.repo
+    return not (repo.files(policy.tree, globs(patterns)) or repo.lookup(policy.tree, patterns[0].rstrip("/*")))
