@@ -7,9 +7,11 @@ wrong once the clone moves, and a relative one is wrong in a linked worktree.
 import os
 from contextlib import suppress
 
+from edikt_git import files
 from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.install.detect import SAVED_PATH
+from edikt_git.install import script
+from edikt_git.install.detect import SAVED_PATH, hook_files
 from edikt_git.install.script import COMMON
 
 PATH = "core.hooksPath"
@@ -68,6 +70,10 @@ def upgrade(repo: Repo) -> list[str]:
     os.rename(old, folder(repo))
     if saved.endswith(f"/{os.path.basename(repo.common_dir)}/hooks"):
         repo.set_config(SAVED_PATH, COMMON + PARKED)
+        for path in hook_files(folder(repo)):  # They name the folder that they are now in.
+            if found := script.read(path):
+                moved = found.calling(os.path.join(_parked(repo), os.path.basename(path)))
+                files.write(path, os.fsencode("".join(moved)), 0o777)
     return _send_git_to_us(repo) if repo.config(PATH).endswith("/edikt/hooks") else []
 
 

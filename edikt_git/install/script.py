@@ -112,6 +112,11 @@ class Script(NamedTuple):
         path = self.setting("earlier") or (self.setting("hook") if self.outdated else "")
         return path.replace("${0%/*}", f"{COMMON}hooks")
 
+    def calling(self, earlier: str) -> "Script":
+        """A file of version 1, with another earlier hook."""
+        line = re.compile(r"^(earlier|hook)=.*", re.M)
+        return self._replace(ours=line.sub(lambda found: f"{found[1]}={shlex.quote(earlier)}", self.ours))
+
 
 def read(path: str) -> Script | None:
     """A link to our file is still the user's."""

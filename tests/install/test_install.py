@@ -306,6 +306,19 @@ def test_the_folder_that_version_1_put_in_front_is_upgraded_after_a_move(project
     assert ran(project) == ["pre-commit", "added"]
 
 
+def test_linked_hooks_that_version_1_stood_in_front_of_are_upgraded(project):
+    script(project, ".git/hooks/pre-commit")
+    (project.path / ".git/hooks/post-checkout").symlink_to("pre-commit")
+    version_1(project, ".git/edikt/hooks", earlier=shlex.quote(str(project.path / ".git/hooks")))
+    project.git("config", "edikt.hooksPath", project.path / ".git/hooks")
+    project.git("config", "core.hooksPath", project.path / ".git/edikt/hooks")
+
+    assert "warning" not in project.edikt("install").stdout
+
+    assert refuses(project)
+    assert ran(project) == ["pre-commit", "post-checkout"]
+
+
 def test_install_mends_a_hooks_path_that_a_tool_has_set_since(project):
     project.edikt("install")
     for folder in (".one", ".two"):
