@@ -110,7 +110,7 @@ def _strict(repo: Repo, draft: Draft) -> list[str]:
 
 
 def _trackers(repo: Repo, draft: Draft) -> list[str]:
-    policy = Policy(repo, disk(repo).tree, repo.heads(), draft.config)
+    policy = Policy(repo, disk(repo).tree, repo.heads())
     found = unread(repo, policy.tree, policy.formats)
     for tracker in reversed(found):
         draft.add(["git", "trackers"], f"- {config_line(tracker)}")

@@ -137,7 +137,9 @@ def skipped(repo: Repo) -> Iterator[Finding]:
         absent = (name for name in detect.NAMES if not os.path.exists(os.path.join(root, given, name)))
         if names := [name for name in absent if os.path.exists(os.path.join(hooks, name))]:
             remedy = f"Commit {given}, and merge it there."
-            if ".husky" in given:
+            if hooks == front.folder(repo):  # In a linked worktree, .git is a file.
+                remedy = "Run `git config --unset core.hooksPath`."
+            elif ".husky" in given:
                 remedy = f"Run `cd {shlex.quote(root)} && npx husky`."
             yield Finding("warning", f"the worktree {root} has no {some(names, 4)} in {given}", remedy)
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import posixpath
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -34,15 +33,14 @@ def findings(policy: Policy, items: Sequence[Item]) -> Iterator[Finding]:
 
 def other_configs(policy: Policy) -> Iterator[tuple[str, str]]:
     """A config below the top applies only if git.projects names its folder."""
-    listed: tuple[str, ...] = getattr(policy.git, "projects", ())
-    covered = globs(tuple(f"{pattern.rstrip('/')}/{CONFIG}" for pattern in listed))
     paths = [
         path
         for path in policy.repo.files(policy.tree, globs((f"*/**/{CONFIG}",)))
-        if not (listed and covered.matches(path)) and not not_ours(path.removesuffix(CONFIG), path)
+        if path.removesuffix(f"/{CONFIG}") not in policy.config.projects
+        and not not_ours(path.removesuffix(CONFIG), path)
     ]
     if paths:
-        folders = [*listed, *(escape(posixpath.dirname(posixpath.dirname(path))) for path in paths)]
+        folders = [*policy.git.projects, *(escape(path.removesuffix(f"/{CONFIG}")) for path in paths)]
         line = f"projects: {json.dumps(folders, ensure_ascii=False)}"
         yield f"no hook reads {some(paths)}", f"Put this under git: in {CONFIG}: {line}"
 
@@ -63,7 +61,8 @@ def tracker_files(policy: Policy, tracker: Tracker) -> str:
 
 def _checks(policy: Policy) -> Iterator[tuple[str, str]]:
     git = policy.git
-    required = {name for entry in git.claims for name in entry.require}
+    claims = [*git.claims, *(entry for project in policy.config.projects.values() for entry in project.claims)]
+    required = {name for entry in claims for name in entry.require}
     required |= {name for rule in git.rules for name in rule.require}
     for name, entry in git.checks.items():
         check = CheckEntry(entry) if isinstance(entry, str) else entry

@@ -163,7 +163,8 @@ def test_doctor_names_trackers_and_configs_that_go_unread_and_init_adds_the_trac
     assert "Found 2 openspec files" in added
     assert projects in added
     assert config(empty)["trackers"] == yaml.safe_load(re.search("git.trackers: (.*)", said)[1])
-    assert "unchecked" not in empty.edikt("doctor").stdout
+    empty.replace(CONFIG, '"jobs"', f'{projects}, "jobs"')
+    assert not re.search("unchecked|no hook reads", empty.edikt("doctor").stdout)
 
 
 def test_a_blank_check_is_refused(empty):
