@@ -17,9 +17,14 @@ LANGUAGES = {
     for suffix in suffixes.split()
 }  # fmt: skip
 INTERPRETERS = {
-    "python": "python", "node": "javascript", "ruby": "ruby", "php": "php", "lua": "lua", "sh": "bash",
-    "bash": "bash",
-}  # fmt: skip
+    "python": "py",
+    "node": "js",
+    "ruby": "rb",
+    "php": "php",
+    "lua": "lua",
+    "sh": "sh",
+    "bash": "sh",
+}
 DATA = ("css", "html", "json", "yaml")
 # Programs that no parser here reads.
 UNPARSED = (
@@ -45,7 +50,8 @@ def ending(path: str) -> str:
 def language_of(path: str, source: str = "") -> str | None:
     """By the file's ending, else by its `#!` line."""
     words = re.findall(r"[a-z]+", source[:200].partition("\n")[0]) if source.startswith("#!") else []
-    return LANGUAGES.get(ending(path)) or next((INTERPRETERS[w] for w in words if w in INTERPRETERS), None)
+    suffixes = (ending(path), *(INTERPRETERS.get(word, "") for word in words))
+    return next((LANGUAGES[suffix] for suffix in suffixes if suffix in LANGUAGES), None)
 
 
 def is_program(path: str, source: str) -> bool:
