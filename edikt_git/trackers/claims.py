@@ -1,43 +1,63 @@
-"""The claims that a change makes."""
+"""The claims that a change makes, and the open items that it drops."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from edikt_git.errors import MalformedError, Problem
-from edikt_git.git.diffs import commits, diff, merge_bases
-from edikt_git.git.repo import GITLINK, SYMLINK, Repo
+from edikt_git.errors import Problem
+from edikt_git.git.diffs import diff, merge_bases
+from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Claim, Entry, Item
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import match
-from edikt_git.trackers.read import read, read_at, recall
-from edikt_git.trackers.table import BACKLOG_FOLDERS, BACKLOG_ROOTS
-from edikt_git.trackers.words import ARCHIVE, DATES, feature
+from edikt_git.trackers.versions import Originals, both_versions
+from edikt_git.trackers.words import DROPPED, is_archived, is_open, plain, slug
 
 
 class Comparison(Struct, frozen=True):
-    """`pairs` holds every item of the changed trackers, with what it was in the first parent."""
+    """`pairs` holds every item of the changed trackers, with what it was in the first parent.
+
+    `dropped` holds open items as they were before the change, each with what became of it.
+    """
 
     claims: tuple[Claim, ...] = ()
     pairs: tuple[tuple[Item | None, Item], ...] = ()
     problems: tuple[Problem, ...] = ()
+    dropped: tuple[tuple[Item, str], ...] = ()
+
+
+class Side(Struct):
+    """A tree against one commit. `ticked` maps each newly done item to what it was."""
+
+    pairs: list[tuple[Item | None, Item]] = []
+    ticked: dict[Item, Item | None] = {}
+    problems: list[Problem] = []
+    dropped: dict[Item, str] = {}
 
 
 def compare(repo: Repo, formats: Formats, change: Change) -> Comparison:
-    diffs = [[entry for entry in entries if formats.of(entry.path)] for entries in change.diffs]
-    if not any(diffs):
+    if not any(formats.of(entry.path) for entries in change.diffs for entry in entries):
         return Comparison()
 
     parents = change.parents or ("",)
-    sides = [against(repo, formats, p, change.tree, d) for p, d in zip(parents, diffs, strict=True)]
+    sides = [against(repo, formats, p, change.tree, d) for p, d in zip(parents, change.diffs, strict=True)]
     claimed = set(sides[0].ticked).intersection(*(side.ticked for side in sides[1:]))
     # Open on one side and done on another: new only if that side had reopened it.
     disputed = {item for side in sides for item, was in side.ticked.items() if was} - claimed
-    for base in merge_bases(repo, *parents) if disputed else ():
-        since = [entry for entry in diff(repo, base, change.tree) if formats.of(entry.path)]
-        claimed |= disputed - against(repo, formats, base, change.tree, since).ticked.keys()
+    # Open on one side and gone on another: that side dropped it, unless it never had it.
+    drops = [{_name(item) for item in side.dropped} for side in sides]
+    theirs = set[Hashable]()
+    doubtful = set.union(*drops) - set.intersection(*drops)
+    for base in merge_bases(repo, *parents) if disputed or doubtful else ():
+        since = against(repo, formats, base, change.tree, diff(repo, base, change.tree))
+        claimed |= disputed - since.ticked.keys()
+        theirs |= doubtful.intersection(map(_name, since.dropped))
+    dropped = dict(sides[0].dropped)
+    for n, side in enumerate(sides[1:], 1):
+        dropped |= {i: why for i, why in side.dropped.items() if not any(_name(i) in d for d in drops[:n])}
     first = {item: was for was, item in sides[0].pairs}
     return Comparison(
         tuple(
@@ -45,118 +65,91 @@ def compare(repo: Repo, formats: Formats, change: Change) -> Comparison:
             for item in sorted(claimed, key=lambda item: (item.file, item.line, item.kind, item.id))
         ),
         tuple(sides[0].pairs),
-        tuple(
-            Problem(problem.file, problem.line, problem.cause, commit=change.commit)
-            for problem in sides[0].problems
-            if problem.file in change.entries
-        ),
+        tuple(replace(p, commit=change.commit) for p in sides[0].problems if p.file in change.entries),
+        tuple((item, why) for item, why in dropped.items() if _name(item) not in theirs),
     )
 
 
-LINKS = (GITLINK.decode(), SYMLINK.decode())
-
-
-class Side(Struct, frozen=True):
-    """A tree against one commit. `ticked` maps each newly done item to what it was."""
-
-    pairs: list[tuple[Item | None, Item]]
-    ticked: dict[Item, Item | None]
-    problems: list[Problem]
+def _name(item: Item) -> Hashable:
+    return item.scope, item.kind, plain(item.title) or item.id
 
 
 def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Sequence[Entry]) -> Side:
-    before: list[Item] = []
-    after: list[Item] = []
-    problems = []
-    for entry in entries:
-        try:
-            after += _new(repo, formats, entry)
-        except MalformedError as error:
-            # Its old items wait for the repair, so no other file can pass as their new home.
-            problems.append(error.problem)
-        else:
-            before += _old(repo, formats, parent, entry)
-    pairs = match(before, after)
-    ticked = {item: was for was, item in pairs if item.done and not (was and was.done)}
-    born = defaultdict(list)
-    for item, was in ticked.items():
-        if not was:
-            born[item.file].append(item)
-    for items in born.values():
-        for item in _copied(repo, formats, parent, tree, items):
-            ticked.pop(item, None)
-    return Side(pairs, ticked, problems)
+    before, after, problems = both_versions(repo, formats, parent, tree, entries)
+    side = Side(problems=problems)
+    side.pairs = match(before, after)
+    matched = {id(was) for was, _ in side.pairs}
+    gone = [item for item in before if id(item) not in matched and is_open(item)]
+    if gone:
+        gone = _follow(repo, formats, tree, entries, gone, side)
+    repeated: set[Item] = set()
+    if born := [item for was, item in side.pairs if item.done and not was]:
+        repeated = set(_repeated(born, after))
+        found = _sources(repo, formats, parent, tree, [item for item in born if item not in repeated], gone)
+        # The live item that is ticked along with its copy was not yet done in the parent.
+        fresh = {item for was, item in side.pairs if item.done and not (was and was.done)}
+        repeated |= {item for item, was in found.items() if was in fresh}
+        side.pairs = [(was if item in repeated else was or found.get(item), item) for was, item in side.pairs]
+    if any(item.verify or item.witness for item in gone):
+        from edikt_git.trackers.heirs import namesakes
+
+        found = {item: was for was, item in namesakes(gone, side.pairs)}
+        side.pairs = [(found.get(item, was), item) for was, item in side.pairs]
+    for was, item in side.pairs:
+        if item.done and not (was and was.done) and item not in repeated:
+            side.ticked[item] = was
+        elif was and is_open(was) and (why := _given_up(was, item)):
+            side.dropped[was] = why
+    sources = set(side.ticked.values())
+    side.dropped = {was: why for was, why in side.dropped.items() if was not in sources}
+    return side
 
 
-def _new(repo: Repo, formats: Formats, entry: Entry) -> tuple[Item, ...]:
-    return read(repo, formats, entry.path, entry.new) if entry.new and entry.mode not in LINKS else ()
+def _given_up(was: Item, item: Item) -> str:
+    if item.state in DROPPED:
+        return DROPPED[item.state][1]
+    moved = item.file != was.file and is_archived(item.file) and not is_archived(was.file)
+    return "archived unfinished" if moved and not item.done else ""
 
 
-def _old(repo: Repo, formats: Formats, parent: str, entry: Entry) -> Sequence[Item]:
-    if not entry.old:
-        return ()
-    # A diff does not say whether the old side was a link. One that was read before was a file.
-    if (known := recall(formats, entry.path, entry.old)) is not None:
-        return known
-    try:
-        return read_at(repo, formats, repo.tree(parent), entry.path)
-    except MalformedError:
-        return _last_readable(repo, formats, parent, entry.path)
+def _follow(
+    repo: Repo, formats: Formats, tree: str, entries: Sequence[Entry], gone: list[Item], side: Side
+) -> list[Item]:
+    """Adds what became of open items that no tracker holds any more. Returns those that are not done."""
+    from edikt_git.trackers.vanished import fates
+
+    found = fates(repo, formats, tree, entries, gone)
+    side.problems += dict.fromkeys(fate.problem for fate in found.values() if fate.problem)
+    side.pairs += [(was, fate.item) for was, fate in found.items() if fate.item]
+    side.dropped |= {was: fate.why for was, fate in found.items() if not fate.item}
+    return list(side.dropped)
 
 
-def _last_readable(repo: Repo, formats: Formats, commit: str, path: str) -> Sequence[Item]:
-    for version in reversed(commits(repo, [commit], [path])):
-        with suppress(MalformedError):
-            return read_at(repo, formats, version.tree, path)
-        parents = [parent for parent in version.parents if parent and repo.size(parent)]
-        if parents and not any(repo.lookup(repo.tree(parent), path) for parent in parents):
-            return _lost(repo, formats, parents[0], version.id)
-    return ()
+def _repeated(born: list[Item], after: list[Item]) -> Iterator[Item]:
+    """Lines that say again what a done one says: under the same id, or with no id and right below it."""
+    files, new, seen = {item.file for item in born}, set(born), dict[Hashable, int]()
+    for item in (item for item in after if item.done and item.file in files):
+        words = item.file, item.scope, item.kind, item.title, item.text, item.verify, item.witness
+        keys = (words, item.id), (words, re.sub(r"-\d+$", "", item.id))  # A taken id got a number.
+        key = next((key for key in keys if key in seen), keys[0])
+        named = not item.id.startswith(slug(item.title))
+        if key in seen and item in new and (named or seen[key] == item.line - 1):
+            yield item
+        seen[key] = item.line
 
 
-def _lost(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
-    """The items whose files a commit removed and that turned up nowhere: a broken new file may hold them."""
-    before: list[Item] = []
-    after: list[Item] = []
-    for entry in diff(repo, parent, commit):
-        if formats.of(entry.path) and not entry.new:
-            before += _old(repo, formats, parent, entry)
-        elif formats.of(entry.path) and not entry.old:
-            with suppress(MalformedError):
-                after += _new(repo, formats, entry)
-    found = {was for was, _ in match(before, after)}
-    return [item for item in before if item not in found]
+def _sources(
+    repo: Repo, formats: Formats, parent: str, tree: str, born: list[Item], gone: list[Item]
+) -> dict[Item, Item]:
+    """For items that arrive done, the ones that they were copied or restored from, or that they replace."""
+    from edikt_git.trackers.heirs import copies, replacements
 
-
-def _copied(repo: Repo, formats: Formats, parent: str, tree: str, items: list[Item]) -> Iterator[Item]:
-    """Those of a file's items that only repeat what the same feature has, or last had, as done."""
-    scopes = {item.scope for item in items}
-    for version in _originals(repo, formats, parent, tree, items[0].file):
-        # A file that does not name its feature goes by its folder, which an archive changes.
-        pairs = match([old for old in version if old.scope in (*scopes, feature(old.file))], items)
-        yield from (item for was, item in pairs if was and was.done)
-        if not (items := [item for was, item in pairs if not was]):
-            return
-
-
-def _originals(repo: Repo, formats: Formats, parent: str, tree: str, path: str) -> Iterator[Sequence[Item]]:
-    """The tracker versions that a file may have been copied from, newest first."""
-    tracker, places = formats.of(path), []
-    assert tracker
-    *folders, name = path.split("/")
-    depth = next((n for n, folder in enumerate(folders) if ARCHIVE(folder)), None)
-    if depth is not None:
-        below = [DATES.sub("", folder) for folder in folders[depth + 1 :]]
-        # A tracker that names its feature inside the file is replaced by the next feature's, in place.
-        below = [] if tracker.scope else ["tasks"] if tracker.format == "backlog" else below
-        live = "/".join([*folders[:depth], *below, name])
-        places.append((tree, live))
-        if parent and tracker.scope:
-            places += [(version.tree, live) for version in reversed(commits(repo, [parent], [live]))]
-    if parent and tracker.format == "backlog":
-        twins = [f"{root}/{folder}/{name}" for root in BACKLOG_ROOTS for folder in BACKLOG_FOLDERS]
-        places += [(repo.tree(parent), twin) for twin in twins if twin != path]
-    for place in places:
-        with suppress(MalformedError):
-            if version := read_at(repo, formats, *place):
-                yield version
+    found = {item: was for was, item in replacements(gone, born)}
+    by_file, originals = defaultdict(list), Originals(repo, formats, parent, tree)
+    for item in born:
+        by_file[item.file].append(item)
+    for items in by_file.values():
+        found |= {item: was for was, item in originals.of(items) if was.done or item not in found}
+    if parent and (rest := [item for item in born if item not in found]):
+        found |= {item: was for was, item in copies(repo, formats, repo.tree(parent), rest)}
+    return found

@@ -14,7 +14,7 @@ from edikt_git.trackers.entries import checks, fields, key_line, maps, scalar, s
 from edikt_git.trackers.formats import Tracker
 from edikt_git.trackers.markdown import Wording, box_item, boxes, cells, rows, visible
 from edikt_git.trackers.table import DONE
-from edikt_git.trackers.words import feature, is_done, status_words
+from edikt_git.trackers.words import dropped_as, feature, is_done, status_words
 
 CRITERION = re.compile(r"(?<![^\W_])S?AC-(?:[A-Z]++-){0,8}+\d[^\W_]*+(?:[.-][^\W_]++)*+", re.I)
 PHASE = re.compile(r"[\s*_`\[]*+(?:phase\s*+|p)?(\d++[a-z]?(?:\.\d++)?)(?![^\W_])[\s*_`.:)–—-]*+(.*)", re.I)
@@ -121,7 +121,7 @@ def _sections(lines: list[str]) -> tuple[dict[str, str], list[tuple[int, dict[st
 
 def _state(status: str) -> str:
     known = (state for state, words in STATES.items() if is_done(status, words))
-    return next(known, status_words(status).partition(" ")[0] or "pending")
+    return next(known, dropped_as(status) or status_words(status).partition(" ")[0] or "pending")
 
 
 def _top(text: str, path: str) -> Any:

@@ -9,8 +9,9 @@ from edikt_git.errors import MalformedError
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Tracker
 from edikt_git.trackers.table import DONE
-from edikt_git.trackers.words import feature, is_done, unnumbered
+from edikt_git.trackers.words import dropped_as, feature, is_done, unnumbered
 
+TOP_KEY = re.compile(r"(\w[\w-]*+) *+:")
 MAIN_TAG = "master"  # Taskmaster's name for the tasks that have no tag.
 
 
@@ -68,7 +69,7 @@ def read_entries(text: str, path: str, tracker: Tracker) -> list[Item]:
     keys = _status_keys(tracker)
     lines: dict[int, int] = {}
     if tracker.reader == "yaml":
-        document = load_yaml(text, path)
+        document = load_yaml(text, path) if tracker.format == "yaml" else load_key(text, path, tracker.items)
     elif tracker.reader == "json":
         document = load_json(text, path)
         for key in reversed(keys):
@@ -97,6 +98,21 @@ def read_entries(text: str, path: str, tracker: Tracker) -> list[Item]:
                 line = key_line(node, keys[0], lines.get(id(node), 1))
                 raise MalformedError(path, line, "an item in an unexpected place; set `items` in git.trackers")
     return items
+
+
+def load_key(text: str, path: str, keys: tuple[str, ...]) -> Any:
+    """YAML of which only these top-level keys must parse: tools write loose lines such as `a: {root}/b`."""
+    try:
+        return load_yaml(text, path)
+    except MalformedError:
+        wanted, lines, inside = {key.partition(".")[0].lower() for key in keys}, [], False
+        for line in text.split("\n"):
+            if key := TOP_KEY.match(line):
+                inside = key[1].lower() in wanted
+            lines.append(line if inside else "")
+        if not any(lines) or "\n<<<<<<<" in f"\n{text}":
+            raise
+    return load_yaml("\n".join(lines), path)
 
 
 def _status_keys(tracker: Tracker) -> tuple[str, ...]:
@@ -174,13 +190,17 @@ def _items(
         titles = (scalar(entry.get(label)) for label in (tracker.title.lower(), "title", "name"))
         title = next(filter(None, titles), "")
         text = [part for more in tracker.text or ("description",) for part in strings(entry.get(more.lower()))]
+        word = status_of(entry, status, path, line)
+        done = is_done(word, tracker.done or DONE)
+        state = dropped_as(scalar(entry.get("close_reason")) if done else word)
         yield Item(
             path,
             name and prefix + name,
             " ".join((title or unnumbered(key) or "".join(text[:1])).split()),
             line,
-            is_done(status_of(entry, status, path, line), tracker.done or DONE),
+            done and not state,
             scope=scope,
+            state=state,
             text="\n".join(text),
             verify=checks(entry, "verify", path, line),
             witness=checks(entry, "witness", path, line),

@@ -38,7 +38,7 @@ class Node:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return _stems(self.title)
+        return stems(self.title)
 
 
 def match(before: Sequence[Item], after: Sequence[Item]) -> list[tuple[Item | None, Item]]:
@@ -106,7 +106,7 @@ def _namesakes(old: list[Node], new: list[Node]) -> None:
         _pair(old, new, key)
 
 
-def _stems(words: str) -> frozenset[str]:
+def stems(words: str) -> frozenset[str]:
     if not words.isascii():
         words = re.sub(UNSPACED, _pairs, words)
     return frozenset(ENDING.sub("", FILLER.sub("", words)).split())
@@ -160,8 +160,8 @@ def _likeness(old: Node, new: Node) -> float:
 
 def _same_text(old: Node, new: Node) -> bool:
     """A few words, such as "Typecheck passes", are boilerplate and prove nothing."""
-    words = _stems(plain(old.item.text))
-    return len(words) >= 8 and _overlap(words, _stems(plain(new.item.text))) >= 0.7
+    words = stems(plain(old.item.text))
+    return len(words) >= 8 and _overlap(words, stems(plain(new.item.text))) >= 0.7
 
 
 def _respelled(old: Node, new: Node) -> bool:

@@ -10,12 +10,12 @@ from edikt_git.errors import MalformedError
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Tracker
 from edikt_git.trackers.table import DONE
-from edikt_git.trackers.words import feature, is_done, plain
+from edikt_git.trackers.words import dropped_as, feature, is_done, plain
 
 TICKS = ("x", "✓", "✔", "✅")
 BOX = re.compile(
     r"([\s>]*+)(?:[-*+]|\d{1,9}[.)]|#{1,6})\s*+(?:\**+(?P<id>T\d++[a-z]?)[*:]*+\s++)?"  # As in `### T001 [x]`.
-    r"\[\s*+(?P<mark>[^\s\]]?)\ufe0f?\s*+\](?!\()(?:\\?\*(?!\S)|:)?"
+    r"\\?\[\s*+(?P<mark>[^\s\]\\]?)\ufe0f?\s*+\\?\](?!\()(?:\\?\*(?!\S)|:)?"  # A formatter may escape it.
 )
 BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s+")
 FENCE = re.compile(r"(\s*+)(?:>\s*+)*+(?:[-*+]\s++)?(`{3,}+(?!.*`)|~{3,}+(?!.*~))\s*+(.*)")
@@ -68,7 +68,23 @@ class Wording(Struct):
 
 
 def visible(text: str) -> list[str]:
-    """The lines, with those inside a closed code fence left blank."""
+    """The lines, with those inside a closed code fence or commented out left blank."""
+    lines = _unfenced(text)
+    if "<!--" not in text:
+        return lines
+    start = None
+    for n, line in enumerate(lines):
+        if start is None and line.lstrip().startswith("<!--"):
+            start = n
+        if start is not None and "-->" in line:
+            # Any other comment stays, since it may hold an item's check.
+            if any(BOX.match(inner) or inner.lstrip()[:1] == "|" for inner in lines[start + 1 : n + 1]):
+                lines[start : n + 1] = [""] * (n + 1 - start)
+            start = None
+    return lines
+
+
+def _unfenced(text: str) -> list[str]:
     lines = text.split("\n")
     if "```" not in text and "~~~" not in text:
         return lines
@@ -207,7 +223,8 @@ def read_table(text: str, path: str, tracker: Tracker) -> list[Item]:
         if id or title:
             done = is_done(word, tracker.done or DONE)
             checks = tuple(wording.verify), tuple(wording.witness)
-            items.append(Item(path, id, title, line, done, "task", feature(path), "", more, *checks))
+            state = "" if done else dropped_as(word)
+            items.append(Item(path, id, title, line, done, "task", feature(path), state, more, *checks))
     if rules and not items and not any(status in map(plain, cells(lines[n - 1])) for n in rules):
         raise MalformedError(path, rules[0], f"no table has a `{status}` column; see `status` in git.trackers")
     return items

@@ -10,7 +10,7 @@ from edikt_git.trackers.entries import checks, fields, scalar, status_of
 from edikt_git.trackers.formats import Tracker
 from edikt_git.trackers.markdown import Wording, box_item, boxes, visible
 from edikt_git.trackers.table import DONE
-from edikt_git.trackers.words import feature, is_done, unnumbered
+from edikt_git.trackers.words import dropped_as, feature, is_done, unnumbered
 
 # YAML so plain that its meaning is certain without a parser, which would take most of an audit's time.
 BARE = r"[\w/.][^\n:#]*+(?:(?::(?=\S)|(?<! )#)[^\n:#]*+)*+"
@@ -57,8 +57,9 @@ def read_page(text: str, path: str, tracker: Tracker) -> list[Item]:
         scalar(head.get(id)) or (number[0] if number else stem),
         Wording().take(scalar(head.get(title)) or STORY.sub("", heading) or stem),
         line,
-        is_done(word, tracker.done or DONE),
+        done := is_done(word, tracker.done or DONE),
         scope=scope,
+        state="" if done else dropped_as(word),
         text="\n".join(filter(None, map(Wording().take if checked else str.strip, more.split("\n")))),
         verify=(*checks(head, "verify", path, line), *(c for *_, box in ticks for c in box.verify)),
         witness=(*checks(head, "witness", path, line), *(c for *_, box in ticks for c in box.witness)),

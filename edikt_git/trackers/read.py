@@ -1,5 +1,6 @@
 """The items in one version of a tracker, or in a whole tree."""
 
+import re
 from collections import Counter, OrderedDict
 from collections.abc import Hashable
 from functools import lru_cache
@@ -14,6 +15,9 @@ from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.table import READERS
 from edikt_git.trackers.words import feature, slug
 
+LINKS = {SYMLINK: "a symbolic link", GITLINK: "a submodule"}
+LFS = "version https://git-lfs.github.com/spec/"
+CONFLICT = r"(?m)^<{7,}(?: .*)?$"
 MAX_REMEMBERED = 200_000  # Items; an audit reads every version of every tracker.
 
 
@@ -41,13 +45,35 @@ def read(repo: Repo, formats: Formats, path: str, oid: str) -> tuple[Item, ...]:
 
 
 def read_at(repo: Repo, formats: Formats, tree: str, path: str) -> tuple[Item, ...]:
-    """The items that a tree has at a path; none for a link."""
-    mode = TREE
+    """The items that a tree has at a path."""
+    if not formats.of(path):
+        return ()
+    reached, mode, oid = _reach(repo, tree, path)
+    if mode in LINKS:
+        raise MalformedError(path, 1, link_problem(path, (reached, LINKS[mode])).cause)
+    return read(repo, formats, path, oid) if reached == path and mode != TREE else ()
+
+
+def _reach(repo: Repo, tree: str, path: str) -> tuple[str, bytes, str]:
+    """The longest part of a path that the tree has, with its mode and id."""
+    mode, reached = TREE, []
     for name in path.split("/"):
         if mode != TREE or not (found := repo.entries(tree).get(name)):
-            return ()
+            break
         mode, tree = found[0], found[1].hex()
-    return () if mode in (TREE, GITLINK, SYMLINK) else read(repo, formats, path, tree)
+        reached.append(name)
+    return "/".join(reached), mode, tree
+
+
+def link_at(repo: Repo, tree: str, path: str) -> tuple[str, str] | None:
+    """The link or submodule that stands in the place of a file or of one of its folders, and which it is."""
+    reached, mode, _ = _reach(repo, tree, path)
+    return (reached, LINKS[mode]) if mode in LINKS else None
+
+
+def link_problem(path: str, link: tuple[str, str]) -> Problem:
+    where = "it" if link[0] == path else link[0]
+    return Problem(path, 1, f"cannot tell what is done, since {where} is {link[1]}; commit the file itself")
 
 
 def recall(formats: Formats, path: str, oid: str) -> tuple[Item, ...] | None:
@@ -74,9 +100,18 @@ def read_tree(repo: Repo, formats: Formats, tree: str) -> tuple[list[Item], list
 
 
 def parse(text: str, path: str, tracker: Tracker) -> tuple[Item, ...]:
+    if text.startswith(LFS):
+        cause = "cannot tell what is done, since it is a Git LFS pointer; exempt it in .gitattributes"
+        raise MalformedError(path, 1, f"{cause} and add it again")
     # Each reader compiles its own patterns, so only the one in use is imported.
     module, function, _ = READERS[tracker.reader]
-    return _named(getattr(import_module(f"edikt_git.trackers.{module}"), function)(text, path, tracker))
+    try:
+        return _named(getattr(import_module(f"edikt_git.trackers.{module}"), function)(text, path, tracker))
+    except MalformedError:
+        if not (marker := re.search(CONFLICT, text)):
+            raise
+    line = text.count("\n", 0, marker.start()) + 1
+    raise MalformedError(path, line, "holds conflict markers; resolve the merge conflict")
 
 
 def _named(items: list[Item]) -> tuple[Item, ...]:

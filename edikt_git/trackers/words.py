@@ -78,6 +78,15 @@ def is_open(item: Item) -> bool:
     return not item.done and item.state not in DROPPED
 
 
+def is_archived(path: str) -> bool:
+    return any(ARCHIVE(folder) or folder == "milestones" for folder in path.split("/")[:-1])
+
+
+def is_set_aside(item: Item) -> bool:
+    """Given up, or archived unfinished."""
+    return not item.done and (item.state in DROPPED or is_archived(item.file))
+
+
 @lru_cache(maxsize=4096)
 def plain(title: str) -> str:
     """A title apart from its case, quotes, markup and spacing."""

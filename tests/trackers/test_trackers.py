@@ -40,7 +40,8 @@ SAMPLES = {
         [("1.1", "Cap the fee at ten days", 2, True), ("send-reminders", "Send reminders", 4, False)],
     ),
     f"{BMAD}/sprint-status.yaml": (
-        "project: loans\ndevelopment_status:\n  epic-1: in-progress\n  1-1-fee-cap: done # merged\n"
+        "story_location: {project-root}/docs\n"
+        "development_status:\n  epic-1: in-progress\n  1-1-fee-cap: done # merged\n"
         "  1-2-reminders: review\n  epic-1-retrospective: optional\n",
         [("epic-1", "epic-1", 3, False), ("1-1-fee-cap", "fee-cap", 4, True),
          ("1-2-reminders", "reminders", 5, False), ("epic-1-retrospective", "epic-1-retrospective", 6, False)],
@@ -166,10 +167,13 @@ def test_ordinary_markdown_is_no_tracker(path):
         ("```\n- [x] Real\n", ["Real"]),
         ("```\n- [x] Real\n```sh\n- [x] Example\n```\n", ["Real"]),
         ("- [x] One\n  ```\n- [x] Two\n  ```\n", ["One", "Two"]),
+        ("<!-- As in:\n- [x] Example\n-->\n- \\[x\\] Real\n", ["Real"]),
+        ("<!-- unclosed\n- [x] Real\n", ["Real"]),
+        ("```\n<!--\n```\n- [x] Real\n<!-- a -->\n", ["Real"]),
         ("```a``` is inline\n- [x] Real\n```\n", ["Real"]),
     ],
 )
-def test_only_a_closed_fence_hides_a_box(text, titles):
+def test_only_a_closed_fence_or_comment_hides_a_box(text, titles):
     assert [item.title for item in items(TASKS, text)] == titles
 
 
@@ -191,6 +195,8 @@ def test_a_story_without_a_status_keeps_its_boxes():
         *((word, True) for word in ("passed", "completed — see notes", "✅", "✅ done", "~~stuck~~ done")),
         *((word, False) for word in ("pending", "not started", "-", "", "in_progress", "not done")),
         *((word, False) for word in ("skipped", "✅ skipped", "cancelled", "~~done~~", "blocked (2 done)")),
+        *((word, False) for word in ("✅ ready-for-dev", "Ready for Review ✓", "✅ not done", "✅ won't fix")),
+        *((word, True) for word in ("✅ review complete", "merged ✅")),
     ],
 )
 def test_a_phase_is_done_by_the_first_words_of_its_status(status, done):
@@ -346,7 +352,10 @@ OWN = formats(
         ("feature_list.json", '[{"passes": true, "verify": {"run": "a"}}]', 1, "must be text"),
         ("feature_list.json", "[" * 101 + "]" * 101, 1, "100 levels"),
         ("feature_list.json", "[" * 100_000, 1, "100 levels"),
-        (".beads/issues.jsonl", "{}\n<<<<<<< HEAD\n", 2, "not valid JSON"),
+        (".beads/issues.jsonl", "{}\n<<<<<<< HEAD\n", 2, "conflict markers"),
+        (TASK, "---\n<<<<<<< a\nstatus: Done\n=======\nstatus: To Do\n>>>>>>> b\n---\n", 2, "conflict markers"),
+        (TASKS, "version https://git-lfs.github.com/spec/v1\nsize 9\n", 1, "Git LFS pointer"),
+        (f"{BMAD}/sprint-status.yaml", "a: {b}/c\ndevelopment_status:\n  a: b: c\n", 3, "not valid YAML"),
         (TASK, "---\nid: 1\ntitle: Fees: cap\nstatus: Done\n---\n", 3, "not valid YAML"),
         (TASK, "---\nstatus: To Do\nstatus: Done\n---\n", 3, "already on line 2"),
         (TASK, "---\nstatus: Done\n\n# Cap\n", 1, "no closing"),

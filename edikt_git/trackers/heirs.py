@@ -1,0 +1,105 @@
+"""A done item that seems new answers for the checks of the open item that it came from."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from edikt_git.errors import MalformedError
+from edikt_git.git.diffs import prefetch
+from edikt_git.git.repo import TREE, Repo
+from edikt_git.model import Item
+from edikt_git.trackers.formats import Formats
+from edikt_git.trackers.identity import COMMON, stems
+from edikt_git.trackers.read import LINKS, read, recall
+from edikt_git.trackers.words import is_open, plain
+
+MAY_CHECK = re.compile("verify|witness", re.I).search
+TELLING = 3  # A title with fewer words of substance, such as "Run the tests", is in every feature.
+
+
+def checks(item: Item) -> set[str]:
+    return {*item.verify, *item.witness}
+
+
+def replacements(gone: Collection[Item], born: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+    """Each born item that has the id, the line or half the words of a checked one that is gone."""
+    index = defaultdict(list)
+    for was in filter(checks, gone):
+        for clue in (*_places(was), *((was.scope, word) for word in _words(was))):
+            index[clue].append(was)
+    for item in born if index else ():
+        placed = (was for clue in _places(item) for was in index.get(clue, ()))
+        lists = (index.get((item.scope, word), ()) for word in sorted(_words(item)))
+        alike = (
+            was
+            for found in lists
+            for was in (found if len(found) <= COMMON else ())
+            if len(_words(was) & _words(item)) >= max(2, len(_words(was)) / 2)
+        )
+        if source := next(placed, None) or next(alike, None):
+            yield source, item
+
+
+def _places(item: Item) -> list[Hashable]:
+    return [
+        ("title", plain(item.title) or item.name),
+        ("id", item.scope, item.kind, item.id),
+        ("line", item.scope, item.file.rpartition("/")[2], item.line),
+    ]
+
+
+def _words(item: Item) -> frozenset[str]:
+    return stems(plain(item.title))
+
+
+def namesakes(gone: Collection[Item], pairs: Sequence[tuple[Item | None, Item]]) -> Iterator[tuple[Item, Item]]:
+    """Each item that passes as a done one of the same title, but has the id of a checked one that is gone."""
+    index = {(was.scope, was.id, plain(was.title)): was for was in gone if checks(was)}
+    for was, item in pairs if index else ():
+        source = index.get((item.scope, item.id, plain(item.title)))
+        if source and was and item.done and was.id != item.id:
+            yield source, item
+
+
+def copies(repo: Repo, formats: Formats, tree: str, born: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+    """Each born item that has the words of one that is open in `tree`, without all of its checks."""
+    index = defaultdict(list)
+    for was in _checked(repo, formats, tree, ""):
+        index[_words(was) or plain(was.title)].append(was)
+    for item in born if index else ():
+        found = index.get(_words(item) or plain(item.title), [])[:COMMON]
+        telling = len(_words(item)) >= TELLING
+        near = [was for was in found if telling or was.scope == item.scope or was.id == item.id]
+        if item.title and near and not any(checks(was) <= checks(item) for was in near):
+            yield max(near, key=lambda was: (was.scope == item.scope, was.id == item.id)), item
+
+
+@lru_cache(maxsize=4096)
+def _checked(repo: Repo, formats: Formats, tree: str, folder: str) -> tuple[Item, ...]:
+    """The open items that have checks of their own, in one folder of a tree."""
+    reach, found, files = formats.reach.folder(folder[:-1]) if folder else formats.reach, list[Item](), {}
+    for name, (mode, oid) in repo.entries(tree).items():
+        if mode == TREE and not reach.folder(name).nothing:
+            found += _checked(repo, formats, oid.hex(), f"{folder}{name}/")
+        elif mode != TREE and mode not in LINKS and reach.matches(name):
+            files[folder + name] = oid.hex()
+    known = _files(repo, formats)
+    if new := [file for file in files.items() if file not in known]:
+        prefetch(repo, (oid for _, oid in new))
+        known |= {file: _checked_in(repo, formats, *file) for file in new}
+    return (*found, *(item for file in files.items() for item in known[file]))
+
+
+@lru_cache(maxsize=8)
+def _files(repo: Repo, formats: Formats) -> dict[tuple[str, str], list[Item]]:
+    return {}
+
+
+def _checked_in(repo: Repo, formats: Formats, path: str, oid: str) -> list[Item]:
+    with suppress(MalformedError):
+        if (items := recall(formats, path, oid)) is None and MAY_CHECK(repo.document(oid, path)):
+            items = read(repo, formats, path, oid)
+        return [item for item in items or () if (item.verify or item.witness) and is_open(item)]
+    return []

@@ -1,0 +1,144 @@
+"""Open items that a change takes out of the trackers, and where they went."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from edikt_git.errors import MalformedError, Problem
+from edikt_git.git.diffs import prefetch
+from edikt_git.git.repo import Repo
+from edikt_git.model import Entry, Item
+from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.identity import COMMON, match
+from edikt_git.trackers.markdown import BOX, visible
+from edikt_git.trackers.read import LINKS, link_at, link_problem, parse
+from edikt_git.trackers.words import ARCHIVE, DATES, plain
+
+SIGN = r"[✅✓✔☑☒🗹]\ufe0f?|:(?:white_check_mark|heavy_check_mark|ballot_box_with_check):"
+WORD = r"(?:done|completed?|finished|ok)"
+# What people and formatters put in a box's place. The rest of the line is the item.
+LEADING = re.compile(
+    rf"([\s>]*+)(?:(?:[-*+•]|\d++[.)]|#++)\s*+)?(?:\[ \]\s*+)?[*_`]*+(?:(?P<done>{SIGN}|\(x\)|\[{WORD}\]"
+    rf"|\({WORD}\)|{WORD}[*_]*+(?::| [-–—])|(?-i:DONE)\b|\[[v+y]\]|\[x\](?=\()|`\[x\]`|&#91;x(?:\]|&#93;)"
+    r"|<input[^<>]*\bchecked[^<>]*+>)|[☐⬜◻□🔲⏳❌]\ufe0f?|\( \)|\[\w++\]|<input[^<>]*+>)?[*_`]*+\s*+(.*)",
+    re.I,
+)
+TRAILING = re.compile(rf"{SIGN}|[(\[]{WORD}[)\]]|[-–—:] [*_]*+{WORD}[*_.]*+\s*+$|(?-i:\bDONE\b)", re.I)
+
+
+class Fate(Struct, frozen=True):
+    """`item` is what it became, if that is done."""
+
+    why: str = "deleted"
+    item: Item | None = None
+    problem: Problem | None = None
+
+
+def fates(
+    repo: Repo, formats: Formats, tree: str, entries: Sequence[Entry], gone: Sequence[Item]
+) -> dict[Item, Fate]:
+    """`entries` is the whole diff, since an item may have moved to any file."""
+    found: dict[Item, Fate] = {}
+    by_file = defaultdict(list)
+    for item in gone:
+        by_file[item.file].append(item)
+    files = [entry for entry in entries if entry.new and entry.mode.encode() not in LINKS]
+    elsewhere = Elsewhere(repo, [entry for entry in files if not formats.of(entry.path)])
+    homes = defaultdict(list)  # A file may be archived in the change that rewrites its boxes.
+    for entry in (entry for entry in files if formats.of(entry.path)):
+        homes[_home(entry.path)].append(entry)
+    for path, items in by_file.items():
+        tracker, link = formats.of(path), link_at(repo, tree, path)
+        assert tracker
+        fate = {was: Fate(f"moved to {now.file}, which is no tracker", _if_done(now))
+                for was, now in elsewhere.find(tracker, items)}  # fmt: skip
+        for home in homes[_home(path)][:COMMON] if path.lower().endswith(".md") else ():
+            with suppress(MalformedError):
+                fate |= _unboxed(repo.document(home.new, home.path), home.path, tracker, items)
+        for item in items:
+            found[item] = fate.get(item, Fate())
+            if link:
+                found[item] = Fate(f"{link[0]} became {link[1]}", found[item].item, link_problem(path, link))
+    return found
+
+
+def _home(path: str) -> str:
+    return "/".join(DATES.sub("", part) for part in path.split("/") if not ARCHIVE(part))
+
+
+def _if_done(item: Item) -> Item | None:
+    return item if item.done else None
+
+
+def _same(items: Sequence[Item], candidates: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+    """Outside a tracker, words that are merely alike show nothing."""
+    for was, item in match(items, candidates):
+        if was and (was.id == item.id or f"{plain(item.title)} ".startswith(f"{plain(was.title)} ")):
+            yield was, item
+
+
+class Elsewhere:
+    """The changed files that are no trackers, read as if they were."""
+
+    def __init__(self, repo: Repo, entries: Sequence[Entry]) -> None:
+        self.repo, self.entries = repo, entries
+        self._index = cache(self._by_title_and_id)
+
+    def find(self, tracker: Tracker, items: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+        index = self._index(tracker, posixpath.splitext(items[0].file)[1].lower())
+        near = {
+            replace(now, scope=was.scope): None
+            for was in items
+            for now in index.get(plain(was.title)) or index.get(was.id, [])[:COMMON]
+        }
+        return _same(items, list(near))
+
+    def _by_title_and_id(self, tracker: Tracker, kind: str) -> dict[str, list[Item]]:
+        index = defaultdict(list)
+        for item in self._arrivals(tracker, kind):
+            for clue in {item.id, plain(item.title)}:
+                index[clue].append(item)
+        return index
+
+    def _arrivals(self, tracker: Tracker, kind: str) -> Iterator[Item]:
+        """From files of the tracker's kind, such as `done.md`, `tasks.md.old` or `tasks.txt`."""
+        kinds = {kind, ".txt", *{".md": (".markdown", ".mdx"), ".yaml": (".yml",)}.get(kind, ())}
+        entries = [e for e in self.entries if any(part in kinds for part in _suffixes(e.path) or [kind])]
+        prefetch(self.repo, (oid for entry in entries for oid in (entry.old, entry.new)))
+        for entry in entries:
+            if items := self._items(entry.new, entry.path, tracker):
+                before = self._items(entry.old, entry.path, tracker) if entry.old else ()
+                yield from (item for was, item in match(before, items) if not was or was.done != item.done)
+
+    def _items(self, oid: str, path: str, tracker: Tracker) -> Sequence[Item]:
+        with suppress(MalformedError):
+            return parse(self.repo.document(oid, path), path, tracker) if self.repo.size(oid) else ()
+        return ()
+
+
+def _suffixes(path: str) -> list[str]:
+    return [f".{part}" for part in path.rpartition("/")[2].lower().split(".")[1:]]
+
+
+def _unboxed(text: str, path: str, tracker: Tracker, items: Sequence[Item]) -> dict[Item, Fate]:
+    """The items whose lines are still there without a box. A mark of any kind then counts as a tick."""
+    lines, rewritten = visible(text), set()
+    words = {word for item in items for word in plain(item.title).split()[:1]}
+    for n, line in enumerate(lines):
+        box = BOX.match(line)
+        if (box and box["mark"].lower() in ("x", "")) or words.isdisjoint(plain(line).split()):
+            continue
+        if (found := LEADING.match(line)) and found[3]:
+            rest = TRAILING.sub("", found[3])
+            lines[n] = f"{found[1]}- [{'x' if found['done'] or rest != found[3] else ' '}] {rest}"
+            rewritten.add(n + 1)
+    usual = replace(tracker, done=()) if tracker.reader == "checklist" else tracker
+    boxes = parse("\n".join(lines), path, usual)
+    again = [item for item in boxes if item.line in rewritten]
+    return {was: Fate("its box was rewritten", _if_done(item)) for was, item in _same(items, again)}

@@ -1,0 +1,148 @@
+"""Earlier versions of a tracker: the one that a change replaces, and those that a new file may repeat."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from edikt_git.errors import MalformedError, Problem
+from edikt_git.git.deletions import before_absence, recent
+from edikt_git.git.diffs import commits, diff
+from edikt_git.git.repo import Repo
+from edikt_git.model import Entry, Item
+from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.identity import match
+from edikt_git.trackers.read import LINKS, link_at, read, read_at, recall
+from edikt_git.trackers.table import BACKLOG_FOLDERS
+from edikt_git.trackers.words import ARCHIVE, DATES, feature
+
+
+def both_versions(
+    repo: Repo, formats: Formats, parent: str, tree: str, entries: Sequence[Entry]
+) -> tuple[list[Item], list[Item], list[Problem]]:
+    """The items of the changed trackers before and after, and the files that cannot be read."""
+    before: list[Item] = []
+    after: list[Item] = []
+    problems = []
+    for entry in (entry for entry in entries if formats.of(entry.path)):
+        try:
+            after += new_items(repo, formats, entry)
+        except MalformedError as error:
+            # Its old items wait for the repair, so no other file can pass as their new home.
+            problems.append(error.problem)
+        else:
+            before += old_items(repo, formats, parent, entry)
+    return before, after, problems
+
+
+def new_items(repo: Repo, formats: Formats, entry: Entry) -> tuple[Item, ...]:
+    is_file = entry.new and entry.mode.encode() not in LINKS
+    return read(repo, formats, entry.path, entry.new) if is_file else ()
+
+
+def old_items(repo: Repo, formats: Formats, parent: str, entry: Entry) -> Sequence[Item]:
+    if not entry.old:
+        return ()
+    # A diff does not say whether the old side was a link. One that was read before was a file.
+    if (known := recall(formats, entry.path, entry.old)) is not None:
+        return known
+    if link_at(repo, repo.tree(parent), entry.path):
+        return ()
+    try:
+        return read(repo, formats, entry.path, entry.old)
+    except MalformedError:
+        return _last_readable(repo, formats, parent, entry.path)
+
+
+def _last_readable(repo: Repo, formats: Formats, commit: str, path: str) -> Sequence[Item]:
+    for version in reversed(commits(repo, [commit], [path])):
+        with suppress(MalformedError):
+            return read_at(repo, formats, version.tree, path)
+        parents = [parent for parent in version.parents if parent and repo.size(parent)]
+        if parents and not any(repo.lookup(repo.tree(parent), path) for parent in parents):
+            return _lost(repo, formats, parents[0], version.id)
+    return ()
+
+
+def _lost(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
+    """The items whose files a commit removed and that turned up nowhere: a broken new file may hold them."""
+    before: list[Item] = []
+    after: list[Item] = []
+    for entry in diff(repo, parent, commit):
+        if formats.of(entry.path) and not entry.new:
+            before += old_items(repo, formats, parent, entry)
+        elif formats.of(entry.path) and not entry.old:
+            with suppress(MalformedError):
+                after += new_items(repo, formats, entry)
+    found = {was for was, _ in match(before, after)}
+    return [item for item in before if item not in found]
+
+
+class Originals:
+    """Where the items that a change brings in may have stood before: in the live file, or in a deleted one."""
+
+    def __init__(self, repo: Repo, formats: Formats, parent: str, tree: str) -> None:
+        self.repo, self.formats, self.parent, self.tree = repo, formats, parent, tree
+
+    def of(self, items: list[Item]) -> Iterator[tuple[Item, Item]]:
+        """Those of one file's items that the same feature has or last had, each after its original."""
+        scopes = {item.scope for item in items}
+        for version in self._versions(items[0].file):
+            # A file that does not name its feature goes by its folder, which an archive changes.
+            pairs = match([old for old in version if old.scope in (*scopes, feature(old.file))], items)
+            yield from ((was, item) for was, item in pairs if was)
+            if not (items := [item for was, item in pairs if not was]):
+                return
+
+    def _versions(self, path: str) -> Iterator[Sequence[Item]]:
+        """Newest first."""
+        tracker = self.formats.of(path)
+        assert tracker
+        twins = [twin for twin in self._live(path, tracker) if twin != path and self.formats.of(twin)]
+        yield from (self._at(self.tree, twin) for twin in twins)
+        if not self.parent:
+            return
+        before = self.repo.tree(self.parent)
+        # A tracker that names its feature inside the file is replaced by the next feature's, in place.
+        for twin in twins if tracker.scope else ():
+            yield from (self._at(c.tree, twin) for c in reversed(commits(self.repo, [self.parent], [twin])))
+        if tracker.format == "backlog":
+            root = _backlog_root(path)
+            others = [f"{root}{folder}/{path.rpartition('/')[2]}" for folder in BACKLOG_FOLDERS]
+            twins = [other for other in others if other != path]
+            yield from (self._at(before, twin) for twin in twins)
+        yield from (self._last(gone) for gone in (path, *twins) if not self._at(before, gone))
+
+    def _live(self, path: str, tracker: Tracker) -> list[str]:
+        """Where an archived file may be in use: without its archive folder, or in a folder beside that."""
+        *folders, name = path.split("/")
+        depth = next((n for n, folder in enumerate(folders) if ARCHIVE(folder)), None)
+        if depth is None:
+            return []
+        above, below = folders[:depth], [DATES.sub("", folder) for folder in folders[depth + 1 :]]
+        if tracker.scope or tracker.format == "backlog":
+            return ["/".join([*above, *([] if tracker.scope else ["tasks"]), name])]
+        holder = self.repo.lookup(self.tree, "/".join(above)) if above else self.tree
+        beside = ("/".join([*above, other, *below, name]) for other in self.repo.entries(holder or ""))
+        alike = (twin for twin in beside if self.formats.of(twin) and feature(twin) == feature(path))
+        return ["/".join([*above, *below, name]), *(t for t in alike if self.repo.lookup(self.tree, t))]
+
+    def _at(self, tree: str, path: str) -> Sequence[Item]:
+        with suppress(MalformedError):
+            return read_at(self.repo, self.formats, tree, path)
+        return ()
+
+    def _last(self, path: str) -> Sequence[Item]:
+        """What a file held before it was deleted or emptied."""
+        search = recent if self.repo.lookup(self.repo.tree(self.parent), path) else before_absence
+        for commit in search(self.repo, self.parent, path):
+            for parent in commit.parents:
+                if items := self._at(self.repo.tree(parent), path):
+                    return items
+        return ()
+
+
+def _backlog_root(path: str) -> str:
+    """The folder that holds `tasks`, `completed` and `archive`."""
+    folders = path.split("/")[:-1]
+    while folders and folders.pop() not in ("tasks", "completed", "archive"):
+        pass
+    return "".join(f"{name}/" for name in (folders[:-1] if folders[-1:] == ["archive"] else folders))
