@@ -9,7 +9,7 @@ CONFIG = {"checks": {"tests": "true"}, "rules": [{"id": "no-hack", "paths": ["da
 
 
 def claims(path, count):
-    """Each claim has its own check and function. They were rerun one commit ago, and 2.5 times as many are open."""
+    """Each claim has its own check and function. All were rerun one commit ago. More items are open."""
     shutil.rmtree(path, ignore_errors=True)
     open_ = {
         f"specs/open-{n}/tasks.md": "".join(f"- [ ] T{m} Do part {m} of {n}\n" for m in range(50))

@@ -1,19 +1,17 @@
 """What a change must show for the items that it marks done or starts."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache, cached_property
 
 from msgspec.structs import replace
 
 from edikt_git.checks import grouped
-from edikt_git.errors import MalformedError
 from edikt_git.evidence.keys import item_binding
 from edikt_git.gate.lineage import before_work, last_claim
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_case
 from edikt_git.kinds import kind_of
-from edikt_git.model import POSTURES, Case, Change, Check, Claim, Demand, Edit, Item, Need, Rule, Terms
+from edikt_git.model import POSTURES, Case, Change, Check, Claim, Demand, Dropped, Edit, Item, Need, Rule, Terms
 from edikt_git.policy import Policy
 from edikt_git.policy.edits import WITHOUT_COMMAND
 from edikt_git.policy.requirements import (
@@ -27,7 +25,6 @@ from edikt_git.policy.requirements import (
     own_needs,
 )
 from edikt_git.trackers.claims import Comparison, compare
-from edikt_git.trackers.read import read
 
 
 class Claims:
@@ -75,27 +72,13 @@ class Claims:
         return current
 
     def _in_place_of(self, old: Policy, item: Item, needs: list[Need]) -> list[Need]:
-        """An item that is born done answers for the checks of an open one whose id or criteria it took."""
-        replaced = replace(item, verify=(), witness=())
-        entry = self.policies.since(old).entries.get(item.file)
-        if item.kind == "task" and entry and entry.old:
-            with suppress(MalformedError):
-                before = [
-                    was for was in read(self.repo, old.formats, item.file, entry.old) if was.id == item.id
-                ]
-                if before and not before[0].done and before[0] not in self._earlier(old).values():
-                    replaced = before[0]
-        earlier = claim_needs(old, replaced)
+        """An item that is born done answers for the criteria that were written for it before."""
+        earlier = claim_needs(old, replace(item, verify=(), witness=()))
         own = {need.origin: need for need in needs if need.own}
         for edit in self.policies.edits(old) if own and not any(need.own for need in earlier) else ():
             if (need := own.get(edit.name)) and edit.old not in ("", *WITHOUT_COMMAND):
-                check = Check(
-                    "command",
-                    edit.old,
-                    need.check.cwd,
-                    need.check.inputs,
-                    timeout=need.check.timeout or EDIKT_TIMEOUT,
-                )
+                timeout = need.check.timeout or EDIKT_TIMEOUT
+                check = Check("command", edit.old, need.check.cwd, need.check.inputs, timeout=timeout)
                 earlier.append(replace(need, check=check))
         return earlier
 
@@ -166,6 +149,9 @@ class Claims:
             for n in needs
         ]
 
+    def dropped(self) -> tuple[Dropped, ...]:
+        return tuple(Dropped(item, why, self.change.commit) for item, why in self.found.dropped)
+
     def edited(self) -> list[Edit]:
         """The checks written on items that this change alters."""
         return [
@@ -197,7 +183,9 @@ def change_case(policies: Policies, judge: bool = False) -> Case:
     edits = dict.fromkeys(
         [*rules.edits, *claims.edited(), *(edit for demand in found for edit in demand.edits)]
     )
-    return Case((*found, *rules.demands), tuple(problems.values()), tuple(edits), rules.notices)
+    return Case(
+        (*found, *rules.demands), tuple(problems.values()), tuple(edits), rules.notices, claims.dropped()
+    )
 
 
 def receipt_demands(found: Sequence[Demand], at: Change) -> list[Demand]:

@@ -59,7 +59,8 @@ class Stories(dict[Name, Story]):
             sources[item.file] = was.file if was else sources.get(item.file, item.file)
         self.update(renamed)
         entries = {entry.path: entry for entry in change.diffs[0]}
-        for path in {item.file for _, item in found.pairs}:
+        # A GSD plan is finished by another file, so its own may be unchanged.
+        for path in {item.file for _, item in found.pairs} & entries.keys():
             source = entries[path] if entries[path].old else entries.get(sources.get(path, path), entries[path])
             earlier = (source.path, source.old) if source.old else None
             if earlier and earlier not in self.steps:

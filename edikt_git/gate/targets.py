@@ -257,7 +257,7 @@ def from_files(policies: Policies) -> Case:
     claims = {d.subject: d for d in reversed(case.demands) if isinstance(d.subject, Claim) and not d.item}
     unchecked = [replace(demand, need=Need("unchecked", UNCHECKED)) for demand in reversed(claims.values())]
     kept = (demand for demand in case.demands if kind_of(demand.check).reads == "files")
-    return replace(case, demands=(*unchecked, *kept), edits=(), history=False)
+    return replace(case, demands=(*unchecked, *kept), edits=(), dropped=(), history=False)
 
 
 def tracker_of(policy: Policy, target: str) -> tuple[str, str] | None:

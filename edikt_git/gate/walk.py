@@ -20,6 +20,7 @@ from edikt_git.model import Change, Check, Claim, Demand, Dropped, Edit, Item, N
 from edikt_git.policy import Policy, load_config, policy_at, policy_of
 from edikt_git.policy.config import CONFIG, Config
 from edikt_git.trackers.read import read_at
+from edikt_git.trackers.words import is_set_aside
 
 BEFORE_ADOPTION, WITHDRAWN = Check("skip", "before adoption"), Check("skip", "withdrawn")
 
@@ -159,6 +160,7 @@ class Walk:
             self.others += claims.started() if self.strict else []
         found = found if self.span.judges(change.commit) else {}
         self.claims |= found
+        self._dropped += claims.dropped() if self.span.judges(change.commit) else ()
         if not self.strict and _edits_config(change.entries) and self.span.judges(change.commit):
             self.edited[change.commit or ""] = [edit for old in policies.olds for edit in policies.edits(old)]
         self.story_of |= {claim: self.stories.of(claim.item) for claim in found}
@@ -189,7 +191,7 @@ class Walk:
     def dropped(self) -> Iterator[Dropped]:
         """Without those that a later commit brought back."""
         for gone in self._dropped:
-            if not any(item.state != "dropped" for item in self._at_tip_of(self.stories.of(gone.item))):
+            if all(is_set_aside(item) for item in self._at_tip_of(self.stories.of(gone.item))):
                 yield gone
 
     def items_at_tip(self, claim: Claim) -> list[Item]:
