@@ -12,6 +12,7 @@ from edikt_git.report.text import totals
 
 STRENGTHS = ("pinned", "checked", "traced", "approved", "only green")
 TRACES = {"found": "found", "unknown": "not known", "doubtful": "doubtful", "missing": "missing"}
+EXCEPTIONS = {"waiver": "waiver", "approval": "approval", "policy-edit": "policy edit", "flaky": "flaky pass"}
 FEW = 10  # More claims than this with no check are a fact about the project, and are only counted.
 
 
@@ -269,7 +270,7 @@ def exception(entry: Json) -> str:
     who = f" by {entry['who']}{', the author' * entry['self']}" if entry["who"] else ""
     why = f": {entry['why']}" if entry["why"] else ""
     return (
-        f"{entry['type'].replace('-', ' ')} of {entry['target']}{who}{' (lapsed)' * bool(entry['lapsed'])}{why}"
+        f"{EXCEPTIONS[entry['type']]} of {entry['target']}{who}{' (lapsed)' * bool(entry['lapsed'])}{why}"
     )
 
 
