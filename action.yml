@@ -28,7 +28,7 @@ runs:
       run: |
         export LD_LIBRARY_PATH="${EDIKT_PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$EDIKT_PYTHON" -m venv "$RUNNER_TEMP/edikt-git"
-        "$RUNNER_TEMP/edikt-git/bin/python" -m pip install --quiet "${GITHUB_ACTION_PATH}[ast]"
+        "$RUNNER_TEMP/edikt-git/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
     - name: Rerun the claims
       shell: bash
       env:
