@@ -1,4 +1,4 @@
-"""One repository: running plumbing, and reading objects through one batch process."""
+"""One repository: running plumbing, and reading commits, trees and files."""
 
 import os
 import re
@@ -10,11 +10,12 @@ from hashlib import new as new_hash
 from typing import Self
 
 from edikt_git.documents import MAX_BYTES, decode
-from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError, MalformedError
+from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError
+from edikt_git.git.reader import AT_ONCE as AT_ONCE
+from edikt_git.git.reader import Reader, ReaderDiedError
 from edikt_git.globs import Globs
 
 TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
-AT_ONCE = 48  # Requests that fit the smallest pipe, so that sending them never waits for git.
 MAX_AHEAD, SMALL = 512, 1 << 16
 OLDEST_GIT = [2, 39]
 UNSHALLOW = "git fetch --unshallow"
@@ -33,10 +34,6 @@ LOCAL = re.compile(
     r"|INTERNAL_SUPER_PREFIX|QUARANTINE_PATH|EDITOR|REFLOG_ACTION|AUTHOR_DATE)"
 ).fullmatch
 UNPINNED = ("GIT_DIFF_OPTS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
-
-
-class ReaderDiedError(EdiktError):
-    """Never to be taken for "no such object"."""
 
 
 def scrubbed_environment() -> dict[str, str]:
@@ -70,7 +67,7 @@ class Repo:
         self.cleanup = ExitStack()
         self.entries = lru_cache(maxsize=512)(self._entries)
         self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
-        self._batch: subprocess.Popen[bytes] | None = None
+        self._reader = Reader(self.root, self.env, self._need_current_git)
         self.incoming_notes: str | None = None  # In a push that is not accepted yet.
         self._ahead: dict[str, bytes] = {}
         self.trees: dict[str, str] = {}
@@ -177,65 +174,13 @@ class Repo:
         return new_hash(self.hash, b"%s %d\0%s" % (kind.encode(), len(data), data)).hexdigest()
 
     def stop_reader(self) -> None:
-        if batch := self._batch:
-            self._batch = None
-            batch.kill()
-            with suppress(BrokenPipeError), batch:
-                pass
-
-    def _ask(self, verb: bytes, name: str) -> tuple[str, int] | None:
-        if "\n" in name:
-            return None
-        self._send(b"%s %s\n" % (verb, os.fsencode(name)))
-        return self._header()
-
-    def _send(self, requests: bytes) -> None:
-        if self._batch is None:
-            self._batch = subprocess.Popen(
-                ["git", "cat-file", "--batch-command"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                cwd=self.root,
-                env=self.env,
-            )
-        assert self._batch.stdin
-        with suppress(BrokenPipeError):  # The read that follows finds it dead.
-            self._batch.stdin.write(requests)
-            self._batch.stdin.flush()
-
-    def _died(self) -> ReaderDiedError:
-        self.stop_reader()
-        self._need_current_git()
-        return ReaderDiedError(
-            "`git cat-file` stopped before it answered; try again, or run `git fsck`", CANNOT_TELL
-        )
-
-    def _header(self) -> tuple[str, int] | None:
-        assert self._batch and self._batch.stdout
-        if not (line := self._batch.stdout.readline()).endswith(b"\n"):
-            raise self._died()
-        header = line.split()
-        return (header[0].decode(), int(header[2])) if len(header) == 3 and header[2].isdigit() else None
+        self._reader.stop()
 
     def size(self, oid: str) -> int | None:
-        return found[1] if (found := self._ask(b"info", oid)) else None
+        return found[1] if (found := self._reader.ask(b"info", oid)) else None
 
     def read(self, oid: str, file: str = "", limit: int | None = None) -> bytes:
-        return self._ahead.get(oid) or self._body(self._ask(b"contents", oid), file or oid, limit)
-
-    def _body(self, found: tuple[str, int] | None, file: str, limit: int | None = None) -> bytes:
-        if not found:
-            self.stop_reader()  # Other answers may be on their way.
-            raise EdiktError(f"{file}: git cannot read this object; fetch it first", CANNOT_TELL)
-        if limit is not None and found[1] > limit:
-            self.stop_reader()
-            raise MalformedError(file, 1, f"larger than the limit of {limit >> 20} MB")
-        assert self._batch and self._batch.stdout
-        data = self._batch.stdout.read(found[1])
-        if self._batch.stdout.read(1) != b"\n":
-            raise self._died()
-        return data
+        return self._ahead.get(oid) or self._reader.body(self._reader.ask(b"contents", oid), file or oid, limit)
 
     def document(self, oid: str, file: str) -> str:
         """A tracker or policy file, as text."""
@@ -243,12 +188,12 @@ class Repo:
 
     def resolve(self, rev: str, kind: str = "commit") -> str | None:
         try:
-            found = self._ask(b"info", rev)
+            found = self._reader.ask(b"info", rev)
         except ReaderDiedError:
             if "@{" not in rev and ":" not in rev:
                 raise
             return None  # git dies on some such names, as on @{upstream} where there is none.
-        peeled = found and self._ask(b"info", f"{found[0]}^{{{kind}}}")
+        peeled = found and self._reader.ask(b"info", f"{found[0]}^{{{kind}}}")
         return peeled[0] if peeled else None
 
     def commit(self, rev: str) -> str:
@@ -261,7 +206,7 @@ class Repo:
     def tree(self, commit: str) -> str:
         """The tree of a full commit or tree id; of no commit at all, the empty tree."""
         if commit and commit not in self.trees:
-            found = self._ask(b"info", f"{commit}^{{tree}}")
+            found = self._reader.ask(b"info", f"{commit}^{{tree}}")
             self.trees[commit] = found[0] if found else self.commit(commit)
         return self.trees[commit] if commit else self.empty_tree
 
@@ -294,13 +239,6 @@ class Repo:
             for mode, name, oid in self._entry.findall(data)
         }
 
-    def _ask_all(self, verb: str, oids: Sequence[str]) -> Iterator[tuple[str, tuple[str, int] | None]]:
-        """Waking git costs more than a read does."""
-        for start in range(0, len(oids), AT_ONCE):
-            batch = oids[start : start + AT_ONCE]
-            self._send("".join(f"{verb} {oid}\n" for oid in batch).encode())
-            yield from ((oid, self._header()) for oid in batch)
-
     def read_ahead(self, oids: Sequence[str]) -> None:
         """Keep the small ones for the reads that follow, in place of those kept before."""
         small = [oid for oid, size in self.sizes(oids[:MAX_AHEAD]).items() if size < SMALL]
@@ -308,11 +246,11 @@ class Repo:
 
     def sizes(self, oids: Sequence[str]) -> dict[str, int]:
         """Of those that are here."""
-        return {oid: found[1] for oid, found in self._ask_all("info", oids) if found}
+        return {oid: found[1] for oid, found in self._reader.ask_all("info", oids) if found}
 
     def contents(self, oids: Sequence[str]) -> Iterator[bytes]:
         """One at a time. Nothing else may be read until the last has been."""
-        return (self._body(found, oid) for oid, found in self._ask_all("contents", oids))
+        return (self._reader.body(found, oid) for oid, found in self._reader.ask_all("contents", oids))
 
     def rows(self, trees: Sequence[str]) -> dict[str, list[bytes]]:
         """Each tree's entries as git stores them: `MODE NAME\\0ID`."""

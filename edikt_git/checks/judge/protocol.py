@@ -118,13 +118,13 @@ def read_reply(question: Question, text: str) -> dict[str, Result]:
 
 def ask(repo: Repo, judge: Judge, question: Question, root: str) -> dict[str, Result]:
     """Put one question to the configured back end. Its failure is cannot tell, for every point."""
-    from edikt_git.checks.judge import backends
+    from edikt_git.checks.judge import backends, transport
 
     start = time.monotonic()
     try:
         text = backends.send(repo, judge, request(question, backends.DIFF_FILE), question.diff, root)
         results = _results(question, text)
-    except backends.UnansweredError as error:
+    except transport.UnansweredError as error:
         results = _unknown(question, error.detail, error.words)
     ms = round((time.monotonic() - start) * 1000)
     key = os.environ.get(judge.key_env, "").strip()

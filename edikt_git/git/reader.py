@@ -1,0 +1,86 @@
+"""Reading objects through one `git cat-file` process."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from edikt_git.errors import CANNOT_TELL, EdiktError, MalformedError
+
+AT_ONCE = 48  # Requests that fit the smallest pipe, so that sending them never waits for git.
+
+Header = tuple[str, int] | None  # An object's id and size, if there is one.
+
+
+class ReaderDiedError(EdiktError):
+    """Never to be taken for "no such object"."""
+
+
+class Reader:
+    """It starts at first use. If it dies, `diagnose` may raise a better error than ours."""
+
+    def __init__(self, root: str, env: Mapping[str, str], diagnose: Callable[[], None]) -> None:
+        self.root, self.env, self.diagnose = root, env, diagnose
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def stop(self) -> None:
+        if process := self.process:
+            self.process = None
+            process.kill()
+            with suppress(BrokenPipeError), process:
+                pass
+
+    def ask(self, verb: bytes, name: str) -> Header:
+        if "\n" in name:
+            return None
+        self._send(b"%s %s\n" % (verb, os.fsencode(name)))
+        return self._header()
+
+    def ask_all(self, verb: str, oids: Sequence[str]) -> Iterator[tuple[str, Header]]:
+        """Waking git costs more than a read does."""
+        for start in range(0, len(oids), AT_ONCE):
+            batch = oids[start : start + AT_ONCE]
+            self._send("".join(f"{verb} {oid}\n" for oid in batch).encode())
+            yield from ((oid, self._header()) for oid in batch)
+
+    def body(self, found: Header, file: str, limit: int | None = None) -> bytes:
+        """What follows the header that `contents` gave."""
+        if not found:
+            self.stop()  # Other answers may be on their way.
+            raise EdiktError(f"{file}: git cannot read this object; fetch it first", CANNOT_TELL)
+        if limit is not None and found[1] > limit:
+            self.stop()
+            raise MalformedError(file, 1, f"larger than the limit of {limit >> 20} MB")
+        assert self.process and self.process.stdout
+        data = self.process.stdout.read(found[1])
+        if self.process.stdout.read(1) != b"\n":
+            raise self._died()
+        return data
+
+    def _send(self, requests: bytes) -> None:
+        if self.process is None:
+            self.process = subprocess.Popen(
+                ["git", "cat-file", "--batch-command"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                cwd=self.root,
+                env=self.env,
+            )
+        assert self.process.stdin
+        with suppress(BrokenPipeError):  # The read that follows finds it dead.
+            self.process.stdin.write(requests)
+            self.process.stdin.flush()
+
+    def _header(self) -> Header:
+        assert self.process and self.process.stdout
+        if not (line := self.process.stdout.readline()).endswith(b"\n"):
+            raise self._died()
+        header = line.split()
+        return (header[0].decode(), int(header[2])) if len(header) == 3 and header[2].isdigit() else None
+
+    def _died(self) -> ReaderDiedError:
+        self.stop()
+        self.diagnose()
+        cause = "`git cat-file` stopped before it answered; try again, or run `git fsck`"
+        return ReaderDiedError(cause, CANNOT_TELL)
