@@ -19,7 +19,7 @@ from edikt_git.gate.modes import EVALUATE, LOOK, Flags, Scope
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change
-from edikt_git.model import Edit, Entry, Evidence, Outcome, Rule, Watch, json_line
+from edikt_git.model import Change, Edit, Entry, Evidence, Outcome, Rule, Watch, json_line
 from edikt_git.policy import policy_at, policy_of, with_ledger
 from edikt_git.policy.config import CONTRACTS
 from edikt_git.policy.contract import ORIGIN, Contract
@@ -52,11 +52,16 @@ class Run:
     """One contract, or the part of it in `packet`, on one content."""
 
     def __init__(
-        self, repo: Repo, contract: Contract, packet: Packet | None = None, flags: Flags | None = None
+        self,
+        repo: Repo,
+        contract: Contract,
+        packet: Packet | None = None,
+        flags: Flags | None = None,
+        change: Change | None = None,
     ) -> None:
-        """With `flags`, its checks are run."""
+        """With `flags`, its checks are run. `change` is the disk, where that has just been read."""
         self.repo, self.contract, self.packet = repo, contract, packet
-        self.change = disk_change(repo)
+        self.change = change or disk_change(repo)
         self.policy = policy_of(repo, self.change)
         self.left_out = with_ledger(self.policy.left_out, contract.state_dir)  # --config may name any contract.
         only = targets.needing(Rule(ORIGIN), narrow(packet, contract.needs(self.policy)), self.left_out)
@@ -113,14 +118,14 @@ class Run:
                 return state
         return "BLOCKED" if any(map(blocks, self.evidence)) else "COMPLETE"
 
-    def again(self, flags: Flags | None = None) -> "Run":
-        return Run(self.repo, self.contract, self.packet, flags)
+    def again(self, flags: Flags | None = None, change: Change | None = None) -> "Run":
+        return Run(self.repo, self.contract, self.packet, flags, change)
 
     def verified(self, watch: Watch) -> "Run":
         """Run the checks, then look again: they may have written files, such as screenshots."""
         slow = any(e.demand.check.kind == "budget" and blocks(e) for e in self.evidence)
         jobs = self.contract.file.verification.max_concurrency
-        ran = self.again(Flags(force=slow, jobs=jobs, watch=watch))
+        ran = self.again(Flags(force=slow, jobs=jobs, watch=watch), self.change)
         now, by_id = self.again(), {e.demand.need.id: e for e in ran.evidence}
         now.evidence = [_as_run(e, by_id.get(e.demand.need.id, e)) for e in now.evidence]
         now.stage = ""
@@ -147,7 +152,7 @@ class Run:
         if not self.uncommitted:  # No commit is coming that would carry it into the notes.
             given += [record for piece in self.checks for record in piece.records if given]
             gate.record(self.repo, self.verdict, given=dict.fromkeys(self.change.parents[:1], given))
-        return self.again() if asked else self
+        return self.again(change=self.change) if asked else self
 
     def _edits(self) -> list[Edit]:
         """From each recent version of the contract to this one, since the edit may be committed already."""

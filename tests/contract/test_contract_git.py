@@ -89,7 +89,7 @@ def test_a_claim_needs_complete_and_another_clone_can_audit_it(shop, tmp_path, d
     (claim,) = clone.json("audit", "HEAD")["claims"]
     assert claim["status"] == "proven"
     assert {"contract:page", "contract/approve", "contract/authorize"} <= {c["id"] for c in claim["checks"]}
-    assert "approved by Kim" in clone.edikt("audit", "HEAD").stdout
+    assert "approval of TODO.md#ship by Kim" in clone.edikt("audit", "HEAD").stdout
 
 
 def test_a_rerun_keeps_the_approval_although_its_screenshot_differs(shop):

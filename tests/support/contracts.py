@@ -4,15 +4,18 @@ import io
 import json
 import shlex
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from functools import cache
 from hashlib import sha256
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
-from edikt_git.cli import main
+from edikt_git.cli import main, parser
 
 from scratch import Scratch
 
+BUILT_ONCE = patch.object(parser, "build", cache(parser.build))  # It is a quarter of a short command.
 CONTRACT = ".codex/verification.json"
 STATE = ".codex/verification"
 HUMAN, AUTHORIZATION = "AWAITING_HUMAN_APPROVAL", "AWAITING_AUTHORIZATION"
@@ -81,7 +84,7 @@ class Shop(Scratch):
     def contract(self, words):
         """`edikt-git contract WORDS` through `main`, which spares each call the start of an interpreter."""
         out, err = io.StringIO(), io.StringIO()
-        with chdir(self.path), redirect_stdout(out), redirect_stderr(err):
+        with BUILT_ONCE, chdir(self.path), redirect_stdout(out), redirect_stderr(err):
             code = main(["contract", *shlex.split(words)])
         return SimpleNamespace(returncode=code, stdout=out.getvalue(), output=out.getvalue() + err.getvalue())
 
