@@ -127,7 +127,7 @@ def _fault_in(pattern: str, language: str) -> str:
     if not (forms := readings(pattern, language)):
         return _refusal(pattern, language)
     # A word may not fit where a hole stands for statements or members, so errors beside one show nothing.
-    if forms != [pattern] or re.search(r"\{[^{}]*\$", pattern):
+    if forms != [pattern] or re.search(r"[{\n][^{}]*\$", pattern):
         return ""
     for error in parse(_sample(pattern, language), language).find_all(kind="ERROR"):
         # An error at the top is a fragment, such as `def $A($$$)`, and matches. One further in never does.

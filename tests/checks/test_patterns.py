@@ -82,6 +82,7 @@ def test_a_file_that_cannot_be_parsed_is_cannot_tell_only_if_it_may_hold_the_pat
         ),
         ("java", [], ["class $A { $$$ }", "exit($$$)", "throw $A", "new $A($$$)", "$T $A = null"]),
         ("go", ["fmt.Println($x)"], ["panic($$$)", "go $F($$$)", "_ = $A", "func init() { $$$ }"]),
+        ("c", [], ["gets($$$)", "int f(a)\n$T *a;"]),
         ("rs", [], ["$A.unwrap()", "dbg!($$$)", "unsafe { $$$ }", "fn $A($$$) -> $R { $$$ }"]),
         ("php", [], ["var_dump($$$)", "eval($A)", "$_GET[$A]", "$db->query($$$)"]),
     ],
