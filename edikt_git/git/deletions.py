@@ -24,24 +24,31 @@ class Deletions:
     def __init__(self, repo: Repo, folder: str) -> None:
         self.repo, self.folder, self.asked = repo, folder, 0
         self.tips: list[str] = []
-        self.covered: set[str] = set()
-        self.paths: set[str] = set()
+        self.rank: dict[str, int] = {}  # No commit ranks below one of its ancestors.
+        self.first: dict[str, int] = {}  # The rank of each path's first deletion.
 
     def may_hold(self, commit: str, path: str) -> bool:
         self.asked += 1
         if self.asked <= ONE_BY_ONE:
             return True
-        if commit not in self.covered:
-            tips = [commit, *filter(None, [self.repo.resolve("HEAD")])]
-            found = listed(self.repo, *tips, "--not", *self.tips)
-            names = self.repo.git(
-                "diff-tree", "--stdin", "-m", "-r", "-z", "--no-renames", "--no-commit-id", "--name-only",
-                "--diff-filter=DT", "--", self.folder, input="".join(f"{id}\n" for id in found).encode(),
-            )  # fmt: skip
-            self.paths.update(os.fsdecode(names).split("\0"))
-            self.covered.update(found)
-            self.tips = tips
-        return path in self.paths
+        if commit not in self.rank:
+            self._extend([commit, *filter(None, [self.repo.resolve("HEAD")])])
+        return self.first.get(path, len(self.rank)) <= self.rank[commit]
+
+    def _extend(self, tips: list[str]) -> None:
+        found = listed(self.repo, *tips, "--not", *self.tips)[::-1]
+        self.rank |= {id: n for n, id in enumerate(found, len(self.rank))}
+        self.tips += tips
+        fields = self.repo.git(
+            "diff-tree", "--stdin", "-m", "-r", "-z", "--no-renames", "--name-only", "--diff-filter=D",
+            "--", self.folder, input="".join(f"{id}\n" for id in found).encode(),
+        )  # fmt: skip
+        rank = 0
+        for field in os.fsdecode(fields).split("\0"):
+            if field in self.rank:
+                rank = self.rank[field]
+            else:
+                self.first.setdefault(field, rank)
 
 
 _deletions = cache(Deletions)

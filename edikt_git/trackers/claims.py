@@ -1,7 +1,6 @@
 """The claims that a change makes, and the open items that it drops."""
 
 import re
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from msgspec import Struct
@@ -79,17 +78,20 @@ def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Seque
     side = Side(problems=problems)
     side.pairs = match(before, after)
     matched = {id(was) for was, _ in side.pairs}
-    gone = [item for item in before if id(item) not in matched and is_open(item)]
+    unmatched = [item for item in before if id(item) not in matched]
+    gone = list(filter(is_open, unmatched))
     if gone:
         gone = _follow(repo, formats, tree, entries, gone, side)
-    repeated: set[Item] = set()
-    if born := [item for was, item in side.pairs if item.done and not was]:
-        repeated = set(_repeated(born, after))
-        found = _sources(repo, formats, parent, tree, [item for item in born if item not in repeated], gone)
-        # The live item that is ticked along with its copy was not yet done in the parent.
-        fresh = {item for was, item in side.pairs if item.done and not (was and was.done)}
-        repeated |= {item for item, was in found.items() if was in fresh}
-        side.pairs = [(was if item in repeated else was or found.get(item), item) for was, item in side.pairs]
+    fresh = {item: was for was, item in side.pairs if item.done and not (was and was.done)}
+    born = [item for item, was in fresh.items() if not was]
+    repeated = set(_repeated(born, after)) if born else set()
+    originals = Originals(repo, formats, parent, tree)
+    found = _sources(originals, [item for item in born if item not in repeated], gone)
+    found |= _refreshed(originals, [item for item, was in fresh.items() if was], unmatched)
+    # The live item that is ticked along with its copy was not yet done in the parent.
+    repeated |= {item for item, was in found.items() if was in fresh}
+    if found:
+        side.pairs = [(was if item in repeated else found.get(item, was), item) for was, item in side.pairs]
     if any(item.verify or item.witness for item in gone):
         from edikt_git.trackers.heirs import namesakes
 
@@ -138,18 +140,24 @@ def _repeated(born: list[Item], after: list[Item]) -> Iterator[Item]:
         seen[key] = item.line
 
 
-def _sources(
-    repo: Repo, formats: Formats, parent: str, tree: str, born: list[Item], gone: list[Item]
-) -> dict[Item, Item]:
+def _sources(originals: Originals, born: list[Item], gone: list[Item]) -> dict[Item, Item]:
     """For items that arrive done, the ones that they were copied or restored from, or that they replace."""
+    if not born:
+        return {}
     from edikt_git.trackers.heirs import copies, replacements
 
-    found = {item: was for was, item in replacements(gone, born)}
-    by_file, originals = defaultdict(list), Originals(repo, formats, parent, tree)
-    for item in born:
-        by_file[item.file].append(item)
-    for items in by_file.values():
-        found |= {item: was for was, item in originals.of(items) if was.done or item not in found}
-    if parent and (rest := [item for item in born if item not in found]):
-        found |= {item: was for was, item in copies(repo, formats, repo.tree(parent), rest)}
+    repo, found = originals.repo, {item: was for was, item in replacements(gone, born)}
+    found |= {item: was for was, item in originals.of(born) if was.done or item not in found}
+    if originals.parent and (rest := [item for item in born if item not in found]):
+        found |= {item: was for was, item in copies(repo, originals.formats, repo.tree(originals.parent), rest)}
     return found
+
+
+def _refreshed(originals: Originals, ticked: list[Item], unmatched: list[Item]) -> dict[Item, Item]:
+    """The ticks that an archive's old copy gets when the finished file is copied or moved over it."""
+    if not (archived := [item for item in ticked if is_archived(item.file)]):
+        return {}
+    moved = {_name(was): was for was in unmatched if was.done and not is_archived(was.file)}
+    found = {item: moved.pop(_name(item)) for item in archived if _name(item) in moved}
+    copied = originals.of([item for item in archived if item not in found])
+    return found | {item: was for was, item in copied if was.done and was.file != item.file}

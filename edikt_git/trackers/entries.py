@@ -68,7 +68,7 @@ def status_of(entry: dict[str, Any], key: str, path: str, line: int) -> str:
 def read_entries(text: str, path: str, tracker: Tracker) -> list[Item]:
     keys = _status_keys(tracker)
     lines: dict[int, int] = {}
-    if tracker.reader == "yaml":
+    if tracker.reader in ("yaml", "markdown"):
         document = load_yaml(text, path) if tracker.format == "yaml" else load_key(text, path, tracker.items)
     elif tracker.reader == "json":
         document = load_json(text, path)

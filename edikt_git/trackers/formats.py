@@ -121,6 +121,8 @@ def _beside(glob: str, name: str, format: str) -> str:
         if len(folders) < 1 + (not name.startswith("../.")) or folders.pop() == "**":
             return ""
         name = name[3:]
+    if name.startswith("*") and not any(folder.startswith(".") for folder in folders):
+        return ""
     folder = "/".join([format] if folders == ["*"] else folders)
     if glob.startswith("!") or folder.count("{") != folder.count("}") or (folder and not folder.strip("*/")):
         return ""

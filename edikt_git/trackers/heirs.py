@@ -12,7 +12,7 @@ from edikt_git.git.repo import TREE, Repo
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import COMMON, stems
-from edikt_git.trackers.read import LINKS, read, recall
+from edikt_git.trackers.read import LINKS, is_gsd, read, recall
 from edikt_git.trackers.words import is_open, plain
 
 MAY_CHECK = re.compile("verify|witness", re.I).search
@@ -83,7 +83,7 @@ def _checked(repo: Repo, formats: Formats, tree: str, folder: str) -> tuple[Item
     for name, (mode, oid) in repo.entries(tree).items():
         if mode == TREE and not reach.folder(name).nothing:
             found += _checked(repo, formats, oid.hex(), f"{folder}{name}/")
-        elif mode != TREE and mode not in LINKS and reach.matches(name):
+        elif mode != TREE and mode not in LINKS and reach.matches(name) and not is_gsd(formats, folder + name):
             files[folder + name] = oid.hex()
     known = _files(repo, formats)
     if new := [file for file in files.items() if file not in known]:

@@ -6,7 +6,7 @@ from typing import Any
 from edikt_git.documents import frontmatter, load_yaml
 from edikt_git.errors import MalformedError
 from edikt_git.model import Item
-from edikt_git.trackers.entries import checks, fields, scalar, status_of
+from edikt_git.trackers.entries import checks, fields, read_entries, scalar, status_of
 from edikt_git.trackers.formats import Tracker
 from edikt_git.trackers.markdown import Wording, box_item, boxes, visible
 from edikt_git.trackers.table import DONE
@@ -31,6 +31,8 @@ NUMBER = re.compile(r"(?:[A-Za-z]++-)?\d++[a-z]?(?:[-.]\d++[a-z]?\b)*+")
 
 
 def read_page(text: str, path: str, tracker: Tracker) -> list[Item]:
+    if tracker.items:
+        return read_entries(_frontmatter(text, path)[0], path, tracker)
     status = (tracker.status or "status").lower()
     id, title = (tracker.id or "id").lower(), (tracker.title or "title").lower()
     backlog, story = tracker.format == "backlog", tracker.format == "bmad-story"
@@ -76,13 +78,15 @@ def _sections(body: str, names: tuple[str, ...]) -> tuple[str, str]:
     return next((name for level, name, _ in sections if level == "#"), ""), MARKS.sub("", more)
 
 
+def _frontmatter(text: str, path: str) -> tuple[str, int]:
+    if not (found := frontmatter(text)) and re.match(r"\s*+---[ \t]*+\n\s*+\w++:", text):
+        raise MalformedError(path, 1, "the frontmatter has no closing `---` line")
+    return found or ("", 0)
+
+
 def _head(text: str, path: str, keys: tuple[str, ...]) -> tuple[dict[str, Any], int]:
     """These keys of the frontmatter, and where the body starts."""
-    if not (found := frontmatter(text)):
-        if re.match(r"\s*+---[ \t]*+\n\s*+\w++:", text):
-            raise MalformedError(path, 1, "the frontmatter has no closing `---` line")
-        return {}, 0
-    source, start = found
+    source, start = _frontmatter(text, path)
     if (head := _plain_head(source, keys)) is None:
         document = load_yaml(HANDLE.sub(_quoted, source), path)
         if isinstance(document, list) or (isinstance(document, str) and ":" in document):

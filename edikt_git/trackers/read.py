@@ -3,6 +3,7 @@
 import re
 from collections import Counter, OrderedDict
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
 
@@ -46,6 +47,38 @@ def read(repo: Repo, formats: Formats, path: str, oid: str) -> tuple[Item, ...]:
 
 def read_at(repo: Repo, formats: Formats, tree: str, path: str) -> tuple[Item, ...]:
     """The items that a tree has at a path."""
+    items = read_alone(repo, formats, tree, path)
+    if items and is_gsd(formats, path):
+        return read_project(repo, formats, tree, path).get(path, ())
+    return items
+
+
+def is_gsd(formats: Formats, path: str) -> bool:
+    return bool((tracker := formats.of(path)) and tracker.reader == "gsd")
+
+
+def read_project(repo: Repo, formats: Formats, tree: str, path: str) -> dict[str, tuple[Item, ...]]:
+    """The items of every file in the GSD project that a path belongs to."""
+    from edikt_git.trackers.gsd import project_of
+
+    folder = project_of(path)
+    reached, mode, oid = _reach(repo, tree, folder[:-1])
+    return _project(repo, formats, oid, folder) if (reached, mode) == (folder[:-1], TREE) else {}
+
+
+@lru_cache(maxsize=16)
+def _project(repo: Repo, formats: Formats, tree: str, folder: str) -> dict[str, tuple[Item, ...]]:
+    from edikt_git.trackers.gsd import joined, project_of
+
+    files, reach = {}, formats.reach.folder(folder[:-1]) if folder else formats.reach
+    for path, oid in repo.files(tree, reach, folder).items():
+        if is_gsd(formats, path) and project_of(path) == folder:
+            with suppress(MalformedError):  # Whoever reads that file alone says so.
+                files[path] = read(repo, formats, path, oid)
+    return joined(files)
+
+
+def read_alone(repo: Repo, formats: Formats, tree: str, path: str) -> tuple[Item, ...]:
     if not formats.of(path):
         return ()
     reached, mode, oid = _reach(repo, tree, path)
@@ -85,7 +118,10 @@ def recall(formats: Formats, path: str, oid: str) -> tuple[Item, ...] | None:
 @lru_cache(maxsize=4096)
 def _setting(formats: Formats, path: str) -> Hashable:
     """All that a reader takes from a path."""
-    return formats.of(path), feature(path), path.rpartition("/")[2]
+    tracker = formats.of(path)
+    if tracker and tracker.reader in ("gsd", "conductor"):
+        return tracker, path
+    return tracker, feature(path), path.rpartition("/")[2]
 
 
 def read_tree(repo: Repo, formats: Formats, tree: str) -> tuple[list[Item], list[Problem]]:
@@ -93,7 +129,9 @@ def read_tree(repo: Repo, formats: Formats, tree: str) -> tuple[list[Item], list
     problems = []
     for path, oid in repo.files(tree, formats.reach).items():
         try:
-            items += read(repo, formats, path, oid)
+            items += (
+                read_at(repo, formats, tree, path) if is_gsd(formats, path) else read(repo, formats, path, oid)
+            )
         except MalformedError as error:
             problems.append(error.problem)
     return items, problems

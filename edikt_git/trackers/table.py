@@ -14,10 +14,13 @@ ENTRY_KEYS = ("id", "title", "status", "done", "text")
 READERS = {
     "checklist": ("markdown", "read_checklist", ("done",)),
     "table": ("markdown", "read_table", ENTRY_KEYS),
-    "markdown": ("pages", "read_page", ENTRY_KEYS),
+    "markdown": ("pages", "read_page", (*ENTRY_KEYS, "items")),
     "yaml": ("entries", "read_entries", (*ENTRY_KEYS, "items", "children", "scope")),
     "json": ("entries", "read_entries", (*ENTRY_KEYS, "items", "children", "scope")),
     "jsonl": ("entries", "read_entries", (*ENTRY_KEYS, "children")),
+    "conductor": ("plans", "read_conductor", ()),
+    "superpowers": ("plans", "read_superpowers", ()),
+    "gsd": ("gsd", "read_gsd", ()),
     "edikt": ("edikt", "read_edikt", ()),
 }
 
@@ -40,6 +43,7 @@ def backlog_paths(folder: str) -> tuple[str, ...]:
 BMAD = ("_bmad-output/implementation-artifacts", "docs/sprint-artifacts")
 BACKLOG_ROOTS, BACKLOG_FOLDERS = ("backlog", ".backlog"), ("tasks", "completed", "archive/tasks")
 RALPH = ("", "*/", "*/ralph/**/", "archive/*/", "*/archive/*/")
+GSD = ("*ROADMAP", "*REQUIREMENTS", "[0-9]*-PLAN", "[0-9]*-SUMMARY")
 PLAN = "[Pp][Ll][Aa][Nn]-*"
 
 # The built-in rows' paths, in this order, are in stored records.
@@ -122,6 +126,22 @@ FORMATS: dict[str, Row] = {
     "spec-workflow": Row(
         "checklist", {"paths": (".spec-workflow/specs/*/tasks.md", ".spec-workflow/archive/specs/*/tasks.md")},
         side_files=("Implementation Logs/**", "../../approvals/**"),
+    ),
+    "gsd": Row(
+        "gsd",
+        {"paths": tuple(f".planning/**/{name}.md" for name in GSD)}, side_files=("*.md", "*.json"),
+    ),
+    "conductor": Row(
+        "conductor",
+        {"paths": ("conductor/tracks.md", "conductor/tracks/**/plan.md", "conductor/archive/**/plan.md")},
+        side_files=("metadata.json", "index.md"),
+    ),
+    "superpowers": Row(
+        "superpowers", {"paths": ("docs/superpowers/plans/**/*.md",)},
+        places=(("docs/superpowers/plans/**/*.md",), ("docs/plans/**/20??-??-??-*.md",)),
+    ),
+    "cursor": Row(
+        "markdown", {"paths": (".cursor/plans/**/*.plan.md",), "items": ("todos",), "title": "content"}
     ),
     "edikt-plan": Row("edikt", places=((f"docs/plans/**/{PLAN}.md",),)),
     "edikt-criteria": Row("edikt", places=((f"docs/plans/**/{PLAN}-criteria.yaml",),)),

@@ -1,5 +1,6 @@
 """Earlier versions of a tracker: the one that a change replaces, and those that a new file may repeat."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -10,7 +11,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.model import Entry, Item
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.identity import match
-from edikt_git.trackers.read import LINKS, link_at, read, read_at, recall
+from edikt_git.trackers.read import LINKS, is_gsd, link_at, read, read_alone, read_at, read_project, recall
 from edikt_git.trackers.table import BACKLOG_FOLDERS
 from edikt_git.trackers.words import ARCHIVE, DATES, feature
 
@@ -21,16 +22,40 @@ def both_versions(
     """The items of the changed trackers before and after, and the files that cannot be read."""
     before: list[Item] = []
     after: list[Item] = []
-    problems = []
+    problems, gsd = [], []
     for entry in (entry for entry in entries if formats.of(entry.path)):
         try:
-            after += new_items(repo, formats, entry)
+            items = new_items(repo, formats, entry)
         except MalformedError as error:
             # Its old items wait for the repair, so no other file can pass as their new home.
             problems.append(error.problem)
+            continue
+        if is_gsd(formats, entry.path):
+            gsd.append(entry.path)
         else:
             before += old_items(repo, formats, parent, entry)
+            after += items
+    if gsd:
+        for old, new in _projects(repo, formats, repo.tree(parent), tree, gsd, {p.file for p in problems}):
+            before += old
+            after += new
     return before, after, problems
+
+
+def _projects(
+    repo: Repo, formats: Formats, old_tree: str, tree: str, paths: list[str], broken: set[str]
+) -> Iterator[tuple[Sequence[Item], Sequence[Item]]]:
+    """Both versions of each GSD file whose items differ, also where only another file changed."""
+    from edikt_git.trackers.gsd import PLAN_FILE, project_of
+
+    for member in {project_of(path): path for path in paths}.values():
+        old, new = (read_project(repo, formats, side, member) for side in (old_tree, tree))
+        planned = {item.id for path, items in new.items() if PLAN_FILE(path) for item in items}
+        for path in sorted((old.keys() | new.keys()) - broken):
+            if old.get(path) != new.get(path):
+                # A box whose plan is now written lives on as that plan.
+                kept = (item for item in old.get(path, ()) if PLAN_FILE(path) or item.id not in planned)
+                yield list(kept), new.get(path, ())
 
 
 def new_items(repo: Repo, formats: Formats, entry: Entry) -> tuple[Item, ...]:
@@ -83,7 +108,13 @@ class Originals:
         self.repo, self.formats, self.parent, self.tree = repo, formats, parent, tree
 
     def of(self, items: list[Item]) -> Iterator[tuple[Item, Item]]:
-        """Those of one file's items that the same feature has or last had, each after its original."""
+        """Those that the same feature has or last had, each after its original."""
+        by_file = defaultdict(list)
+        for item in items:
+            by_file[item.file].append(item)
+        return (pair for together in by_file.values() for pair in self._of_file(together))
+
+    def _of_file(self, items: list[Item]) -> Iterator[tuple[Item, Item]]:
         scopes = {item.scope for item in items}
         for version in self._versions(items[0].file):
             # A file that does not name its feature goes by its folder, which an archive changes.
@@ -101,8 +132,10 @@ class Originals:
         if not self.parent:
             return
         before = self.repo.tree(self.parent)
+        if tracker.reader == "gsd":  # A box stands for itself again once its plan's file is gone.
+            yield self._at(before, path)
         # A tracker that names its feature inside the file is replaced by the next feature's, in place.
-        for twin in twins if tracker.scope else ():
+        for twin in twins if tracker.scope or tracker.reader == "gsd" else ():
             yield from (self._at(c.tree, twin) for c in reversed(commits(self.repo, [self.parent], [twin])))
         if tracker.format == "backlog":
             root = _backlog_root(path)
@@ -113,11 +146,17 @@ class Originals:
 
     def _live(self, path: str, tracker: Tracker) -> list[str]:
         """Where an archived file may be in use: without its archive folder, or in a folder beside that."""
+        if tracker.reader == "gsd":
+            from edikt_git.trackers.gsd import live
+
+            return [live(path)]
         *folders, name = path.split("/")
         depth = next((n for n, folder in enumerate(folders) if ARCHIVE(folder)), None)
         if depth is None:
             return []
         above, below = folders[:depth], [DATES.sub("", folder) for folder in folders[depth + 1 :]]
+        if tracker.format == "conductor":  # A second copy lands inside the first.
+            return ["/".join([*above, place, *below[-1:], name]) for place in ("tracks", folders[depth])]
         if tracker.scope or tracker.format == "backlog":
             return ["/".join([*above, *([] if tracker.scope else ["tasks"]), name])]
         holder = self.repo.lookup(self.tree, "/".join(above)) if above else self.tree
@@ -126,8 +165,10 @@ class Originals:
         return ["/".join([*above, *below, name]), *(t for t in alike if self.repo.lookup(self.tree, t))]
 
     def _at(self, tree: str, path: str) -> Sequence[Item]:
+        """A GSD roadmap with all its boxes, also those that a plan stands for."""
+        reader = read_at if path.endswith("-PLAN.md") else read_alone
         with suppress(MalformedError):
-            return read_at(self.repo, self.formats, tree, path)
+            return reader(self.repo, self.formats, tree, path)
         return ()
 
     def _last(self, path: str) -> Sequence[Item]:

@@ -29,6 +29,10 @@ ELSEWHERE = {
     "docs/sprint-status.yaml": ("bmad-sprint", SPRINT),
     ".beads/beads.jsonl": ("beads", '{"id": "a-1", "title": "Cap", "status": "closed"}\n'),
     "agent-os/specs/2026-01-01-fees/tasks.md": ("agent-os", BOX),
+    "api/.planning/ROADMAP.md": ("gsd", BOX),
+    "conductor/tracks/fees/plan.md": ("conductor", BOX),
+    "docs/plans/2026-01-01-fees.md": ("superpowers", f"### Task 1: Cap\n{BOX}"),
+    ".cursor/plans/fees.plan.md": ("cursor", "---\ntodos:\n  - {id: a, status: completed}\n---\n"),
     ".ralph/fix_plan.md": ("fix-plan", BOX),
     ".spec-workflow/specs/fees/tasks.md": ("spec-workflow", BOX),
 }

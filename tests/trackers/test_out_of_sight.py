@@ -152,6 +152,17 @@ def test_what_only_repeats_a_tick_is_no_claim(empty):
         "a step of two phases": ({TASKS: f"- [x] Lint\n{DONE}{OPEN}- [x] Lint\n"}, ["claim"] * 2),
         "archive beside the live folder": ({live: DONE}, {copy: DONE}, []),
         "another track's archive": ({live: DONE}, {copy.replace("fees", "fax"): DONE}, ["claim"]),
+        "moved over an old copy": (
+            {ARCHIVED: DONE + OPEN, TASKS: DONE + TICKED},
+            {TASKS: None, ARCHIVED: DONE + TICKED},
+            [],
+        ),
+        "copied over an old copy": (
+            {ARCHIVED: DONE + OPEN, TASKS: DONE + TICKED},
+            {ARCHIVED: DONE + TICKED},
+            [],
+        ),
+        "ticked in the old copy alone": ({ARCHIVED: DONE + OPEN}, {ARCHIVED: DONE + TICKED}, ["claim remind"]),
         "ticked and copied at once": ({TASKS: DONE + TICKED, ARCHIVED: DONE + TICKED}, ["claim remind"]),
     }
     formats = described("{format: checklist, paths: [conductor/*/*/plan.md]}")

@@ -1,0 +1,136 @@
+"""GSD's roadmap, requirements and plans. A plan's state lies in other files, so a project is read as one."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from edikt_git.documents import frontmatter
+from edikt_git.model import Item
+from edikt_git.trackers.formats import Tracker
+from edikt_git.trackers.markdown import box_item, boxes, visible
+
+NUMBER = r"\d++[a-z]?(?:\.\d++)*+"
+PHASE = re.compile(rf"[*_~]*+phase\s++({NUMBER})[*_:.\s–—-]*+(.*)", re.I)
+PLAN_BOX = re.compile(rf"[*_`\[~]*+(?:plan\s++)?({NUMBER}-\d++[a-z]?)(?:-PLAN(?:\.md)?)?(?![\w-])(.*)", re.I)
+CODE = re.compile(r"[*_~]*+([A-Z][A-Z0-9]*+(?:-[A-Z][A-Z0-9]*+)*+-\d++[a-z]?)[*_:.\s–—-]*+(.*)")
+PLAN_FILE = re.compile(r"(?s)(.*/|)([^/]*)-(PLAN|SUMMARY)\.md", re.I).fullmatch
+# What GSD adds to a line as the work goes on.
+PROGRESS = re.compile(
+    r" (?:\((?:\d++(?:/\d++)? plans?[^()]*+|inserted)\)"
+    r"|(?:[-–—]{1,2} )?\(?(?:completed?|shipped|done):? [-\d]{8,}+\)?)",
+    re.I,
+)
+SUMMARY = re.compile(r"\*\*|__| [-–—]{1,2} ")
+FILES = re.compile(r"^files_modified *+:(.*+(?:\n(?:[ \t-].*+)?)*+)", re.M | re.I)
+PATH = re.compile(r"[\w.@/()+-]*+(?:\[[\w.]++\][\w.@/()+-]*+)*+")
+REMOVES = re.compile(r"\b(?:delet|remov|renam|git rm|git mv)[^\n]{0,120}+", re.I)
+COMMAND = re.compile(r"(?!(?:none|n/a|manual\w*|tbd|todo|no|see|same|verify|check|run)\b)[a-z./!(\[]|[A-Z_]++=")
+ELSEWHERE = re.compile(
+    r"\bcd\s++[\"']?(?:[/~]|[A-Za-z]:)"
+)  # The author's own checkout, not the one under test.
+
+
+def read_gsd(text: str, path: str, tracker: Tracker) -> list[Item]:
+    """One file alone, in which a plan is always open."""
+    if found := PLAN_FILE(path):
+        return [_plan(text, path, found[2])] if found[3].upper() == "PLAN" else []
+    scope = "requirements" if path.upper().endswith("REQUIREMENTS.MD") else "roadmap"
+    items = []
+    for line, done, wording in boxes(visible(text)):
+        item, words = box_item(path, scope, line, done, wording), PROGRESS.sub("", " ".join(wording.title))
+        if found := PHASE.match(words):
+            name, *summary = SUMMARY.split(found[2], maxsplit=1)
+            text = "\n".join(filter(None, ["".join(summary).strip(" :–—-"), item.text]))
+            item = replace(item, id=found[1], title=name.strip(), text=text)
+        elif scope == "roadmap" and (found := PLAN_BOX.match(words)):
+            title = re.sub(r"^(?:\]\([^()]*+\))?[*_`\]:\s–—-]*+", "", found[2])
+            item = replace(item, id=found[1], title=title, scope=_phase(found[1]))
+        elif found := CODE.match(words):
+            item = replace(item, id=found[1], title=found[2])
+        items.append(item)
+    return items
+
+
+def _phase(plan: str) -> str:
+    return f"phase-{plan.partition('-')[0]}"
+
+
+def _tags(text: str, name: str) -> Iterator[str]:
+    for part in re.split(f"(?i)<{name}>", text)[1:]:
+        if end := re.search(f"(?i)</{name}>", part):
+            yield part[: end.start()].strip()
+
+
+def _plan(text: str, path: str, id: str) -> Item:
+    objective = next(_tags(text, "objective"), "").partition("\n\n")[0].partition("\nPurpose:")[0]
+    title = re.split(r"(?<=[a-z)`]\.) (?=[A-Z])", " ".join(objective.split()), maxsplit=1)[0]
+    commands = (_command(inner) for verify in _tags(text, "verify") for inner in _tags(verify, "automated"))
+    return Item(
+        path, id, title, 1, False, scope="quick" if "/quick/" in f"/{path}" else _phase(id),
+        text="\n".join(f"Modify `{file}`." for file in _files(text)),
+        verify=tuple(dict.fromkeys(filter(None, commands))),
+    )  # fmt: skip
+
+
+def _files(text: str) -> list[str]:
+    """The list also holds the files that a plan deletes, so those it speaks of removing stay out."""
+    head = frontmatter(text)
+    listed = [found[1] for found in [FILES.search(head[0] if head else "")] if found] or _tags(text, "files")
+    names = (name.strip(" \t'\"`") for part in listed for name in _names(part))
+    leaving = set(re.findall(r"[\w.-]*\w", " ".join(REMOVES.findall(text))))
+    kept = (n for n in names if n and PATH.fullmatch(n) and n.rpartition("/")[2] not in leaving)
+    return list(dict.fromkeys(kept))
+
+
+def _names(listed: str) -> list[str]:
+    listed = re.sub(r"(?m) #.*|^[ \t]*+- ", "", listed).strip()
+    return re.split(r"[,\n]", listed[1:-1] if listed[:1] + listed[-1:] == "[]" else listed)
+
+
+def _command(written: str) -> str:
+    """Empty for a note such as `MISSING: wave 0 adds the test`."""
+    command = written.removeprefix("<![CDATA[").removesuffix("]]>").strip()
+    if command.count("`") == 2 and command[0] == command[-1] == "`":
+        command = command[1:-1]
+    for entity, letter in (("&lt;", "<"), ("&gt;", ">"), ("&quot;", '"'), ("&amp;", "&")):
+        command = command.replace(entity, letter)
+    return command if COMMAND.match(command) and not ELSEWHERE.search(command) else ""
+
+
+def project_of(path: str) -> str:
+    """The folder that holds the roadmap which a file belongs to, with its slash."""
+    above, top, below = path.rpartition(".planning/")
+    found = re.match(r"(?s)(.*?/)??(?:(?:milestones|phases|quick)/|[^/]*+$)", below)
+    return above + top + (found[1] or "" if found else "")
+
+
+def live(path: str) -> str:
+    """Where a file stood before its milestone was closed."""
+    return re.sub(r"(?i)milestones/[^/]*-(roadmap\.md$|requirements\.md$|phases/)", r"\1", path)
+
+
+def joined(files: Mapping[str, Sequence[Item]]) -> dict[str, tuple[Item, ...]]:
+    """A plan is one item: it takes the place of its box, and is done by that box or by its summary."""
+    plans = {path: items[0] for path, items in files.items() if items and PLAN_FILE(path)}
+    summed = {path for path in plans if f"{path[: -len('PLAN.md')]}SUMMARY.md" in files}
+    finished = {plans[path].id for path in summed}
+    by_box = {(_milestone(path), plan.id): path for path, plan in plans.items() if plan.scope != "quick"}
+    found = {path: (replace(plan, done=path in summed),) for path, plan in plans.items()}
+    result: dict[str, tuple[Item, ...]] = {}
+    for path, items in files.items():
+        kept = []
+        for box in items if path not in plans else ():
+            if home := by_box.get((_milestone(path), box.id)):
+                [plan] = found[home]
+                verify, witness = plan.verify + box.verify, plan.witness + box.witness
+                found[home] = (replace(plan, done=plan.done or box.done, verify=verify, witness=witness),)
+            elif not (_milestone(path) and box.id in finished and box.scope == _phase(box.id)):
+                kept.append(box)
+        result[path] = tuple(kept)
+    return result | found
+
+
+def _milestone(path: str) -> str:
+    """Empty for the one under way."""
+    return found[1] if (found := re.search(r"milestones/([^/]*)-", path)) else ""
