@@ -6,10 +6,10 @@ from statistics import median
 from msgspec.structs import replace
 
 from edikt_git.checks import Context, grouped
-from edikt_git.checks.command import run_command
+from edikt_git.checks.command import Run, run_command, with_named
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import overlay
-from edikt_git.model import Change, Check, Demand, Result, Watch
+from edikt_git.model import Change, Check, Demand, Result, Terms, Watch
 from edikt_git.runner.workspace import voided, workspace
 
 
@@ -17,9 +17,28 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
     groups = grouped(demands, lambda demand: context.ledger.key(demand, at.tree))
     for done, group in enumerate(groups):
         context.watch(done, len(groups), group[0].check.run)
-        result = measure(context.repo, group[0], at.tree, at.commit)
+        result = with_named(context.repo, group, at, measure(context.repo, group[0], at.tree, at.commit))
         yield from ((demand, result) for demand in group)
     context.watch(len(groups), len(groups), "")
+
+
+def side(
+    repo: Repo,
+    checks: Sequence[Check],
+    terms: Terms,
+    tree: str,
+    commit: str | None,
+    seat: int = 0,
+    borrow: bool = False,
+) -> list[Run]:
+    """One side of a comparison. Both run in the private checkout, or the place might make the difference."""
+    with workspace(repo, tree, commit, terms, None, seat, borrow) as place:
+        runs = [run_command(check, place) for check in checks]
+        changed = place.aftermath()[1]
+    return [
+        (voided(check, terms, result, changed), tests)
+        for check, (result, tests) in zip(checks, runs, strict=True)
+    ]
 
 
 def passed_before(repo: Repo, demands: Sequence[Demand], watch: Watch) -> dict[Demand, bool]:
@@ -30,39 +49,46 @@ def passed_before(repo: Repo, demands: Sequence[Demand], watch: Watch) -> dict[D
         with workspace(repo, repo.tree(commit), commit, group[0].terms, None) as place:
             for demand in group:
                 watch(len(passed), len(demands), demand.check.run)
-                passed[demand] = run_command(demand.check, place).outcome == "pass"
+                passed[demand] = run_command(demand.check, place)[0].outcome == "pass"
     watch(len(passed), len(demands), "")
     return passed
 
 
-def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Result:
+def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Run:
+    """With the tests that ran after the work."""
     check = demand.check
 
-    def runs(tree: str, commit: str | None) -> Result:
-        """Both sides run in the private checkout, or a difference might be that of the place."""
-        with workspace(repo, tree, commit, demand.terms, None) as place:
-            results = [run_command(check, place) for _ in range(check.improves.runs if check.improves else 1)]
-            changed = place.aftermath()[1]
-        results = [voided(check, demand.terms, result, changed) for result in results]
-        worst = next((r for r in results if r.outcome != "pass" or not r.facts), None)
-        middle = {} if worst else {"value": median(float(r.facts["value"]) for r in results)}
-        return replace(worst or results[0], facts=middle, ms=sum(r.ms for r in results))
+    def runs(tree: str, commit: str | None) -> Run:
+        found = side(repo, [check] * (check.improves.runs if check.improves else 1), demand.terms, tree, commit)
+        ms = sum(result.ms for result, _ in found)
+        result, tests = next(
+            (r for r in found if r[0].outcome != "pass" or "value" not in r[0].facts), found[0]
+        )
+        if result.outcome == "pass" and "value" in result.facts:
+            result = replace(result, facts={"value": median(float(r.facts["value"]) for r, _ in found)})
+        return replace(result, ms=ms), tests
 
-    after = runs(tree, commit)
+    after, tests = runs(tree, commit)
     if after.outcome != "pass":
-        return after
+        return after, tests
     earlier = overlay(repo, repo.tree(demand.before), tree, check.globs)
     before = runs(earlier, demand.before if earlier == repo.tree(demand.before) else None)
-    result = replace(after, ms=before.ms + after.ms, facts={})
-    if before.outcome == "unknown":
-        return before
-    if check.improves:
-        return _gain(check, before, after, result)
+    result = replace(after, ms=before[0].ms + after.ms)
+    if before[0].outcome == "unknown":
+        return before[0], tests
+    return _gain(check, before[0], after, result) if check.improves else _was_red(check, before, result), tests
+
+
+def _was_red(check: Check, run: Run, result: Result) -> Result:
+    before, tests = run
     if before.exit_code in (126, 127):
         cause = "it could not even start on the content before the work; list its files under tests:"
         return replace(result, outcome="unknown", detail=cause, tail=before.tail)
     if before.outcome != "fail":
         return replace(result, outcome="fail", detail="it passed before the work too, so it does not test it")
+    if check.junit and not any(test.state == "failed" for test in tests):
+        cause = f"no test ran and failed before the work ({before.detail}); for new code, require pinned"
+        return replace(result, outcome="unknown", detail=cause, tail=before.tail)
     return replace(result, detail="failed before the work, passes after it")
 
 

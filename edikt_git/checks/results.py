@@ -1,4 +1,4 @@
-"""What a command's last JSON line says, beyond its exit code."""
+"""What a command says beyond its exit code: its last JSON line, and the shape of its tests."""
 
 import json
 import os
@@ -6,16 +6,34 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, TypeGuard
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 from msgspec.structs import replace
 
 from edikt_git import files
 from edikt_git.model import ARTIFACT, Check, Expects, Outcome, Result
+from edikt_git.runner.redact import redact
 from edikt_git.runner.workspace import Workspace
 
+State = Literal["passed", "failed", "skipped", "unloaded"]  # The last: it could not be imported or built.
+
+MAX_NAME = 160
 OUTCOMES: dict[str, Outcome] = {"passed": "pass", "failed": "fail", "pending-human-review": "review"}
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+class Test(NamedTuple):
+    """Runners disagree on what goes where, so `groups` has its suites and its class, outermost first."""
+
+    name: str
+    groups: tuple[str, ...]
+    state: State
+    file: str = ""
+
+    @property
+    def label(self) -> str:
+        group = next((g for g in reversed(self.groups) if g not in ("", "test", "pytest", "undefined")), "")
+        return redact(self.name if group == self.name or not group else f"{group}::{self.name}")[-MAX_NAME:]
 
 
 class UnmetError(Exception):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
@@ -16,21 +17,29 @@ from edikt_git.git.worktree import PRIVATE
 CONVERSIONS = r"^(filter\..*\.(clean|smudge|process)|core\.(autocrlf|eol))$"  # Files must look as on disk.
 IDENTITY = ("-c", "user.name=edikt-git", "-c", "user.email=edikt-git@localhost")
 
+_one_at_a_time = threading.Lock()  # A repository has one reader, which threads cannot share.
+
 
 @contextmanager
-def private_checkout(repo: Repo, tree: str, commit: str | None) -> Iterator[Repo]:
+def private_checkout(repo: Repo, tree: str, commit: str | None, seat: int = 0) -> Iterator[Repo]:
+    """Runs that go on at once each take a `seat`, with a checkout of its own."""
     # Not under .git: test runners skip such paths, and would find the work tree's config above them.
     home = files.cache_home()
     folder = os.path.join(home, sha256(os.fsencode(repo.common_dir)).hexdigest()[:16])
-    if not os.path.isdir(folder):
-        _forget_deleted(home)
-        files.write(os.path.join(folder, "source"), os.fsencode(repo.common_dir))
-    with FileLock(os.path.join(folder, "lock")):
-        path, busy = os.path.join(folder, "checkout"), os.path.join(folder, "updating")
+    with _one_at_a_time:
+        if not os.path.isdir(folder):
+            _forget_deleted(home)
+            files.write(os.path.join(folder, "source"), os.fsencode(repo.common_dir))
+    lock, path, busy = (
+        os.path.join(folder, f"{name}{seat or ''}") for name in ("lock", "checkout", "updating")
+    )
+    with FileLock(lock):
         if os.path.exists(busy):  # The last update was killed or failed part-way.
             shutil.rmtree(path, ignore_errors=True)
         files.write(busy, b"")
-        with _fill(repo, path, tree, commit) as checkout:
+        with _one_at_a_time:
+            checkout = _fill(repo, path, tree, commit)
+        with checkout:
             os.unlink(busy)
             yield checkout
 
@@ -66,6 +75,10 @@ def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
     checkout.git(*PRIVATE, "update-ref", "--no-deref", "HEAD", commit)
     checkout.git(*PRIVATE, "-c", "core.sparseCheckout=false", "read-tree", "-u", "--reset", tree)
     checkout.git("clean", "-ffdq")
+    # Python trusts bytecode by its source's size and whole seconds, and here files change faster than that.
+    for folder in {os.path.dirname(entry.path) for entry in entries if entry.path.endswith(".py")}:
+        if not repo.lookup(tree, cache := os.path.join(folder, "__pycache__")):
+            shutil.rmtree(os.path.join(path, cache), ignore_errors=True)
     for entry in entries:
         source = os.path.join(repo.root, entry.path)
         if entry.mode == GITLINK.decode() and not os.path.exists(os.path.join(source, ".git")):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git.diffs import change, diff
 from edikt_git.git.repo import ALTERNATES, Repo
 from edikt_git.globs import globs
-from edikt_git.model import Change
+from edikt_git.model import Change, Entry
 
 PRIVATE = (
     "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.ignoreStat=false",
@@ -134,15 +134,22 @@ def _submodule(repo: Repo, path: str) -> str | None:
 
 def overlay(repo: Repo, before: str, after: str, tests: tuple[str, ...]) -> str:
     """The earlier tree, with the later one's tests."""
-    entries = (
-        [entry for entry in diff(repo, before, after) if globs(tests).matches(entry.path)] if tests else []
-    )
+    entries = diff(repo, before, after) if tests else ()
+    return with_entries(repo, before, [entry for entry in entries if globs(tests).matches(entry.path)])
+
+
+def scratch_blob(repo: Repo, data: bytes) -> str:
+    return repo.text("hash-object", "-w", "--no-filters", "--stdin", input=data, env=writing_scratch(repo))
+
+
+def with_entries(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
+    """The tree with the new side of each entry. It lasts as long as this command."""
     if not entries:
-        return before
+        return tree
     rows = "".join(f"{entry.mode} {entry.new or entry.old}\t{entry.path}\0" for entry in entries)
     with private_index(repo, copy=False) as env:
         env |= writing_scratch(repo)
-        repo.git("read-tree", before, env=env)
+        repo.git("read-tree", tree, env=env)
         repo.git("update-index", "-z", "--index-info", input=rows.encode(errors="surrogateescape"), env=env)
         return repo.text("write-tree", "--missing-ok", env=env)
 

@@ -12,7 +12,9 @@ from edikt_git.evidence.digest import counts, digest
 from edikt_git.git.diffs import diff
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import Disk, disk
+from edikt_git.globs import globs
 from edikt_git.model import Check, Demand, Entry, Result, Terms
+from edikt_git.runner.packages import borrowed, give_back
 from edikt_git.runner.shell import depth, run_shell
 
 SETUP_TIMEOUT = 1800
@@ -48,23 +50,30 @@ def holds(repo: Repo, on_disk: Disk, tree: str, left_out: tuple[str, ...]) -> bo
 
 @contextmanager
 def workspace(
-    repo: Repo, tree: str, commit: str | None, terms: Terms, on_disk: Disk | None
+    repo: Repo,
+    tree: str,
+    commit: str | None,
+    terms: Terms,
+    on_disk: Disk | None,
+    seat: int = 0,
+    borrow: bool = False,
 ) -> Iterator[Workspace]:
-    """With no `on_disk`, always the private checkout."""
+    """With no `on_disk`, always the private checkout of that `seat`. It may `borrow` node_modules."""
     depth()
     if on_disk and holds(repo, on_disk, tree, terms.left_out):
         yield Workspace(repo, on_disk.tree, {})
         return
     from edikt_git.git.checkout import private_checkout
 
-    with private_checkout(repo, tree, commit) as checkout:
+    with private_checkout(repo, tree, commit, seat) as checkout:
+        folders = [os.path.dirname(path) for path in checkout.files(tree, globs(("**/package.json",)))]
+        give_back(checkout.root, folders)
         guard = os.path.join(os.path.dirname(__file__), "guard")
         env = {
             "EDIKT_WORK_TREE": os.path.realpath(repo.root),
             "EDIKT_CHECKOUT": os.path.realpath(checkout.root),
             "PYTHONPATH": os.pathsep.join(filter(None, [guard, os.environ.get("PYTHONPATH")])),
-            # Python trusts bytecode by size and whole seconds, and here files change faster than that.
-            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",  # The next content would find it.
         }
         place = Workspace(checkout, tree, env)
         if terms.setup:
@@ -73,7 +82,8 @@ def workspace(
                 raise EdiktError(
                     f"git.setup failed in the private checkout ({result.detail}):\n{result.tail}", 1
                 )
-        yield place
+        with borrowed(env["EDIKT_WORK_TREE"], env["EDIKT_CHECKOUT"], folders if borrow else ()):
+            yield place
 
 
 def strictest(demands: Sequence[Demand]) -> Terms:

@@ -1,0 +1,59 @@
+"""What a record keeps of a run's single tests: how those fared that an item names."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from edikt_git.checks.results import Test
+from edikt_git.evidence.named_tests import Named, defining, named_by
+from edikt_git.git.repo import Repo
+from edikt_git.model import Change, Claim, Demand
+from edikt_git.policy import policy_of
+from edikt_git.trackers.read import read_tree
+
+MAX_OPEN = 100  # Tests of items that are still open, kept so that their ticks need no run of their own.
+
+
+def named_facts(repo: Repo, demands: Iterable[Demand], at: Change, tests: Sequence[Test]) -> dict[str, str]:
+    asked = {n: None for d in demands if isinstance(d.subject, Claim) for n in named_by(d.subject.item)}
+    items = read_tree(repo, policy_of(repo, at).formats, at.tree)[0]
+    later = dict.fromkeys(named for item in items if not item.done for named in named_by(item))
+    called: dict[str, list[Test]] = {named.name: [] for named in (*asked, *later)}
+    for test in tests if called else ():
+        for name in called.keys() & _names(test):
+            called[name].append(test)
+    asked |= dict.fromkeys([named for named in later if called[named.name]][:MAX_OPEN])
+    defined, facts = defining(repo, at.tree, {named.name for named in asked}), {}
+    for named in asked:
+        homes = defined[named.name]
+        own = _narrowed(named, called[named.name], homes)
+        # jest reports a test that is still to be written as passed.
+        unwritten = homes and all(d and d.kind == "test" and d.skipped and not d.body for d in homes.values())
+        passed = any(test.state == "passed" for test in own) and not unwritten
+        facts[named.fact] = "passed" if passed else "skipped" if own else "left out" if homes else "undefined"
+    return facts
+
+
+def _names(test: Test) -> Iterator[str]:
+    """All that it may be called, without its parameters, module and suites."""
+    name, group = test.name, test.groups[-1] if test.groups else ""
+    yield name.rpartition(" > ")[2]
+    if plain := re.match(r"(?:\w+(?:\.|::))*(\w+)(?:$|[\[(]|/(.*))", name):
+        yield plain[1]
+        yield (plain[2] or "").replace("_", " ")  # A subtest in Go.
+    yield from (part for part in group.split(".") if part.startswith("Test"))
+    if name == group:  # jest joins the titles with spaces.
+        yield from (name[space.end() :] for space in re.finditer(" ", name[:300]))
+
+
+def _narrowed(named: Named, tests: list[Test], homes: Iterable[str]) -> list[Test]:
+    """A namesake in another file is not the test of the file that the item names."""
+    if not named.file or not any(f"/{home}".endswith(f"/{named.file}") for home in homes):
+        return tests
+    others = [home for home in homes if not f"/{home}".endswith(f"/{named.file}")]
+    return [test for test in tests if _is_in(test, named.file) or not any(_is_in(test, o) for o in others)]
+
+
+def _is_in(test: Test, path: str) -> bool:
+    """Reports have paths, or modules with dots."""
+    module = "/" + path.rpartition(".")[0].replace(".", "/") + "/"
+    return any(module in f"/{place.replace('.', '/')}/" for place in (test.file, *test.groups))

@@ -1,0 +1,104 @@
+"""The piece of work that is knocked out for one item, and the content without it."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple, cast
+
+from msgspec.structs import replace
+
+from edikt_git.checks import Context
+from edikt_git.checks.knockout import Attempt, knocked_out, same_code
+from edikt_git.errors import EdiktError
+from edikt_git.git.repo import Repo
+from edikt_git.git.trees import differences
+from edikt_git.git.worktree import scratch_blob, with_entries
+from edikt_git.model import Claim, Demand, Entry
+from edikt_git.policy import policy_of
+from edikt_git.trace.asks import ask_of
+from edikt_git.trace.languages import language_of
+from edikt_git.trace.paths import is_source, is_test
+from edikt_git.trace.work import Work, work
+
+MAX_BYTES = 1 << 20
+# Undoing these would break the run, or change nothing in it.
+AROUND_THE_CODE = re.compile(
+    r"(?:^|/)(?:conftest|setup|noxfile|docs?/conf)\.py$|\.(?:config\.\w+|d\.ts|pyi)$"
+).search
+
+
+class Piece(NamedTuple):
+    tree: str
+    files: tuple[
+        tuple[Entry, tuple[str, ...] | None], ...
+    ]  # With the item's own functions, where it shares one.
+    tests: tuple[str, ...]  # The test files that came with it.
+    together: bool  # It holds other items' work too.
+
+
+def piece_of(demand: Demand, siblings: Sequence[Claim], context: Context, later: str = "") -> Piece | None:
+    """None where the work has no source code. With a `later` tree, it is the work as that has it."""
+    repo, tick = context.repo, demand.tick
+    assert tick
+    if (key := ("work", tick)) not in context.memo:
+        others = [replace(tick, claim=claim, first=claim.was or claim.item) for claim in siblings]
+        done = work(repo, tick, policy_of(repo, tick.change).formats, others)
+        context.memo[key] = done, _piece(repo, done, tick.change.tree)
+    done, own = context.memo[key]
+    if _is_for_no_code(tick.claim, done):
+        return None
+    if not later:
+        return cast(Piece | None, own)
+    since = {entry.path for entry in differences(repo, tick.change.tree, later)}
+    arrived = since.intersection(context.traces[tick.claim].files) - set(done.sources)
+    sources = {entry.path for entry, _ in own.files} if own else arrived
+    shared, tests = {*done.shared, *(sources & since)}, {*done.tests, *filter(is_test, since)}
+    return _piece(repo, replace(done, sources=tuple(sources), shared=tuple(shared), tests=tuple(tests)), later)
+
+
+def _piece(repo: Repo, done: Work, tree: str) -> Piece | None:
+    entries = {entry.path: entry for entry in differences(repo, repo.tree(done.before), tree)}
+    apart = done.distinct and bool(done.functions)
+    files = tuple(
+        (entry, done.functions if apart and path in done.shared else None)
+        for path in sorted(filter(_is_code, done.sources))
+        if (entry := entries.get(path)) and _changes_code(repo, entry)
+    )
+    return Piece(tree, files, tuple(sorted(done.tests)), bool(done.shared) and not apart) if files else None
+
+
+def _is_code(path: str) -> bool:
+    return is_source(path) and not is_test(path) and not AROUND_THE_CODE(path)
+
+
+def _is_for_no_code(claim: Claim, done: Work) -> bool:
+    """An item that names only documents or tests has no part in the code of those ticked beside it."""
+    ask = ask_of(claim.item.title, claim.item.text)
+    other_work = ask.idle or (ask.files and not any(map(_is_code, ask.files)))
+    return bool(other_work) and bool(done.shared) and not done.functions
+
+
+def _texts(repo: Repo, entry: Entry) -> tuple[str, str] | None:
+    """Both versions of a file that we can take apart."""
+    with suppress(UnicodeDecodeError, EdiktError):
+        if language_of(entry.path) and entry.mode != "120000":
+            old, new = (repo.read(oid, limit=MAX_BYTES) if oid else b"" for oid in (entry.old, entry.new))
+            return old.decode("utf-8-sig"), new.decode("utf-8-sig")
+    return None
+
+
+def _changes_code(repo: Repo, entry: Entry) -> bool:
+    texts = _texts(repo, entry)
+    return not same_code(entry.path, *texts) if texts else entry.old != entry.new
+
+
+def without(repo: Repo, piece: Piece, attempt: Attempt) -> str:
+    """The tree with the piece knocked out. A file that we cannot take apart is put back whole."""
+    entries = []
+    for entry, names in piece.files:
+        if entry.new and (texts := _texts(repo, entry)):
+            if (text := knocked_out(entry.path, *texts, names, attempt)) != texts[1]:
+                entries.append(replace(entry, new=scratch_blob(repo, text.encode())))
+        elif entry.old and names is None and (entry.new or attempt.headings):
+            entries.append(replace(entry, new=entry.old, mode=entry.mode if entry.new else "100644"))
+    return with_entries(repo, piece.tree, entries)

@@ -1,0 +1,112 @@
+"""Whether a test fails without an item's work. This half finds stored answers, and loads little."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from edikt_git.checks import Context
+from edikt_git.evidence.digest import digest, digests
+from edikt_git.model import Change, Check, Claim, Demand, Evidence, Need, Result, fingerprint
+from edikt_git.policy import policy_of
+from edikt_git.trackers.claims import compare
+
+
+def knockout(demand: Demand, later: bool = False) -> Demand:
+    """What is stored. It is bound to the item, since what we take for its work may get more exact."""
+    assert isinstance(demand.subject, Claim)
+    item, suites = demand.subject.item, demand.need.suites
+    check = Check(
+        "knockout",
+        fingerprint([(suite.definition, suite.pin) for suite in suites]),
+        inputs=suites[0].inputs if len({suite.inputs for suite in suites}) == 1 else (),
+        text=fingerprint(item.file, item.kind, item.scope, item.id, item.title, item.text, later),
+    )
+    return replace(demand, need=Need("pinned", check, origin="pinned"))
+
+
+def siblings(demand: Demand, context: Context) -> list[Claim]:
+    """The other claims of its change, whichever of them are being judged."""
+    assert isinstance(demand.subject, Claim)
+    change, own = demand.change, demand.subject.item
+    if (key := ("claims", change)) not in context.memo:
+        found = compare(context.repo, policy_of(context.repo, change).formats, change).claims
+        traced = (claim for claim in context.traces if change.commit and claim.commit == change.commit)
+        context.memo[key] = {claim.item.name: claim for claim in (*found, *traced)}
+    return [claim for name, claim in context.memo[key].items() if name != own.name]
+
+
+def _beside(demand: Demand, context: Context) -> str:
+    return fingerprint(sorted(claim.item.name for claim in siblings(demand, context)))[:12]
+
+
+def stored(demand: Demand, context: Context) -> Evidence | None:
+    own = _stored(demand, knockout(demand), context)
+    if (own and own.status == "proven") or not _end(demand, context):
+        return own
+    later = _stored(demand, knockout(demand, later=True), context)
+    return later if later and later.status == "proven" else own
+
+
+def _stored(demand: Demand, asked: Demand, context: Context) -> Evidence | None:
+    if context.rerun or not context.ledger.store.latest(asked.check.definition):
+        return None
+    found = context.ledger.stored(asked, demand.change) or context.ledger.missing(asked, demand.change)
+    for record in found.records:
+        if record.facts.get("beside") != _beside(demand, context):
+            return Evidence(demand, "stale", "evidence", "stale: other items are ticked with it now", "verify")
+        trees = context.trees if "later" in record.facts else ()
+        if trees and record.facts["later"] not in digests(
+            context.repo, trees, asked.check.inputs, record.left_out
+        ):
+            return None
+    return _as_asked(found, demand)
+
+
+def _as_asked(found: Evidence, demand: Demand) -> Evidence:
+    facts = found.records[0].facts if found.records and found.status == "proven" else {}
+    tests = tuple(str(facts["by"]).split("\n")) if "by" in facts and "together" not in facts else ()
+    together = "a test fails only where its work is knocked out with that of the items ticked beside it"
+    return replace(found, demand=demand, tests=tests, detail=together if "together" in facts else found.detail)
+
+
+def _end(demand: Demand, context: Context) -> str:
+    """The last content of a range, where that may still bring what a claim lacks: its test, or its work."""
+    required = demand.need.posture != "shadow"
+    return context.trees[-1] if required and context.trees and context.trees[-1] != demand.change.tree else ""
+
+
+def look(demand: Demand, at: Change, context: Context) -> Evidence:
+    """On the claim's own content, wherever in a range it is asked."""
+    assert isinstance(demand.subject, Claim)
+    if (trace := context.traces.get(demand.subject)) and trace.verdict == "missing":
+        return Evidence(demand, "failed", "structure", f"its work is missing: {trace.reasons[0].text}", "fix")
+    if (found := stored(demand, context)) and found.records:
+        return found
+    from edikt_git.checks.pieces import piece_of
+
+    others = siblings(demand, context)
+    if demand.tick and not any(piece_of(demand, others, context, end) for end in ("", _end(demand, context))):
+        return Evidence(demand, "exempt", "structure", "not asked: its work has no source code")
+    return found or Evidence(demand, "unproven", "evidence", "no evidence", "verify")
+
+
+def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Evidence]]:
+    from edikt_git.checks.pieces import piece_of
+    from edikt_git.checks.pinning import Pinning
+
+    pinning = Pinning(context)
+
+    def tried(ends: dict[Demand, str]) -> dict[Demand, Result]:
+        pieces = {d: piece_of(d, siblings(d, context), context, end) for d, end in ends.items()}
+        return pinning.results({demand: piece for demand, piece in pieces.items() if piece})
+
+    own = tried(dict.fromkeys(demands, ""))
+    unpinned = (demand for demand in demands if demand not in own or own[demand].outcome != "pass")
+    later = tried({demand: end for demand in unpinned if (end := _end(demand, context))})
+    for demand in demands:
+        late = demand in later and (demand not in own or later[demand].outcome == "pass")
+        asked, result = knockout(demand, late), (later if late else own)[demand]
+        facts = result.facts | {"beside": _beside(demand, context)}
+        if late:
+            facts["later"] = digest(context.repo, context.trees[-1], asked.check.inputs, demand.terms.left_out)
+        yield demand, _as_asked(context.keep(asked, demand.change, replace(result, facts=facts)), demand)

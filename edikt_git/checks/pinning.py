@@ -1,0 +1,159 @@
+"""Running the tests with pieces of work and without them, each distinct run once."""
+
+import posixpath
+import shlex
+from collections.abc import Iterable, Mapping
+from functools import partial
+from queue import LifoQueue
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from edikt_git.checks import Context
+from edikt_git.checks.command import Run
+from edikt_git.checks.knockout import ATTEMPTS
+from edikt_git.checks.measure import side
+from edikt_git.checks.pieces import Piece, without
+from edikt_git.errors import EdiktError
+from edikt_git.git.repo import Repo
+from edikt_git.globs import globs
+from edikt_git.model import Check, Claim, Demand, Result, Terms
+from edikt_git.phrases import count, some
+from edikt_git.runner.process import TIMED_OUT, in_parallel
+from edikt_git.trace.code import outline
+from edikt_git.trace.languages import family
+
+MAX_KEPT = 10  # Names of the tests that pin one item.
+PATIENCE = (60, 10)  # Seconds, and multiples of the run with the work. An emptied function may loop for ever.
+
+
+class Job(NamedTuple):
+    tree: str
+    check: Check
+    left_out: tuple[str, ...]
+    setup: str
+
+
+class Trial(NamedTuple):
+    """One piece against one suite. `whole` is its run with the work."""
+
+    demand: Demand
+    piece: Piece
+    whole: Job
+
+
+class Pinning:
+    def __init__(self, context: Context) -> None:
+        self.context, self.repo = context, context.repo
+        self.runs: dict[Job, Run] = {}
+        self.seats: LifoQueue[int] = LifoQueue()  # The first checkout is the warmest.
+        for seat in reversed(range(context.jobs)):
+            self.seats.put(seat)
+
+    def results(self, pieces: Mapping[Demand, Piece]) -> dict[Demand, Result]:
+        trials = [
+            Trial(
+                demand,
+                piece,
+                Job(piece.tree, _only(self.repo, suite, piece), demand.terms.left_out, demand.terms.setup),
+            )
+            for demand, piece in pieces.items()
+            for suite in demand.need.suites
+        ]
+        found = {trial: self._unfit(trial) for trial in trials}
+        waiting = [trial for trial in trials if not found[trial]]
+        self._run((trial.whole, f"with the work of {_name(trial)}") for trial in waiting)
+        found |= {trial: _unsound(self.runs[trial.whole]) for trial in waiting}
+        waiting = [trial for trial in waiting if not found[trial]]
+        for attempt in ATTEMPTS:
+            jobs = {trial: self._job(trial, without(self.repo, trial.piece, attempt)) for trial in waiting}
+            jobs = {trial: job for trial, job in jobs.items() if job.tree != trial.piece.tree}
+            self._run((job, f"without the work of {_name(trial)}") for trial, job in jobs.items())
+            answers = {t: _compared(t.piece, self.runs[t.whole], self.runs[job]) for t, job in jobs.items()}
+            found |= answers
+            waiting = [t for t, r in answers.items() if r.outcome == "unknown" and r.exit_code != TIMED_OUT]
+        best: dict[Demand, list[Result]] = {}
+        for trial, result in found.items():
+            best.setdefault(trial.demand, []).extend(filter(None, [result]))
+        order = ("pass", "unknown", "fail")
+        return {demand: min(each, key=lambda r: order.index(r.outcome)) for demand, each in best.items()}
+
+    def _unfit(self, trial: Trial) -> Result | None:
+        if without(self.repo, trial.piece, ATTEMPTS[0]) != trial.piece.tree:
+            return None
+        paths = some(entry.path for entry, _ in trial.piece.files)
+        return Result("unknown", f"cannot tell: {paths} has no function to empty and no change to undo")
+
+    def _job(self, trial: Trial, tree: str) -> Job:
+        check, (least, times) = trial.whole.check, PATIENCE
+        timeout = min(check.timeout, least + round(times * self.runs[trial.whole][0].ms / 1000))
+        return trial.whole._replace(tree=tree, check=replace(check, timeout=timeout))
+
+    def _run(self, jobs: Iterable[tuple[Job, str]]) -> None:
+        if new := {job: name for job, name in jobs if job not in self.runs}:
+            tasks = [(name, partial(self._seated, job)) for job, name in new.items()]
+            self.runs |= zip(new, in_parallel(tasks, self.context.jobs, self.context.watch), strict=True)
+
+    def _seated(self, job: Job) -> Run:
+        seat, terms = self.seats.get(), Terms(job.left_out, setup=job.setup)
+        try:
+            return side(self.repo, [job.check], terms, job.tree, None, seat, borrow=True)[0]
+        except EdiktError as error:  # Such as a setup that builds the code, and now cannot.
+            cause, _, tail = str(error).partition(":\n")
+            return Result("unknown", cause, tail=tail), ()
+        finally:
+            self.seats.put(seat)
+
+
+def _name(trial: Trial) -> str:
+    assert isinstance(trial.demand.subject, Claim)
+    return trial.demand.subject.item.name
+
+
+def _only(repo: Repo, suite: Check, piece: Piece) -> Check:
+    """The suite's command for the piece's test files. With none, that runs them all."""
+    plain = Check(
+        "command", suite.pin or suite.run, suite.cwd, suite.inputs, timeout=suite.timeout, junit=suite.junit
+    )
+    families = {family(entry.path) for entry, _ in piece.files}
+    own = [path for path in globs(suite.inputs).among(piece.tests) if _has_tests(repo, piece.tree, path)]
+    paths = (
+        posixpath.relpath(f"/{p}", f"/{suite.cwd}") for p in [p for p in own if family(p) in families] or own
+    )
+    given = ["./" * path.startswith("-") + path for path in paths if not path.startswith("../")]
+    return replace(plain, run=f"set -- {shlex.join(given)}; {plain.run}") if given and suite.pin else plain
+
+
+def _has_tests(repo: Repo, tree: str, path: str) -> bool:
+    """A runner may refuse a file of helpers."""
+    if not (oid := repo.lookup(tree, path)):
+        return False
+    found = outline(path, repo.read(oid).decode("utf-8-sig", "replace"))
+    return found is None or any(definition.kind == "test" for definition in found)
+
+
+def _unsound(whole: Run) -> Result | None:
+    """A test that fails with the work pins nothing, but others may."""
+    result, states = whole[0], {test.state for test in whole[1]}
+    if result.outcome != "unknown" and "passed" in states and "unloaded" not in states:
+        return None
+    cause = f"cannot tell: its tests do not pass with the work in the private checkout ({result.detail})"
+    return replace(result, outcome="unknown", detail=f"{cause}; git.setup can prepare that", facts={})
+
+
+def _compared(piece: Piece, whole: Run, knocked: Run) -> Result:
+    result, tests = replace(knocked[0], ms=whole[0].ms + knocked[0].ms, facts={}), knocked[1]
+    # Namesakes count as one test, which passed only if all did.
+    passed = {test[:2] for test in whole[1]} - {test[:2] for test in whole[1] if test.state != "passed"}
+    names = list(dict.fromkeys(test.label for test in tests if test.state == "failed" and test[:2] in passed))
+    where = "its work in " + some(entry.path for entry, _ in piece.files)
+    if names and result.outcome != "unknown":
+        facts: dict[str, str | float] = {"by": "\n".join(names[:MAX_KEPT])} | (
+            {"together": 1} if piece.together else {}
+        )
+        return Result("pass", f"without its work, these fail: {some(names)}", ms=result.ms, facts=facts)
+    if result.outcome == "unknown" or not passed <= {test[:2] for test in tests if test.state == "passed"}:
+        cause = f"cannot tell: its tests did not all run without {where} ({result.detail or 'skipped'})"
+        return replace(result, outcome="unknown", detail=cause)
+    cause = f"{count(len(passed), 'test')} passed without {where} too; write one that needs it"
+    return Result("fail", cause, ms=result.ms)

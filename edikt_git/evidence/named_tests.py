@@ -1,0 +1,130 @@
+"""The tests that an item names. One run serves many claims, so each is held to its own by the run's facts."""
+
+import re
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from edikt_git.git.repo import Repo
+from edikt_git.git.trees import containing
+from edikt_git.model import Check, Claim, Evidence, Item, Record
+from edikt_git.phrases import some
+from edikt_git.trace import code
+from edikt_git.trace.asks import ask_of
+from edikt_git.trace.paths import SOURCE, is_test
+
+FACT = "test:"  # Before a name. Its value is one of these, or "undefined" where no file has such a test.
+CAUSES = {"skipped": "was skipped", "left out": "did not run: it is deselected, ignored or never collected"}
+MAX_NAMES = 50  # Of one item.
+
+IDENTIFIER = re.compile(
+    r"(?<![\w/.-])(?:([\w./-]+\.\w+)::(?:\w+::)*(\w+)|(?:\w+(?:\.|::|#))?(test_\w+|[tT]est_?[A-Z]\w+))(?!\.?[\w/*])"
+)
+QUOTED = re.compile(
+    r"`(?:\w+::)*([^`\"'\n]{3,150}?)(?:\(\))?`|[\"“]([^\"“”\n]{3,150})[\"”]|(?<!\w)'([^'\n]{3,150})'(?!\w)"
+)
+ABOUT_TESTS = re.compile(r"(?i)\b(?:tests?|tested|specs?)\b|\bit\(").search
+# What stands just before a test that the item takes out of the run on purpose.
+RETIRES = re.compile(
+    r"(?i)\b(?:skip|disable|ignore|deselect|quarantine|remove|delete|drop|rename|replace)"
+    r"(?:\W+(?:the|flaky|slow|old|broken|obsolete|tests?))*\W*$"
+).search
+WRITES = re.compile(r"(?i)\b(?:add|write|create)(?:\W+(?:an?|the|and|new|unit|tests?|test_\w+))*\W*$").search
+
+
+class Named(NamedTuple):
+    """`file` is where the item says that it is. A name that is not `sure` counts only if such a test exists."""
+
+    name: str
+    file: str
+    sure: bool
+
+    @property
+    def fact(self) -> str:
+        return FACT + (f"{self.file}::{self.name}" if self.file else self.name)
+
+
+@lru_cache(maxsize=4096)
+def named_by(item: Item) -> tuple[Named, ...]:
+    words = f"{item.title}\n{item.text}"
+    if "test" not in words.lower() and not ABOUT_TESTS(words):
+        return ()
+    ask = ask_of(item.title, item.text)
+    if ask.removes or re.search(r"(?i)\bxfail|\bas (?:skipped|ignored|flaky)\b", item.title):
+        return ()
+    made = {symbol.name for symbol in ask.makes if symbol.kind == "test"}
+    homes = [path for path in ask.files if is_test(path)]
+    home = homes[0] if len(homes) == 1 else ""
+    found = [(m.start(), m[2] or m[3], m[1] or "") for m in IDENTIFIER.finditer(words)]
+    found += [(m.start(), m[m.lastindex or 0], "") for m in QUOTED.finditer(words) if ABOUT_TESTS(words)]
+    names: dict[str, Named] = {}
+    for start, name, file in found:
+        before = words[max(0, start - 200) : start]
+        # A title with a place for a value reads differently in a report.
+        if not RETIRES(before) and not re.search(r"[%$]|::|\.\w+$", name):
+            written = bool(home and IDENTIFIER.fullmatch(name) and WRITES(before))
+            names.setdefault(name, Named(name, file or home, written or name in made or is_test(file)))
+    return tuple(names.values())[:MAX_NAMES]
+
+
+def defining(repo: Repo, tree: str, names: Collection[str]) -> dict[str, dict[str, code.Definition | None]]:
+    """For each name, the files that have such a test. In a language that we do not read, a mention will do."""
+    found: dict[str, dict[str, code.Definition | None]] = {name: {} for name in names}
+    patterns = [re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", name) for name in names]
+    for path in dict(containing(repo, tree, patterns, SOURCE) or ()) if names else ():
+        text = repo.read(repo.lookup(tree, path) or "").decode("utf-8-sig", "replace")
+        if (outline := code.outline(path, text)) is None:
+            for name in filter(IDENTIFIER.fullmatch, names) if is_test(path) else ():
+                found[name] |= {path: None} if re.search(rf"\b{re.escape(name)}\b", text) else {}
+        tests = [definition.span for definition in outline or () if definition.kind == "test"]
+        for definition in (d for d in outline or () if d.name in found):
+            start, end = definition.span
+            renamed = "DisplayName" in text[start : definition.body[0] if definition.body else end]
+            holds = definition.name.startswith("Test") and any(start < inner < end for inner, _ in tests)
+            if (definition.kind == "test" or holds) and not renamed:
+                found[definition.name][path] = definition
+    return found
+
+
+def with_named_tests(
+    repo: Repo, evidence: Evidence, tree: str, runs: Callable[[Check], list[Record]]
+) -> Evidence:
+    """A run that passed, as it stands for one claim. `runs` gives a check's passes on `tree`, newest first."""
+    demand = evidence.demand
+    if evidence.status != "proven" or not isinstance(demand.subject, Claim):
+        return evidence
+    records, passed, causes, unasked = list(evidence.records), [], list[str](), []
+    for named in named_by(demand.subject.item):
+        state = evidence.result.facts.get(named.fact) if evidence.result else None
+        if not state and (record := next((r for r in runs(demand.check) if named.fact in r.facts), None)):
+            state = record.facts[named.fact]
+            records += [record] * (record not in records)
+        if state == "passed":
+            passed.append(named.name)
+        elif not state:
+            unasked.append(named)
+        elif not any(_may_pass(named, runs(other)) for other in demand.need.suites if other != demand.check):
+            causes += filter(None, [_cause(repo, evidence, tree, named, str(state))])
+    if causes:
+        return replace(evidence, status="failed", remedy="fix", detail=some(causes, 2), records=tuple(records))
+    exists = defining(repo, tree, [named.name for named in unasked if not named.sure])
+    if unasked := [named for named in unasked if named.sure or exists[named.name]]:
+        detail = f"it passed, but its record does not say whether {some(n.name for n in unasked)} ran"
+        return Evidence(demand, "unproven", "evidence", detail, "verify")
+    return replace(evidence, records=tuple(records), tests=tuple(passed))
+
+
+def _may_pass(named: Named, runs: list[Record]) -> bool:
+    """Another suite of the claim answers for a test until it, too, is known to lack it."""
+    return next((r.facts[named.fact] for r in runs if named.fact in r.facts), "passed") == "passed"
+
+
+def _cause(repo: Repo, evidence: Evidence, tree: str, named: Named, state: str) -> str:
+    if state not in CAUSES:
+        # Later work may rename or delete a test that was there at the tick.
+        own = evidence.demand.change.tree
+        if not named.sure or (own != tree and defining(repo, own, [named.name])[named.name]):
+            return ""
+    return f"{named.name}, which the item names, {CAUSES.get(state, 'did not run: no file defines it')}"

@@ -1,0 +1,251 @@
+"""Knock-outs through real commits: which claims are pinned, what that costs, and who else can see it."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from scratch import Scratch
+
+TASKS = "specs/fees/tasks.md"
+PYTEST = 'python -m pytest -q -p no:cacheprovider --junitxml="$EDIKT_JUNIT"'
+# Much quicker to start than a real runner: each line of a test file is a test.
+RUNNER = """
+import os, sys, glob
+open(os.environ["HOME"] + "/runs", "a").write(" ".join(sys.argv[1:]) + "\\n")
+sys.path.insert(0, "src")
+cases = []
+for path in sys.argv[1:] or glob.glob("tests/*.py"):
+    scope = {}
+    try:
+        exec(open(path).read(), scope)
+    except Exception:
+        cases.append(f'<testcase name="{path}"><error message="collection failure"/></testcase>')
+        continue
+    for name in [name for name in scope if name.startswith("test_")]:
+        try:
+            scope[name]()
+            cases.append(f'<testcase name="{name}"/>')
+        except Exception as error:
+            cases.append(f'<testcase name="{name}"><failure message="{type(error).__name__}"/></testcase>')
+open(os.environ["EDIKT_JUNIT"], "w").write(f"<testsuite>{''.join(cases)}</testsuite>")
+"""
+QUICK = {"run": "python -S run.txt", "junit": True, "pin": 'python -S run.txt "$@"'}
+CAP = "def cap(fee):\n    return min(fee, 10)\n"
+WAIVE = "def waive(fee):\n    return fee // 2\n"
+TEST_CAP = "from fees import cap\n\ndef test_caps():\n    assert cap(30) == 10\n"
+
+
+def planned(project, *tasks, tests=QUICK, require=("tests",), **more):
+    project.write(TASKS, "".join(f"- [ ] T{n} {task}\n" for n, task in enumerate(tasks, 1)))
+    project.write("run.txt", RUNNER)
+    project.write(".gitignore", "__pycache__\nnode_modules\n")
+    project.write("src/fees.py", "def total(fee):\n    return fee\n")
+    project.write("tests/test_old.py", "import fees\n\ndef test_total():\n    assert fees.total(1) == 1\n")
+    project.configure(checks={"tests": tests}, claims=[{"require": list(require)}], **more)
+    project.save()
+    return project
+
+
+def tick(project, *ids):
+    for id in ids:
+        project.replace(TASKS, f"[ ] {id}", f"[x] {id}")
+    project.git("add", "-A")
+
+
+def strengths(project, *command):
+    return {claim["id"]: claim["strength"] or claim["status"] for claim in project.json(*command)["claims"]}
+
+
+def runs(project):
+    """Those since the last time that it was asked."""
+    found = project.read(path := project.env["HOME"] + "/runs").splitlines()
+    project.write(path, "")
+    return found
+
+
+def test_a_python_project_from_its_first_commit_to_a_fresh_clone(empty, tmp_path):
+    planned(
+        empty,
+        "Add `cap()` to src/fees.py",
+        "Add `waive()` to src/fees.py",
+        "Describe the fees in docs/fees.md",
+        "Remind borrowers",
+    )
+    empty.publish(tmp_path / "remote.git")
+    empty.edikt("install")
+    empty.append("src/fees.py", CAP + WAIVE)
+    empty.write(
+        "tests/test_fees.py", TEST_CAP + "def test_imports():\n    from fees import waive\n    assert waive\n"
+    )
+    empty.write("docs/fees.md", "Fees are capped.\n")
+    tick(empty, "T1", "T2", "T3")
+    before = empty.git("status", "--porcelain").stdout, os.stat(empty.path / "src/fees.py")
+
+    said = empty.edikt("verify", "--pin", "--jobs", "2").stdout
+
+    assert "T1   pinned by test_caps" in said and "T3   not pinned: not asked" in said
+    assert "T2   not pinned: 2 tests passed without its work in src/fees.py too" in said
+    assert runs(empty) == ["", *["tests/test_fees.py"] * 3]
+    assert (empty.git("status", "--porcelain").stdout, os.stat(empty.path / "src/fees.py").st_ctime_ns) == (
+        before[0],
+        before[1].st_ctime_ns,
+    )
+    empty.edikt("verify", "--pin")
+    assert runs(empty) == []
+    assert "3 claims: 1 pinned, 2 traced" in empty.commit().stderr
+    tick(empty, "T4")
+    empty.commit()
+    empty.git("push", "-q")
+
+    expected = {"T1": "pinned", "T2": "traced", "T3": "traced", "T4": "green"}
+    clone = empty.clone(tmp_path / "clone")
+    assert strengths(clone, "audit", "--rerun", "--pin") == expected
+    synced = Scratch(tmp_path / "remote.git", empty.env).clone(tmp_path / "synced")
+    synced.edikt("sync")
+    claims = synced.json("audit")["claims"]
+    assert {claim["id"]: claim["strength"] for claim in claims} == expected
+    assert [claim["pinned_by"] for claim in claims if claim["pinned_by"]] == [["test_caps"]]
+
+
+def test_required_it_refuses_until_a_test_needs_the_work(empty):
+    planned(
+        empty,
+        "Add `cap()` to src/fees.py",
+        "Explain the total",
+        "Add `waive()` to src/fees.py",
+        require=["tests", "pinned"],
+    )
+    empty.append("src/fees.py", CAP)
+    empty.write("tests/test_fees.py", "from fees import cap\n\ndef test_calls():\n    cap(30)\n")
+    tick(empty, "T1")
+    assert strengths(empty, "gate") == {"T1": "unproven"}
+    assert empty.edikt("verify", check=False).returncode == 1
+    assert "1 test passed without its work" in empty.edikt("gate", check=False).output
+    empty.save()
+
+    empty.write("tests/test_fees.py", TEST_CAP)
+    empty.save("A later commit brings the test")
+    empty.edikt("verify", "--since", "HEAD~2")
+    empty.replace("src/fees.py", "    return fee\n", '    """All of it."""\n    return fee\n')
+    tick(empty, "T2", "T3")
+    empty.edikt("verify", check=False)
+    empty.save()
+
+    assert strengths(empty, "audit") == {"T1": "pinned", "T2": "green", "T3": "failed"}
+    assert strengths(empty, "audit", "HEAD~3..HEAD~2") == {"T1": "failed"}
+
+
+def test_siblings_that_cannot_be_told_apart_meet_the_demand_and_earn_no_strength(empty):
+    planned(empty, "Be kinder", "Be fairer", require=["tests", "pinned"])
+    empty.append("src/fees.py", CAP)
+    empty.write("tests/test_fees.py", TEST_CAP)
+    tick(empty, "T1")
+    empty.edikt("verify")
+    assert strengths(empty, "gate") == {"T1": "pinned"}
+    runs(empty)
+
+    tick(empty, "T2")
+    assert strengths(empty, "gate") == {"T1": "stale", "T2": "unproven"}
+    empty.edikt("verify")
+
+    assert strengths(empty, "gate") == {"T1": "green", "T2": "green"}
+    assert len(runs(empty)) == 2
+
+
+@pytest.mark.parametrize(
+    ("work", "test", "setup", "said"),
+    [
+        (CAP, TEST_CAP + "LIMIT = cap(30) + 1\n", "", "cannot tell: its tests did not all run"),
+        (CAP, "import fees\ndef test_it():\n    if not fees.cap(1): import absent\n", "", "did not all run"),
+        (
+            "LIMIT = 10\n",
+            "import fees\ndef test_it():\n    assert fees.LIMIT\n",
+            "",
+            "has no function to empty",
+        ),
+        (CAP, TEST_CAP, "false", "git.setup failed"),
+    ],
+    ids=["collection", "import", "constant", "setup"],
+)
+def test_what_cannot_be_told_pins_nothing_and_changes_no_exit_code(empty, work, test, setup, said):
+    planned(empty, "Limit the fee", setup=setup).append("src/fees.py", work)
+    empty.write("tests/test_fees.py", test)
+    tick(empty, "T1")
+
+    assert said in empty.edikt("verify", "--pin").stdout
+
+
+def test_a_users_own_check_called_pinned_wins(empty):
+    planned(empty, "Cap the fee").configure(checks={"pinned": "true"}, claims=[{"require": ["pinned"]}])
+    empty.save()
+    tick(empty, "T1")
+
+    assert "--pin needs a check with junit:" in empty.edikt("verify", "--pin").stdout
+    assert strengths(empty, "gate") == {"T1": "green"}
+
+
+def test_each_shard_knocks_out_its_own_claims(empty):
+    planned(empty, "Add `cap()` to src/fees.py", "Add `waive()` to src/fees.py").append(
+        "src/fees.py", CAP + WAIVE
+    )
+    empty.write("tests/test_fees.py", TEST_CAP)
+    tick(empty, "T1", "T2")
+    empty.save()
+
+    shards = [strengths(empty, "audit", "--rerun", "--pin", "--shard", f"{n}/2") for n in (1, 2)]
+
+    assert shards == [{"T1": "pinned"}, {"T2": "traced"}]
+
+
+def test_pytest_runs_the_knocked_out_code_beside_an_editable_install_and_bytecode(empty):
+    """The constant keeps its file's size, and the setup leaves bytecode that is never checked against it."""
+    setup = "test -d src/__pycache__ || python -m compileall -q --invalidation-mode unchecked-hash src"
+    planned(
+        empty, "Raise the limit", tests={"run": PYTEST, "junit": True, "pin": PYTEST + ' "$@"'}, setup=setup
+    )
+    empty.append("src/fees.py", "LIMIT = 5\n")
+    empty.save()
+    empty.replace("src/fees.py", "5", "9")
+    empty.write("tests/test_limit.py", "import fees\n\ndef test_limit():\n    assert fees.LIMIT == 9\n")
+    tick(empty, "T1")
+
+    installed = {"PYTHONPATH": str(empty.path / "src"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    assert "pinned by tests.test_limit::test_limit" in empty.edikt("verify", "--pin", env=installed).stdout
+
+
+def reads_typescript():
+    probe = ["node", "-p", "process.features.typescript"]
+    return shutil.which("node") and subprocess.run(probe, capture_output=True).stdout.startswith(
+        (b"strip", b"transform")
+    )
+
+
+def test_a_typescript_workspace_runs_its_own_packages_and_borrows_the_others(empty):
+    if not reads_typescript():
+        pytest.skip("it needs a node that runs TypeScript, 22.18 or later")
+    node = 'node --test --test-reporter=junit --test-reporter-destination="$EDIKT_JUNIT"'
+    empty.write("package.json", '{"type": "module"}')
+    empty.write("packages/fees/package.json", '{"type": "module", "exports": "./fees.ts"}')
+    empty.write("node_modules/ten/index.js", "module.exports = 10;")
+    (empty.path / "node_modules/@loans").mkdir()
+    (empty.path / "node_modules/@loans/fees").symlink_to("../../packages/fees")
+    tasks = (f"Add `{name}()` to packages/fees/fees.ts" for name in ("cap", "waive"))
+    planned(empty, *tasks, tests={"run": node, "junit": True, "pin": node + ' "$@"'}).edikt("install")
+    empty.write(
+        "packages/fees/fees.ts",
+        'import ten from "ten";\nexport const cap = (fee: number): number => Math.min(fee, ten);\n'
+        "export function waive(fee: number): number {\n  return fee / 2;\n}\n",
+    )
+    empty.write(
+        "fees.test.ts",
+        'import assert from "node:assert";\nimport test from "node:test";\n'
+        'import { cap, waive } from "@loans/fees";\n'
+        'test("caps the fee", () => assert.equal(cap(30), 10));\ntest("loads", () => assert.ok(waive));\n',
+    )
+    tick(empty, "T1", "T2")
+
+    assert "T1   pinned by caps the fee" in empty.edikt("verify", "--pin").stdout
+    assert "2 claims: 1 pinned, 1 traced" in empty.commit().stderr
+    assert sorted(os.listdir(empty.path / "node_modules")) == ["@loans", "ten"]
