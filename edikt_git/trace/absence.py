@@ -6,10 +6,11 @@ from fnmatch import fnmatchcase
 from edikt_git.model import Reason
 from edikt_git.phrases import some
 from edikt_git.trace.findings import Finding
-from edikt_git.trace.ties import Ties
+from edikt_git.trace.paths import PROSE, is_source, is_test, suffix
+from edikt_git.trace.ties import Ties, same_sort
 from edikt_git.trace.windows import Windows
 
-LOOK_BACK, JUST_BEFORE = 10, 2  # Commits. A plan is often committed after its work.
+LOOK_BACK, JUST_BEFORE = 5, 2  # Commits. A plan is often committed after its work.
 
 
 def look(ties: Ties, windows: Windows) -> list[Finding]:
@@ -20,7 +21,7 @@ def look(ties: Ties, windows: Windows) -> list[Finding]:
         return findings
     if findings := list(_untouched(ties, windows)):
         return [] if _before(ties, windows, LOOK_BACK).convincing else findings
-    findings = list(_unrelated(ties, windows))
+    findings = list(_other_sort(ties, windows)) or list(_unrelated(ties, windows))
     return [] if findings and _before(ties, windows, JUST_BEFORE).found else findings
 
 
@@ -68,43 +69,67 @@ def absent_files(ties: Ties) -> Iterator[Finding]:
         elsewhere = ties.reader.ending(ties.tree, path.rpartition("/")[2])
         if not (ties.named and elsewhere):
             # A new file that has its words, and that no item names, may be it under another name.
-            other = any(not e.old and not ties.is_planned(e.path.rpartition("/")[2]) for e in ties.worded)
-            sure = not (elsewhere or ties.named or ask.removes or other)
+            new = (e.path for e in ties.worded if not e.old and same_sort(e.path, path))
+            other = any(not ties.is_planned(found.rpartition("/")[2]) for found in new)
+            sure = not ((elsewhere and not ask.creates) or ties.named or ask.removes or other)
             yield Finding(Reason("file-absent", f"{path} does not exist", path), sure)
 
 
 def _ignored(ties: Ties, path: str) -> bool:
     """By the top `.gitignore` as committed, since the disk may hold another commit or nothing."""
-    rules = ties.reader.lines(ties.reader.repo.lookup(ties.tree, ".gitignore") or "")
+    rules = ties.reader.at(ties.tree, ".gitignore").splitlines()
     steps = path.split("/")
     names = [*steps, *("/".join(steps[:n]) for n in range(2, len(steps) + 1))]
-    return any(fnmatchcase(name, rule.removeprefix("**/").strip("/")) for rule in rules for name in names)
+    return any(
+        fnmatchcase(name, rule.strip().removeprefix("**/").strip("/")) for rule in rules for name in names
+    )
 
 
 def _untouched(ties: Ties, windows: Windows) -> Iterator[Finding]:
     ask = ties.ask
     if ties.named or not ask.files:
         return
-    if there := [found for path in ask.files for found in ties.present(path)]:
+    if there := sorted({found for path in ask.files for found in ties.present(path)}):
         yield Finding(Reason("file-untouched", f"{some(there)} did not change {_span(windows)}", there[0]))
     elif not ask.removes and not _ignored(ties, ask.files[0]):
         yield Finding(Reason("file-absent", f"{ask.files[0]} does not exist", ask.files[0]))
 
 
+def _other_sort(ties: Ties, windows: Windows) -> Iterator[Finding]:
+    if ties.named or not (ties.ask.tests or ties.ask.codes):
+        return
+    if all(suffix(path) in PROSE for window in windows for path in window.work):
+        yield Finding(Reason("unrelated", f"it asks for code, and only documents changed {_span(windows)}"))
+    elif ties.ask.tests and not any(
+        not w.searched or any(map(is_source, w.holding("test"))) or any(map(is_test, w.work)) for w in windows
+    ):
+        yield Finding(Reason("unrelated", f"it asks for tests, and no test changed {_span(windows)}"))
+
+
 def _unrelated(ties: Ties, windows: Windows) -> Iterator[Finding]:
     ask = ties.ask
-    if len(ask.stems) < 3 or not ask.says_how or ties.found or any(map(ties.changed, ask.cited)):
+    if not ask.stems or not ask.says_how or any(map(ties.changed, ask.cited)):
         return
-    if not all(window.searched for window in windows):
+    if (ties.found and not ties.named) or any(not entry.old for entry in ties.named.values()):
         return
     wanted = ask.heading if len(ask.heading) > 1 else ask.stems
-    near = max((n for w in windows for n in w.sharing(wanted).values()), default=0) / len(wanted)
+    near = 0.0
+    for window in windows:
+        near = max([near, *(count / len(wanted) for count in window.sharing(wanted).values())])
+        if not window.searched or near > 0.5:
+            return
     lacking = [stem for stem in ask.stems if not any(window.holding(stem) for window in windows)]
     names = [name for name, where in ties.mentions.items() if not where]
+    # The fewer its words, or the more else that speaks for it, the less a change may share with them.
     unnamed = bool(names) and len(names) == len(ask.names)
-    if near <= (0.5 if unnamed else 0.4) and len(lacking) >= 0.3 * len(ask.stems):
-        listed = some((f"`{word}`" for word in [*names, *lacking]), 5)
-        yield Finding(Reason("unrelated", f"no line that changed {_span(windows)} has {listed}"))
+    allowed = 0.25 if ties.named else 0.5 if unnamed else 0.4
+    if len(ask.stems) < 3:
+        allowed = 0 if unnamed and not ties.named else -1
+    if near <= allowed and len(lacking) >= 0.3 * len(ask.stems):
+        listed = some((f"`{word}`" for word in [*names, *lacking][:4]), 4)
+        yield Finding(
+            Reason("unrelated", f"the work {_span(windows)} has no new or removed line with {listed}")
+        )
 
 
 def _span(windows: Windows) -> str:

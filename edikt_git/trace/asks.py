@@ -47,10 +47,16 @@ STUBS = re.compile(r"(?i)\b(?:stub|skeleton|scaffold|placeholder|boilerplate|sig
 DECLARES = re.compile(r"(?i:interface|protocol|trait|abstract)|接口|\bI[A-Z][a-z]").search
 PLANS = re.compile(
     r"(?i)\b(?:specs?|specifications?|proposals?|design|research|plan|prd|adr|stor(?:y|ies)|backlog|roadmap"
-    r"|checklist|quickstart|retrospective|document|conventions?)\b(?![-./]\w)|文档"
+    r"|checklist|quickstart|retrospective|conventions?)\b(?![-./]\w)|^document|文档"
 ).search
 WRITES = re.compile(
     r"(?i)\bdoc|readme|guid|changelog|changeset|section|note|instruct|skill|prompt|templat"
+).search
+TESTS = re.compile(
+    r"(?i)^(?:(?:add|write|create) (?:[\w-]+ ){,3}|(?:unit|integration|e2e) )tests?\b(?! (?:or|data|fix))"
+).search
+PROBLEM = re.compile(
+    r"(?i)^(?:\w+: )?(?:fix|stabili[sz]e|harden|avoid|repair|simplify|reduce|optimi[sz]e)|\bfails\b"
 ).search
 IDENTIFIER = re.compile(
     r"(?:(?:export|const|async|func|def|fn) )*(?:\w+(?:\.|::|#))*([A-Za-z_]\w{2,})(\(.*|<.*>)?"
@@ -81,6 +87,8 @@ class Ask(NamedTuple):
     plans: bool = False  # Its work may be a planning document.
     writes: bool = False  # Or any other document.
     says_how: bool = False  # A change that does it should have its words; a bug's symptoms need not.
+    tests: bool = False  # It asks for tests,
+    codes: bool = False  # or for code.
     creates: bool = False
     removes: bool = False
     stubs: bool = False  # It asks for something unfinished.
@@ -105,6 +113,8 @@ def ask_of(title: str, text: str) -> Ask:
         for name, kind in _symbols(tokens, lower):
             names[name] = None
             makes |= {name: Symbol(name, kind)} if kind else {}
+    names |= dict.fromkeys(path for path in files if path.endswith("/") and path[:-1] in title)
+    story = text.startswith(("As a", "As the"))
     hedged = bool(HEDGED(title))
     targets = [path for path in sentences.named(whole) if _is_plainly_file(path, whole)] if files else []
     if not targets and not BUILDS.isdisjoint(opening[:2]) and REMOVES.isdisjoint(opening):
@@ -120,10 +130,12 @@ def ask_of(title: str, text: str) -> Ask:
         tuple(names),
         stems(whole),
         stems(title),
-        idle=hedged or _only_looks(opening, bool(targets or makes or verbs & BUILDS)),
+        idle=hedged or _only_looks(opening, bool(targets or makes or verbs & BUILDS or story)),
         plans=bool(PLANS(title)) and "implement" not in opening,
         writes=bool(PLANS(title) or WRITES(title)),
-        says_how=not PLANS(title) and (REMOVES | {"fix", "fixed"}).isdisjoint(opening),
+        says_how=not PLANS(title) and not PROBLEM(title),
+        tests=bool(TESTS(title)),
+        codes=opening[:1] == ["implement"] and not WRITES(title),
         creates="create" in opening,
         removes=not REMOVES.isdisjoint(opening),
         stubs=bool(STUBS(title)),

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
-from typing import Any, Literal
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from edikt_git.trace.idioms import ADMITS, PATTERNS, STOPS
 from edikt_git.trace.languages import Language, language_of
 from edikt_git.trace.paths import is_test
 from edikt_git.trace.sentences import words
@@ -28,41 +29,6 @@ HOLDERS = (
     "public_field_definition",
 )
 MARKS = ("decorator", "attribute_item")
-MAX_STUB = 6  # Statements.
-
-UNFINISHED = (
-    r"(?i:not[ _]?(?:yet[ _]?)?implemented|unimplemented|\btodo\b|\bfixme\b|\btbd\b|\bstub|placeholder"
-    r"|implement (?:me|this|later)|coming soon)"
-)
-STOPS = r"(?:raise|throw|panic|todo!|unimplemented!|fatalError|preconditionFailure|fail|abort)"
-NOTHING = (
-    r"(?:None|nil|null!?|undefined|default!?|[Ff]alse|0(?:\.0)?|-1|\"\"|''|\[:?\]|\{\}|\(\)|vec!\[\]"
-    r"|Task\.CompletedTask"
-    r"|(?:dict|list|set|tuple|(?:Default|Vec|String|HashMap)::(?:default|new)|[\w.]+\.(?:[eE]mpty\w*|of)"
-    r"|new \w*(?:List|Map|Set)(?:<.*>)?)\(\)"
-    r"|[sS]tring\.Empty|NotImplemented|&?[\w.\[\]*]+\{\})(?: as \w+)?"
-)
-CONSTANT = rf"(?:{NOTHING}|[Tt]rue|[\d.]+|\"[^\"{{$\\]*\"|'[^']*'|\w+)"
-WRAPPED = r"(?:return\b ?)?(?:(?:Ok|Some|Promise\.resolve|Task\.FromResult)\()?(?:{0}(?:, ?{0})*)?\)?"
-PATTERNS = {
-    "placeholder": rf"(?:{STOPS}\b|(?:todo|unimplemented)!|return\b.*(?:Err|errors\."
-    rf"|reject)).*(?:{UNFINISHED}|UnsupportedOperation)"
-    r"|(?:todo|unimplemented)!.*|fatalError\(\)",
-    "inert": r"|pass|\.\.\.|[rfb]?(?:\"\"\"|''').*|(?:let )?_(?:, _)* = [\w, ]+|del [\w, ]+|void \w+"
-    r"|t\.(?:Parallel|Helper)\(\)",
-    "prints": r"(?:print|println!?|eprintln!|puts|warn|console\.\w+|fmt\.Print\w*|t\.Logf?|Console\.Write\w*"
-    r"|System\.out\.print\w*"
-    r"|(?:self\.|this\.)?_?(?i:log|logger|logging)\.\w+)[ (].*",
-    "nothing": WRAPPED.format(NOTHING),
-    "constant": WRAPPED.format(CONSTANT),
-    "unfinished": UNFINISHED,
-    "asserts": r"[^({\n]*?(?:(?i:assert|expect|verif|check|requir|should|must|ensure|validate|fail|raises"
-    r"|throw|panic|snapshot|match))"
-    r"|(?s:.*)\)\s*\.(?i:should|must|expect|assert|andExpect|verify)",
-    # Such as `assert True`, `expect(1).toBe(1)` and `assert.True(t, true)`.
-    "vacuous": r"(?i)(?![^(]*(?:fail|throw|raise))(?=[\w.#]*(?:assert|expect|require))[\w.#]++!?"
-    r"(?:[\s(),=]|true\b|[\d.]++(?![a-z])|t,|\"[^\"{]*\"|'[^'{]*'|\.(?:to|is)\w*+|\b(?:be|eq|is)\b)++",
-}  # fmt: skip
 
 
 class Definition(Struct, frozen=True):
@@ -88,7 +54,7 @@ def _is(name: str, text: str) -> bool:
     return bool(_compiled(PATTERNS[name]).fullmatch(text))
 
 
-def _parse(language: Language, text: str) -> Node:
+def parse(language: Language, text: str) -> Node:
     from ast_grep_py import SgRoot
 
     return SgRoot(text, language.name).root()
@@ -98,7 +64,7 @@ def _all(node: Node, kinds: frozenset[str]) -> list[Node]:
     return list(node.find_all(any=[{"kind": kind} for kind in sorted(kinds)]))
 
 
-def _span(node: Node) -> Span:
+def span(node: Node) -> Span:
     where = node.range()
     return where.start.index, where.end.index
 
@@ -114,7 +80,7 @@ def declares(path: str, text: str, spelling: str) -> bool | None:
     """Whether a variable, field, key or alias has a name that matches. None if that cannot be told."""
     if not (language := language_of(path)):
         return None
-    root = _parse(language, text)
+    root = parse(language, text)
     for node in root.find_all(regex=f"(?i)^[:#]?(?:{spelling})$"):
         parent, after = node.parent(), node.next()
         if any(outer.kind() == "ERROR" for outer in node.ancestors()):
@@ -140,134 +106,137 @@ def is_blank(path: str, text: str) -> bool:
     """Whether a file holds nothing but comments."""
     if not text.strip() or len(text) > 2000 or not (language := language_of(path)):
         return not text.strip()
-    nodes = _parse(language, text).named_children()
+    nodes = parse(language, text).named_children()
     return all("comment" in n.kind() or "package" in n.kind() or _is("inert", n.text()) for n in nodes)
+
+
+class _Found(NamedTuple):
+    node: Node
+    name: Node | None
+    body: Node | None
+    heading: str
+    is_test: bool
 
 
 class _File:
     def __init__(self, language: Language, text: str, testing: bool) -> None:
         self.language, self.text, self.testing = language, text, testing
-        self.root = _parse(language, text)
+        self.root = parse(language, text)
+        testable = testing or _compiled(language.test_mark).search(text)
+        self.calls = [(span(call), call) for call in _all(self.root, language.calls)] if testable else []
+        self.found = [*self._named(), *self._called()]
+        self.skipped, self.exempt = self._marked(language.skip_mark), self._marked(language.exempt)
 
     def definitions(self) -> tuple[Definition, ...]:
+        listed = (each for each in self.found if each.is_test or each.node.kind() not in self.language.calls)
+        return tuple(sorted(map(self._definition, listed), key=lambda definition: definition.span))
+
+    def _named(self) -> Iterator[_Found]:
         language = self.language
-        found: list[tuple[Node, Node | None, Node | None, str]] = []  # Node, name, body and heading.
-        skipped: list[Span] = []
-        exempt: list[Span] = []
-        tests: set[int] = set()
-        by_call = self.testing and language.test_call
-        testable = self.testing or _compiled(language.test_mark).search(self.text)
-        calls = [(_span(call), call) for call in _all(self.root, language.calls)] if testable else []
         for node in _all(self.root, language.functions | language.types):
             if node.is_named() and (name := _name(node)):
-                body = _body(node)
-                heading = self._heading(node, body)
-                named = self.testing and _compiled(language.test_name).match(name.text())
-                if node.kind() in language.functions and "fixture" not in heading:
-                    tests.update([len(found)] if named or _compiled(language.test_mark).search(heading) else [])
-                found.append((node, name, body, heading))
-        for (start, end), call in calls if by_call else ():
-            test = _compiled(language.test_call).match(self.text, start, end)
-            if test or _compiled(language.suite_call).match(self.text, start, end):
+                heading = self._heading(node, body := _body(node))
+                by_name = self.testing and _compiled(language.test_name).match(name.text())
+                test = (
+                    by_name or _compiled(language.test_mark).search(heading)
+                ) and "fixture" not in heading.partition("def ")[0]
+                yield _Found(node, name, body, heading, bool(test) and node.kind() in language.functions)
+
+    def _called(self) -> Iterator[_Found]:
+        """Tests such as `it("adds", …)`, and the groups that hold them."""
+        test_call, suite_call = _compiled(self.language.test_call), _compiled(self.language.suite_call)
+        for where, call in self.calls if self.testing else ():
+            if (test := test_call.match(self.text, *where)) or suite_call.match(self.text, *where):
                 title, body = _block(call)
-                heading = self._heading(call, body)
-                if (
-                    test
-                    and (body or (title and not title.next_all()[1:]))
-                    and call.parent().kind() not in language.calls
-                ):
-                    tests.add(len(found))
-                    found.append((call, title, body, heading))
-                elif body and _compiled(language.skip_mark).search(heading):
-                    skipped.append((start, end))
-        for node, _, _, heading in found:
-            skipped += [_span(node)] if tests and _compiled(language.skip_mark).search(heading) else []
-            exempt += [_span(node)] if _compiled(language.exempt).search(heading) else []
-        if tests and self._skips(self.root):
-            skipped.append((0, len(self.text)))
-        asserting = (
-            self._assertions(calls, [each for n, each in enumerate(found) if n not in tests]) if tests else []
-        )
-        definitions = []
-        for n, (node, name, body, heading) in enumerate(found):
-            span, line = _span(node), (name or node).range().start.line + 1
-            title = name.text().strip("\"'`") if name else ""
-            if node.kind() in language.types:
-                definitions.append(Definition(title, "type", line, span, body and _span(body)))
-            elif n in tests:
-                count = bisect_left(asserting, span[1]) - bisect_left(asserting, span[0] + 1)
-                count += bool(re.search(r"should_panic|[eE]xpected(?:Exception| ?=)", heading))
-                hollow, placeholder = self._hollow(node, body)
-                hollow = hollow or ("" if count else "asserts nothing")
-                off = _within(span, skipped) or bool(body and self._skips(body))
-                definitions.append(
-                    Definition(title, "test", line, span, body and _span(body), hollow, placeholder, off, count)
-                )
-            elif _within(span, exempt) or not (body or language.name == "ruby"):
-                definitions.append(Definition(title, "function", line, span))
-            else:
-                inside = _span(body) if body else (span[1] - len("end"),) * 2
-                definitions.append(Definition(title, "function", line, span, inside, *self._hollow(node, body)))
-        return tuple(sorted(definitions, key=lambda definition: definition.span))
+                # A title alone is a test that is yet to be written; with a function's name it is not.
+                if body or (test and title and not title.next_all()[1:]):
+                    yield _Found(call, title, body, self._heading(call, body), bool(test))
+
+    def _marked(self, pattern: str) -> list[Span]:
+        return [span(each.node) for each in self.found if _compiled(pattern).search(each.heading)]
+
+    def _definition(self, found: _Found) -> Definition:
+        node, name, body, heading, is_test = found
+        where, inside = span(node), span(body) if body else None
+        title, line = name.text().strip("\"'`") if name else "", (name or node).range().start.line + 1
+        if node.kind() in self.language.types:
+            return Definition(title, "type", line, where, inside)
+        if is_test:
+            count = _count(self.assertions, where) + bool(re.search(r"should_panic|[eE]xpected\w* ?=", heading))
+            hollow, placeholder = self._hollow(node, body)
+            skipped = _within(where, self.skipped) or self.all_skipped or bool(body and self._skips(body))
+            hollow = hollow or ("" if count else "asserts nothing")
+            return Definition(title, "test", line, where, inside, hollow, placeholder, skipped, count)
+        if self.language.name == "ruby":  # An empty method has no node for its body.
+            inside = inside or (where[1] - len("end"),) * 2
+        if not inside or _within(where, self.exempt):
+            return Definition(title, "function", line, where)
+        return Definition(title, "function", line, where, inside, *self._hollow(node, body))
+
+    @cached_property
+    def all_skipped(self) -> bool:
+        return self._skips(self.root)
 
     def _heading(self, node: Node, body: Node | None) -> str:
         """Its decorators, and its own text up to the body."""
-        start, end = _span(node)
+        start, end = span(node)
         marks, before = [], node.prev()
         while before and (before.kind() in MARKS or "comment" in before.kind()):
             marks += [before.text()] if before.kind() in MARKS else []
             before = before.prev()
-        return "\n".join([*marks, self.text[start : _span(body)[0] if body else end]])
+        return "\n".join([*marks, self.text[start : span(body)[0] if body else end]])
 
     def _skips(self, body: Node) -> bool:
         skip = _compiled(self.language.skip_statement)
-        return any(skip.match(self.text, *_span(statement)) for statement in _statements(body))
+        return any(skip.match(self.text, *span(statement)) for statement in _statements(body))
 
-    def _assertions(
-        self, calls: list[tuple[Span, Node]], helpers: list[tuple[Node, Node, Node, str]]
-    ) -> list[int]:
+    @cached_property
+    def assertions(self) -> list[int]:
         """Where each call starts that can fail a test, itself or through a function of this file."""
         usual, own = _compiled(PATTERNS["asserts"]), _compiled(self.language.assertion)
         texts: dict[int, str] = {}
-        for (start, end), _ in calls:  # The outermost of a chain comes first.
-            texts.setdefault(start, self.text[start : min(end, start + 400)])
-        found = {s for s, text in texts.items() if (usual.match(text) or own.match(text))}
-        places = sorted(start for start in found if not _is("vacuous", texts[start].rstrip(";")))
+        for (start, end), _ in self.calls:  # The outermost of a chain comes first.
+            texts.setdefault(start, self.text[start : min(end, start + 400)].rstrip(";"))
+        places = [
+            s
+            for s, text in texts.items()
+            if (usual.match(text) or own.match(text)) and not _is("vacuous", text)
+        ]
+        helpers = [(each.name.text(), span(each.node)) for each in self.found if each.name and not each.is_test]
         for _ in range(2):
-            spans = ((name.text(), _span(node)) for node, name, *_ in helpers)
-            names = {name for name, (a, b) in spans if bisect_left(places, b) > bisect_left(places, a)}
+            names = {name for name, where in helpers if _count(places, where)}
             callers = (s for s, text in texts.items() if text.partition("(")[0].rpartition(".")[2] in names)
             places = sorted({*places, *callers})
         return places
 
     def _hollow(self, node: Node, body: Node | None) -> tuple[str, bool]:
+        """What is wrong with a body, and whether it says so itself."""
         statements = _statements(body) if body else []
-        said: list[str] = []
-        printed = False
-        for statement in statements[:MAX_STUB]:
-            start, end = _span(statement)
+        last, printed = "", False  # The first statement that does anything but print.
+        for statement in statements:
+            start, end = span(statement)
             text = " ".join(self.text[start : min(end, start + 300)].split()).rstrip(";")
             if _is("prints", text):
                 printed = True
             elif not _is("inert", text):
-                said.append(text)
+                if statement is not statements[-1] and not re.match(rf"return\b|{STOPS}\b|todo!", text):
+                    return "", False
+                last = text
                 break
-        else:
-            if statements[MAX_STUB:]:
-                return "", False
-        last = said[0] if said else ""
-        if last and statement is not statements[-1] and not re.match(rf"return\b|{STOPS}\b|todo!", last):
-            return "", False
         if _compiled(PATTERNS["placeholder"]).match(last):
-            return "only " + _does(last), True
+            return f"only {_does(last)}", True
         if not _is("constant", last) or node.find(kind="ERROR"):
             return "", False
-        start, end = _span(node)
-        own = self.text[start : self.text.find("\n", end) % (len(self.text) + 1)]
-        admits = bool(_compiled(UNFINISHED).search(own.partition("(")[2] or own))
+        start, end = span(node)
+        own = self.text[start:end] + self.text[end : end + 200].partition("\n")[0]
+        admits = bool(_compiled(ADMITS).search(own))
         if admits or (not printed and _is("nothing", last)):
-            return ("only " + _does(last) if last else "only prints" if printed else "is empty"), admits
+            return f"only {_does(last)}" if last else "only prints" if printed else "is empty", admits
         return "", False
+
+
+def _count(places: list[int], inside: Span) -> int:
+    return bisect_left(places, inside[1]) - bisect_left(places, inside[0] + 1)
 
 
 def _does(statement: str) -> str:
@@ -277,8 +246,8 @@ def _does(statement: str) -> str:
     return f"holds `{statement[:60]}`"
 
 
-def _within(span: Span, outers: list[Span]) -> bool:
-    return any(start <= span[0] and span[1] <= end for start, end in outers)
+def _within(inner: Span, outers: list[Span]) -> bool:
+    return any(start <= inner[0] and inner[1] <= end for start, end in outers)
 
 
 def _name(node: Node) -> Node | None:

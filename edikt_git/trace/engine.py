@@ -101,7 +101,7 @@ def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:
     findings = [*absence.look(ties, windows), *stubs(ties)]
     case = Case(ask, ties.files, ties.found, findings, list(symbols.lost(ties)))
     if later.follows(tick):
-        if findings or case.lost:
+        if findings:
             case = _with_later_work(later, tick, ties, case)
         if not ask.idle and not ask.removes:
             case.findings.extend(
@@ -133,12 +133,16 @@ def _with_later_work(later: Later, tick: Tick, ties: Ties, case: Case) -> Case:
                 finding = finding._replace(sure=False)
         kept += [] if answered else [finding]
         arrived |= answered and code not in ("hollow", "test-skipped")
-    lost = [each for each in case.lost if each.symbol in ahead.lost]
-    if not arrived and lost == case.lost:
+    if not arrived:
         return case._replace(findings=kept)
     kept += [finding for finding in stubs(ahead) if still_stub(reader, finding, later.tip.tree)]
     files = tuple(sorted({*case.files, *ahead.files}))
-    return case._replace(files=files, found=case.found or ahead.found, findings=kept, lost=lost)
+    return case._replace(
+        files=files,
+        found=case.found or ahead.found,
+        findings=kept,
+        lost=[each for each in case.lost if each.symbol in ahead.lost],
+    )
 
 
 def _tree_alone(reader: Reader, tick: Tick) -> Case:

@@ -25,13 +25,14 @@ BRANCH = re.compile(
 ).match
 IDLE = re.compile(
     r"(?:\}[);,]*|end|pass|\.\.\.|[\w:!]+(?:\(\(?\)?\)|\[\])?|return\b[^(]{,30}(?:\([^(]{,8}\)+)?);?$"
-    r"|raise|throw|panic|print|console\.|log|fatalError|_ = |let _"
+    r"|raise|throw|panic|print|console\.|log|fatalError|_ = |let _|del |void |await Task|$|=> .{,5};|\[\]"
+    r"|\{ ?\}"
 ).match
 DOCSTRING = re.compile(r'(?s)""".*?"""')
 TESTS = ("def test", "async def test", "func Test", "func test", "it(", "it.", "it ", "test(", "test ", "@Test")
-TESTS_TOO = ("#[test", "#[tokio::test", "[Fact", "[Theory", "[Test")
+TESTS_TOO = ("#[test", "#[tokio::test", "[Fact", "[Theory", "[Test", "test.")
 ASSERTS = re.compile(
-    r"(?:ssert|xpect|require\.|hould|t\.(?:Error|Fatal))(?![\w.]*!?[ (]+(?:t, )?(?:[Tt]rue|1)\b)"
+    r"(?:ssert|xpect|require\.|hould|t\.(?:Error|Fatal))(?![\w.]*!?[ (]+(?:t, )?(?:[Tt]rue|1)\b|\.Pass)"
 )
 
 
@@ -55,7 +56,9 @@ def may_hold_stub(text: str, added: Collection[str]) -> bool:
     opening = [n for n in new if _opens(lines[n])]
     idle = sum(1 for n in opening if lines[n].endswith(("}", "});")) or IDLE("".join(lines[n + 1 : n + 2])))
     tests = sum(1 for n in new if lines[n].startswith(TESTS + TESTS_TOO))
-    return 4 * idle > len(opening) or len(ASSERTS.findall("\n".join(lines[n] for n in new))) < tests / 2
+    return 4 * idle > len(opening) or len(ASSERTS.findall("\n".join(lines[n] for n in new))) < (
+        tests + 1
+    ) * 0.6 * bool(tests)
 
 
 def _opens(line: str) -> bool:

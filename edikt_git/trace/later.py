@@ -70,7 +70,7 @@ class Later:
         steps = range(len(side) + len(self.main) - first)
         n = bisect_left(steps, True, key=lambda n: self._taken_back(work, self.tree(at(n))))
         window = self.reader.between(at(n - 1) if n else start, self.tree(at(n)), tick.claim.item.file)
-        if window.searched and not self._moved_on(work, window):
+        if window.searched and not self._moved_on(tick, work, window):
             text = f"{at(n)[:10] or 'the pending change'} takes back its change to {some(e.path for e in work)}"
             # Where the plan goes with the work, nothing is left that says "done".
             plan = window.entries.get(tick.claim.item.file)
@@ -95,11 +95,13 @@ class Later:
                     return False
         return True
 
-    def _moved_on(self, work: Sequence[Entry], window: Window) -> bool:
+    def _moved_on(self, tick: Tick, work: Sequence[Entry], window: Window) -> bool:
         """Whether the commit that removes the work puts something in its place."""
         delta = self.reader.delta
         made = _telling(frozenset().union(*(delta(entry).added for entry in work)))
-        restored = frozenset().union(*(delta(entry).removed for entry in work))
+        # A revert also restores what the tick changed in files that the item does not name.
+        beside = [entry for path, entry in tick.change.entries.items() if path in window.work]
+        restored = frozenset().union(*(delta(entry).removed for entry in (*work, *beside)))
         added = _telling(frozenset().union(*(delta(entry).added for entry in window.work.values()))) - restored
         if all(e.old and (now := window.entries.get(e.path)) and now.new == e.old for e in work):
             return bool(made & added)
@@ -108,4 +110,4 @@ class Later:
 
 
 def _telling(lines: frozenset[str]) -> frozenset[str]:
-    return frozenset(line for line in lines if len(line) > 8) or lines - {""}
+    return frozenset(line for line in lines if len(line) > 8) or lines

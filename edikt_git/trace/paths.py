@@ -12,7 +12,7 @@ SOURCE = words("""
 PROSE = words("adoc markdown md mdc mdx rst txt")
 TEST = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|e2e|[\w.]*Tests?)/"
-    r"|(?:^|/)test_[^/]*$|(?:[._-](?:tests?|spec|cy)|[a-z\d](?:Tests?|Spec|IT)|(?:^|/)tests?)\.\w+$"
+    r"|(?:^|/)test_[^/]*$|(?:[._-](?:tests?|spec|cy)|\w(?:Tests?|Spec)|[a-z]IT|(?:^|/)tests?)\.\w+$"
 ).search
 GENERATED = re.compile(
     r"(?:^|/)(?:node_modules|vendor|dist|__snapshots__)/|[.-]lock(?:b|\.json|\.yaml)?$|(?:^|/)go\.sum$"

@@ -10,12 +10,12 @@ CHANGES = VERBS | words("""
 """)
 # An item that opens with one of these may be done without changing a file.
 LOOKS = words("""
-    start run rerun re-run execute verify verified validate confirm confirmed check ensure review audit inspect
-    read investigate research analyze analyse evaluate assess identify determine decide discuss explore measure
-    profile benchmark monitor observe compare reproduce search grep locate find understand study examine manual
-    manually smoke test try commit push merge tag publish release deploy open submit archive ask notify announce
-    wait get obtain request install checkpoint final full all every no existing keep leave preserve retain reuse
-    maintain lint rebuild sanity spot-check double-check walk demo capture gather collect consider
+    start launch run rerun re-run execute verify verified validate confirm confirmed check ensure review audit
+    inspect read investigate research analyze analyse evaluate assess identify determine decide discuss explore
+    measure profile benchmark monitor observe compare reproduce search grep locate find understand study examine
+    manual manually smoke test try commit push merge tag publish release deploy open submit archive ask notify
+    announce wait get obtain request install checkpoint final full all every no existing keep leave preserve
+    retain reuse maintain lint rebuild sanity spot-check double-check walk demo capture gather collect consider
 """)
 COMMON = (
     CHANGES

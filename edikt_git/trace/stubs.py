@@ -46,9 +46,10 @@ def stubs(ties: Ties) -> Iterator[Finding]:
 
 
 def _among(ties: Ties, entries: Sequence[Entry], named: bool) -> Iterator[Finding]:
-    if not any(map(ties.reader.suspect, entries)):
+    reader = ties.reader
+    if not any(is_stub(d) for entry in filter(reader.suspect, entries) for d in reader.fresh(entry)):
         return
-    fresh = [(entry.path, d) for entry in entries for d in ties.reader.fresh(entry)]
+    fresh = [(entry.path, d) for entry in entries for d in reader.fresh(entry)]
     tests = [(path, d) for path, d in fresh if d.kind == "test"]
     functions = [(path, d) for path, d in fresh if d.kind == "function" and d.body]
     # Beside real tests, an empty function is a mock's.

@@ -8,11 +8,13 @@ from edikt_git.git.trees import containing
 from edikt_git.model import Reason
 from edikt_git.trace.asks import Ask, Symbol
 from edikt_git.trace.findings import Finding
-from edikt_git.trace.paths import SOURCE
-from edikt_git.trace.stems import parts
+from edikt_git.trace.paths import SOURCE, is_source
+from edikt_git.trace.stems import stems
 from edikt_git.trace.stubs import fault, is_stub
 from edikt_git.trace.ties import MAX_TIED, Place, Ties, may_hold, places, spelling
 from edikt_git.trace.windows import Reader, squashed
+
+MAX_HOLDERS = 40  # A name in more files than this is a common word.
 
 
 class Lost(NamedTuple):
@@ -20,15 +22,18 @@ class Lost(NamedTuple):
     home: str  # The file that was to get it, if the item names just one.
     used: bool  # The change has its name all the same.
     twin: str  # A new definition that may be it under another name.
+    seen: bool  # All of its work was searched.
 
 
 def lost(ties: Ties) -> Iterator[Lost]:
     for symbol in ties.lost:
-        wanted = set(parts(symbol.name)) - {"test"}
-        entries = [entry for entry in ties.work[:MAX_TIED] if may_hold(ties.ask, symbol, entry.path)]
+        wanted = set(stems(symbol.name)) - {"test"}
+        entries = [entry for entry in ties.work if may_hold(ties.ask, symbol, entry.path)][:MAX_TIED]
         fresh = (d for entry in entries for d in ties.reader.fresh(entry) if d.body and not is_stub(d))
-        twins = (d.name for d in fresh if 2 * len(wanted.intersection(parts(d.name))) > len(wanted))
-        yield Lost(symbol, ties.home, bool(ties.mentions[symbol.name]), next(twins, ""))
+        alike = (d.name for d in fresh if 2 * len(wanted.intersection(stems(d.name))) >= len(wanted))
+        twin = next((name for name in alike if not ties.is_planned(name)), "")
+        seen = all(window.searched for window in ties.windows)
+        yield Lost(symbol, ties.home, bool(ties.mentions[symbol.name]), twin, seen)
 
 
 class Search:
@@ -50,7 +55,7 @@ class Search:
         return {n: [p for text, paths in by_text.items() if plain[n] in text for p in paths] for n in plain}
 
     def places(self, ask: Ask, symbol: Symbol) -> list[Place] | None:
-        if self.files is None:
+        if self.files is None or len(self.files[symbol.name]) > MAX_HOLDERS:
             return None
         found: list[Place] = []
         for path in self.files[symbol.name]:
@@ -63,24 +68,33 @@ class Search:
 
 def absent(search: Search, ask: Ask, lost: Lost, tip: str) -> Iterator[Finding]:
     """`tip` names the content that was searched, where that is later than the tick."""
-    symbol, home, used, twin = lost
+    symbol, home, used, twin, seen = lost
     if (where := search.places(ask, symbol)) is None:
         return
     defined = [place for place in where if place.defines or ask.declares]
     name = f"{symbol.name}()" if symbol.kind == "function" else symbol.name
     if not defined:
-        text = f"its change does not define {name}, and no source file does" + (
-            f" at {tip[:10]}" if tip else ""
+        # The search left out other languages and mocks only where the item names a file.
+        others = "no other source file" if home else "no source file"
+        others += (
+            " in its language, tests aside," if any(map(is_source, ask.files)) and symbol.kind != "name" else ""
         )
+        verb = "has" if symbol.kind == "name" else "defines"
+        text = f"{home} does not define {name}, and {others} does" if home else f"{others} {verb} {name}"
+        text += f" at {tip[:10]}" if tip else ""
         if where and (stated := where[0].definition):
             text += f"; {where[0].path}:{stated.line} only declares it"
         elif twin and not used:
-            text += f"; it adds {twin}"
+            text += f"; its change adds {twin}"
         # With no file to go by, a name that is used and not defined may be a library's.
-        sure = symbol.kind != "name" and (bool(home or where) if used else not twin)
+        sure = (
+            symbol.kind != "name"
+            and (seen or not tip or bool(home))
+            and (bool(home or where) if used else not twin)
+        )
         yield Finding(Reason("symbol-absent", text, home or None), sure)
     elif (last := defined[-1]).definition and is_stub(last.definition) and not ask.stubs and not tip:
         yield fault(last.path, last.definition, sure=len(defined) == 1)
     elif home and not tip and symbol.kind != "name":
-        text = f"{home} does not define {name}, and the one in {last.path} is not new"
+        text = f"{home} does not define {name}, though {last.path} does"
         yield Finding(Reason("symbol-absent", text, home))

@@ -30,22 +30,31 @@ class Place(NamedTuple):
 
 def spelling(name: str) -> str:
     """A pattern for a name in any of its spellings."""
-    return "_?".join(re.findall(r"[A-Z]{2,}(?![a-z])|[A-Za-z][a-z]*|\d+", name))
+    return "_?".join(re.findall(r"[A-Z]{2,}(?![a-z])|[A-Za-z][a-z]*|\d+", name)) or "_"
 
 
 def places(reader: Reader, symbol: Symbol, path: str, oid: str) -> list[Place]:
     text, pattern = reader.text(oid), f"_*{spelling(symbol.name)}"
-    if text is not None and squashed(symbol.name) not in squashed(text):
+    plain = squashed(symbol.name)
+    component = not language_of(path) and squashed(path.rpartition("/")[2]).startswith(f"{plain}.")
+    if text is not None and plain not in squashed(text) and not component:
         return []
     if text is None or symbol.kind == "name" or not language_of(path):
         return [Place(path)]
     if symbol.kind == "test":  # Tests are often split, or their names drawn out.
         pattern += r"\w*"
+    lines = [
+        line for line, flat in zip(text.split("\n"), squashed(text).split("\n"), strict=True) if plain in flat
+    ]
+    if not re.search(rf"(?i)\b{pattern}\b", "\n".join(lines)):
+        return []
     same = re.compile(f"(?i)#?{pattern}[?!]?").fullmatch
     if found := [Place(path, d) for d in reader.outline(path, oid) or () if same(d.name)]:
         return found
     quoted = symbol.kind in ("test", "definition") and re.search(rf"[\"']{symbol.name}[\"']", text)
-    return [] if not quoted and code.declares(path, text, pattern) is False else [Place(path)]
+    # Parsing again is needless where the name is only ever called.
+    bare = re.search(rf"(?im)^(?!\s*(?://|#|\*)).*{pattern}\b(?!\()", "\n".join(lines))
+    return [Place(path)] if quoted or (bare and code.declares(path, text, pattern) is not False) else []
 
 
 def may_hold(ask: Ask, symbol: Symbol, path: str) -> bool:
@@ -90,15 +99,13 @@ class Ties:
             stem, own = _stem(entry.path), entry.path.rpartition("/")[2]
             if not stem or not (stem == wanted or (not entry.old and _alike(stem, wanted))):
                 return False
-            if (family(entry.path), is_test(entry.path)) != (family(path), is_test(path)):
-                return False
-            return not self.is_planned(entry.path if own == name else own)
+            return same_sort(entry.path, path) and not self.is_planned(entry.path if own == name else own)
 
         return next(filter(None, (list(filter(is_near, w.work.values())) for w in self.windows)), [])
 
     def is_planned(self, name: str) -> bool:
         """A file that the plan names is some other item's."""
-        return name in (self.reader.text(self.reader.repo.lookup(self.tree, self.tracker) or "") or "")
+        return name in self.reader.at(self.tree, self.tracker)
 
     @cached_property
     def homes(self) -> list[str]:
@@ -202,11 +209,15 @@ class Ties:
 
     @property
     def work(self) -> list[Entry]:
-        """The changes tied to it or, with none, its whole narrowest window if that is small."""
-        if self.files:
+        """The changes tied to it by a name or, with none, its whole narrowest window."""
+        if self.named or self.defined:
             return [entry for path in self.files for entry in self.changed(path)]
         window = next((window for window in self.windows if window.work), None)
-        return list(window.work.values()) if window and len(window.work) <= MAX_TIED else []
+        return list(window.work.values()) if window and window.searched else []
+
+
+def same_sort(one: str, other: str) -> bool:
+    return family(one) == family(other) and is_test(one) == is_test(other)
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> bool:

@@ -17,7 +17,8 @@ from edikt_git.trackers.formats import Formats
 
 MAX_BYTES = 1 << 20
 MANY_TRACKERS = 25
-MAX_FILES = 1000  # A window with more is not searched for words.
+# A window with more files is not searched for words: it has them all. A squash may be larger.
+MAX_FILES, MAX_OWN_FILES = 80, 1000
 
 
 class Delta(NamedTuple):
@@ -32,6 +33,10 @@ def squashed(text: str) -> str:
     return text.lower().replace("_", "").replace("-", "")
 
 
+def _stripped(lines: bytes) -> frozenset[str]:
+    return frozenset(line.strip("\ufeff").strip() for line in lines.decode(errors="replace").split("\n")) - {""}
+
+
 class Reader:
     """Blobs and windows, each remembered for as long as neighbouring claims are likely to share it."""
 
@@ -40,30 +45,29 @@ class Reader:
         self._listing, self._at_tip = Listing(repo), Listing(repo)
         self.suspect = lru_cache(maxsize=1024)(self._suspect)
         self.fresh = lru_cache(maxsize=256)(self._fresh)
-        self.lines = lru_cache(maxsize=32)(self._lines)
-        self.text = lru_cache(maxsize=128)(self._text)
+        self.data = lru_cache(maxsize=256)(self._data)
         self.delta = lru_cache(maxsize=1024)(self._delta)
-        self.searchable = lru_cache(maxsize=2 * MAX_FILES)(self._searchable)
+        self.searchable = lru_cache(maxsize=MAX_OWN_FILES)(self._searchable)
         self.outline = lru_cache(maxsize=512)(self._outline)
         self.between = lru_cache(maxsize=8)(self._between)
         self.own = lru_cache(maxsize=4)(self._own)
 
-    def _text(self, oid: str) -> str | None:
+    def _data(self, oid: str) -> bytes | None:
         """None for a blob that is binary, huge or absent."""
         if not oid:
-            return ""
+            return b""
         try:
             data = self.repo.read(oid, limit=MAX_BYTES)
         except EdiktError:
             return None
-        return None if b"\0" in data[:8000] else data.decode("utf-8-sig", "replace")
+        return None if b"\0" in data[:8000] else data
 
-    def _lines(self, oid: str) -> frozenset[str]:
-        return frozenset(map(str.strip, (self.text(oid) or "").split("\n")))
+    def text(self, oid: str) -> str | None:
+        return None if (data := self.data(oid)) is None else data.decode("utf-8-sig", "replace")
 
     def _delta(self, entry: Entry) -> Delta:
-        old, new = (set((self.text(oid) or "").split("\n")) for oid in (entry.old, entry.new))
-        added, removed = (frozenset(map(str.strip, lines)) for lines in (new - old, old - new))
+        old, new = (set((self.data(oid) or b"").split(b"\n")) for oid in (entry.old, entry.new))
+        added, removed = (_stripped(b"\n".join(lines)) for lines in (new - old, old - new))
         return Delta(added - removed, removed - added)
 
     def _searchable(self, entry: Entry) -> str:
@@ -83,6 +87,10 @@ class Reader:
         """Say what will be read next: waking git costs more than a read does."""
         self.repo.read_ahead([oid for entry in entries for oid in (entry.old, entry.new) if oid])
 
+    def at(self, tree: str, path: str) -> str:
+        """The text of a file, or nothing."""
+        return self.text(self.repo.lookup(tree, path) or "") or ""
+
     def ending(self, tree: str, path: str) -> list[str]:
         """The files that `path` means when it is written from some folder."""
         return (self._at_tip if tree == self.tip else self._listing).ending(tree, path)
@@ -98,16 +106,27 @@ class Reader:
         return Window(self, before, tree, tracker, differences(self.repo, self.repo.tree(before), tree))
 
     def _own(self, change: Change, tracker: str) -> "Window":
-        return Window(self, next(iter(change.parents), ""), change.tree, tracker, change.diffs[0])
+        return Window(
+            self, next(iter(change.parents), ""), change.tree, tracker, change.diffs[0], MAX_OWN_FILES
+        )
 
 
 class Window:
     """What differs between the commit `before` and some later content."""
 
-    def __init__(self, reader: Reader, before: str, tree: str, tracker: str, entries: Iterable[Entry]) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        before: str,
+        tree: str,
+        tracker: str,
+        entries: Iterable[Entry],
+        limit: int = MAX_FILES,
+    ) -> None:
         self.reader, self.before, self.tree = reader, before, tree
         self.entries = {entry.path: entry for entry in entries}
         self.work = {p: e for p, e in self.entries.items() if not is_planning(p, tracker, reader.formats)}
+        self.searched = len(self.work) <= limit
         self._holding: dict[str, list[str]] = {}
 
     @cached_property
@@ -129,10 +148,6 @@ class Window:
             return [entry for entry in self.work.values() if f"/{path}" in f"/{entry.path}"]
         same = self.by_name.get(path.rpartition("/")[2].lower(), [])
         return [entry for entry in same if f"/{entry.path}".lower().endswith(f"/{path}".lower())]
-
-    @property
-    def searched(self) -> bool:
-        return len(self.work) <= MAX_FILES
 
     @cached_property
     def texts(self) -> Mapping[str, str]:
