@@ -38,6 +38,9 @@ KINDS = {
     "fails_before": Kind("measure", "measure", "both sides", before="last claim"),
     # A gain that is measured at a later commit may be someone else's.
     "improves": Kind("measure", "measure", "both sides", in_range="own"),
+    # It is no check by itself: work with no code in it is not asked. Its results are stored item by item.
+    "pinned": Kind("measure", "pinned", proves=False, traced=True),
+    "knockout": Kind("measure", "pinned", "content"),
     "judge": Kind("judge", "judge", "both sides", before="work"),
     "preflight": Kind("judge", "judge", "definition", screens=True),
 }

@@ -206,6 +206,9 @@ class Need(Struct, frozen=True):
     origin: str = ""
     posture: Posture = "block"
     own: bool = False
+    suites: tuple[
+        Check, ...
+    ] = ()  # For one that reads test reports: all of its claim's checks that write them.
     on_request: bool = False  # A directive that is put to the judge only where a person asks for that.
 
 
@@ -355,6 +358,7 @@ class Evidence(Struct, frozen=True, eq=False):
     asks: str = ""  # What an approval must be bound to, where one would settle or release it.
     tried: tuple[Rung, ...] = ()
     ms: float = 0
+    tests: tuple[str, ...] = ()  # Those that speak for this item: it names them, or they pin its work.
     not_run: bool = False  # It could have run, but the change is refused anyway.
 
     @property
@@ -378,6 +382,7 @@ class Ruling(Struct, frozen=True):
     trace: Trace | None = None
     strength: Strength | None = None  # What its proof shows, if it is proven.
     pinned_by: tuple[str, ...] = ()
+    pin: Evidence | None = None  # A knock-out that nothing required. It bears on the strength alone.
 
 
 class Verdict(Struct, frozen=True):
@@ -398,6 +403,10 @@ class Verdict(Struct, frozen=True):
     @property
     def evidence(self) -> list[Evidence]:
         return [piece for ruling in self.rulings for piece in ruling.evidence]
+
+    @property
+    def pins(self) -> list[Evidence]:
+        return [ruling.pin for ruling in self.rulings if ruling.pin]
 
     @property
     def allowed(self) -> bool:

@@ -2,7 +2,7 @@
 
 look(demand, at, context) starts nothing. It gives a Result, or Evidence where it has more to say,
     or None to leave the demand to a stored result or a run.
-run(demands, at, context) gives each demand with its Result.
+run(demands, at, context) gives each demand with its Result, or with Evidence that it has kept itself.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -50,6 +50,7 @@ class Context(Struct, dict=True, eq=False):
     demands: Sequence[Demand] = ()  # All that are being settled, so that a module can read once for many.
     pin: bool = False  # Knock-outs were asked for.
     traces: dict[Claim, Trace] = {}
+    trees: Sequence[str] = ()  # Of the commits of a range, and its end.
     memo: dict[object, Any] = {}
     kept: dict[str, Record] = {}
 
@@ -75,7 +76,7 @@ class Context(Struct, dict=True, eq=False):
         if (key := self.ledger.key(demand, at.tree)) not in self.kept:
             self.kept[key] = self.ledger.record(demand, at, self._as_reviewed(demand, at, result))
         detail = result.detail or ("waits for a person" if result.outcome == "review" else "")
-        return replace(evidence, records=(self.kept[key],), detail=detail)
+        return self.ledger.for_its_item(replace(evidence, records=(self.kept[key],), detail=detail), at)
 
     def _as_reviewed(self, demand: Demand, at: Change, result: Result) -> Result:
         """Screenshots differ from run to run, so a rerun that agrees goes on naming the reviewed ones."""

@@ -1,7 +1,7 @@
 """`verify`: run checks, and record the evidence."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -11,10 +11,11 @@ from edikt_git.errors import MALFORMED, REFUSED, USAGE, EdiktError
 from edikt_git.gate import targets
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, VERIFY, Flags, Scope
+from edikt_git.gate.strength import NO_SUITE
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk, staged_tree
-from edikt_git.model import Change, Verdict
+from edikt_git.model import Change, Claim, Verdict
 from edikt_git.phrases import count, some
 from edikt_git.report import Output, edikt_files, text
 from edikt_git.report.data import describe, disagreements
@@ -101,6 +102,7 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
     lines += [text.PRIVATE] * any(
         e.status == "failed" and e.result and "private" in e.result.facts for e in evidence
     )
+    lines += _pins(verdict)
     if rows:
         stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{phase}" if phase else "-all")
         edikt_files.save(repo, f"verify/{stem}", report, report["ran_at"], lines)
@@ -112,6 +114,17 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
             REFUSED if report["summary"]["failed"] + report["summary"]["timeout"] else MALFORMED if left else 0
         )
     return Output(report, lambda: lines if lines or left else [NOTHING], code, left)
+
+
+def _pins(verdict: Verdict) -> Iterator[str]:
+    """The knock-outs that nothing requires. They change no exit code."""
+    for ruling in verdict.rulings:
+        if (pin := ruling.pin) and isinstance(ruling.subject, Claim):
+            word = f"pinned by {some(ruling.pinned_by)}" if ruling.pinned_by else f"not pinned: {pin.detail}"
+            yield f"  {'✓' if ruling.pinned_by else '-'} {ruling.subject.item.name}   {word}"
+            if pin.result and pin.status == "unknown":
+                yield from (f"      | {line}" for line in pin.result.tail.splitlines())
+    yield from (notice for notice in verdict.notices if notice == NO_SUITE)
 
 
 def _left_over(verdict: Verdict, only_problems: bool) -> list[str]:

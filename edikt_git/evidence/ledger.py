@@ -21,6 +21,7 @@ from edikt_git.model import (
     STANDINGS,
     Assurance,
     Change,
+    Check,
     Demand,
     Evidence,
     Hit,
@@ -101,7 +102,21 @@ class Ledger:
             return replace(
                 evidence, status="failed", remedy="fix", detail=f"{altered} is not what the check wrote"
             )
-        return evidence
+        return self.for_its_item(evidence, at)
+
+    def for_its_item(self, evidence: Evidence, at: Change) -> Evidence:
+        """A run with a test report must also have passed the tests that the claim's item names."""
+        demand = evidence.demand
+        if not demand.check.junit:
+            return evidence
+        from edikt_git.evidence.named_tests import with_named_tests
+
+        def passes(check: Check) -> list[Record]:
+            found = self.results(replace(demand, need=replace(demand.need, check=check)), at.tree)
+            passed = (r for r in self.trusted(found, demand.terms.trust) if r.outcome == "pass")
+            return sorted(passed, key=lambda r: (len(r.supersedes), r.at), reverse=True)
+
+        return with_named_tests(self.repo, evidence, at.tree, passes)
 
     def _altered_artifact(self, record: Record) -> str:
         for name, expected in record.facts.items() if "private" not in record.facts else ():

@@ -181,5 +181,12 @@ def question(demand: Demand) -> Hashable:
         check.definition,
         terms.left_out,
         terms.trust,
+        bool(check.junit) and isinstance(demand.subject, Claim) and _with_named_tests(demand, demand.subject),
         kind_of(check).key != "content" and (demand.before, demand.paths),
     )
+
+
+def _with_named_tests(demand: Demand, claim: Claim) -> Demand | bool:
+    from edikt_git.evidence.named_tests import named_by
+
+    return bool(named_by(claim.item)) and demand

@@ -20,4 +20,4 @@ def with_claims(ladder: Ladder, policies: Policies, only: Target | None) -> Verd
         return History(stories, lambda claim: stories.of(claim.item), change.parents, {}, change)
 
     case = only(policies) if only else change_case(policies, ladder.flags.judge)
-    return rated(ladder.verdict(traced(ladder, case, policies.new, history)), ladder.context.traces)
+    return rated(ladder.verdict(traced(ladder, case, policies.new, history)), ladder)

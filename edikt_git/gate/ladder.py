@@ -118,7 +118,7 @@ class Ladder:
     def run(self, demands: Sequence[Demand], at: Change) -> dict[Demand, Evidence]:
         """Demands of one module, on one content."""
         results = _module(kind_of(demands[0].check)).run(demands, at, self.context)
-        return {demand: self.context.keep(demand, at, result) for demand, result in results}
+        return {d: self.context.keep(d, at, r) if isinstance(r, Result) else r for d, r in results}
 
     def look(self, demand: Demand, at: Change | None = None) -> Evidence:
         """How a demand stands on some content, by the rungs that run nothing from the repository."""

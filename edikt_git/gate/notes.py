@@ -43,7 +43,7 @@ def keep_results(repo: Repo, verdict: Verdict) -> None:
     """Hang the results that no note has yet on the commits that they prove, so that `sync` shares them."""
     by_commit: dict[str, dict[str, Record]] = {}
     tip = verdict.tip.commit or verdict.tip.parents[0]
-    for piece in verdict.evidence:
+    for piece in verdict.evidence + verdict.pins:
         commit = piece.commit if piece.commit and piece.status != "regressed" else tip
         by_commit.setdefault(commit, {}).update((record.id, record) for record in piece.records)
     noted = Store(repo).is_noted
@@ -68,7 +68,7 @@ def write(repo: Repo, verdicts: Iterable[Verdict]) -> None:
         new = as_noted(verdict, commit, partial(_reused, store, used, commit))
         if not new:
             continue
-        records = [record for piece in verdict.evidence for record in piece.records]
+        records = [record for piece in verdict.evidence + verdict.pins for record in piece.records]
         for binding in map(edit_binding, verdict.edits):
             records += store.find(binding, binding)
         used.update(record.id for record in records)

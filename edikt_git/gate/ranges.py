@@ -33,6 +33,7 @@ class Range:
         self.walk.read(flags.reading)
         self.ladder = Ladder(repo, mode, flags, self.walk.final.git.jobs)
         self.ladder.never_reopened = self.walk.never_reopened
+        self.ladder.context.trees = [*(c.tree for c in self.walk.commits.values()), self.walk.tip.tree]
         self.carry = Carry(self.ladder, self.walk)
 
     def verdict(self) -> Verdict:
@@ -42,7 +43,7 @@ class Range:
         )
         case = traced(self.ladder, self._case(), walk.final, history)
         case = self.ladder.within_mode(without_taken_back(walk, case, self.ladder.context.traces))
-        case = replace(case, demands=_share(case.demands, flags.each, *flags.shard))
+        case = replace(case, demands=_share(case.demands, flags, *flags.shard))
         if flags.signed and not self.rules and walk.span.base:
             case = self._under_first_signers(case)
         self.carry.prepare(case.demands)
@@ -54,7 +55,7 @@ class Range:
             evidence = list(map(Bisection(self.ladder, walk).find, evidence))
         if flags.signed and (behind := {e.demand.subject for e in evidence if self.carry.not_at_tip(e)}):
             case = replace(case, notices=(*case.notices, BEFORE_TIP.format(count(len(behind), "claim"))))
-        verdict = rated(self.ladder.decide(case, evidence), self.ladder.context.traces)
+        verdict = rated(self.ladder.decide(case, evidence), self.ladder)
         altered = {} if self.rules else self._altered()
         return replace(
             verdict,
@@ -136,13 +137,16 @@ class Range:
         return found
 
 
-def _share(demands: tuple[Demand, ...], each: bool, index: int, count: int) -> tuple[Demand, ...]:
+def _share(demands: tuple[Demand, ...], flags: Flags, index: int, count: int) -> tuple[Demand, ...]:
     """One shard's demands. Claims that need the same runs stay together, and each is in exactly one shard."""
     if count == 1:
         return demands
     runs: dict[Claim | Rule, set[str]] = {}
     for demand in demands:
-        run = (demand.change.commit or "") if each else demand.check.run if kind_of(demand.check).key else ""
+        kind = kind_of(demand.check)
+        run = (demand.change.commit or "") if flags.each else demand.check.run if kind.key else ""
+        if kind.traced or (flags.pin and demand.need.suites):  # A knock-out is a run of its own.
+            run = repr(demand.subject)
         runs.setdefault(demand.subject, set()).add(run)
     work = {subject: tuple(sorted(found)) for subject, found in runs.items()}
     mine = set(list(dict.fromkeys(work.values()))[index - 1 :: count])

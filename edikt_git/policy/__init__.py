@@ -169,7 +169,11 @@ def _files(config: Config) -> tuple[Formats, tuple[str, ...]]:
     known = formats(config.folders, config.git.trackers + more, config.everything)
     verdicts = [f"{escape(folder)}/verdicts/**" for folder in config.folders.plans]
     ours = (*verdicts, f"{RECEIPTS}/**", f"{STATE}/**", ".codex/verification*/**")
-    return known, (*known.globs, *ours, *known.side_files)
+    entries = (entry for entry in config.git.checks.values() if not isinstance(entry, str))
+    reports = [
+        entry.junit for entry in entries if isinstance(entry.junit, str) and entry.junit not in ("", "true")
+    ]
+    return known, (*known.globs, *ours, *known.side_files, *reports)
 
 
 @lru_cache(maxsize=4096)

@@ -202,6 +202,12 @@ class Reader:
             self.fail(path, f"a check has {': or '.join(check.kinds)}:, not both")
         self.positive([*path, "timeout"], check.timeout)
         self.globs(path, check.inputs + check.tests)
+        if isinstance(check.junit, str):
+            if re.match(r"\s*(?:[!/~$]|\.\./|\.?/?$)", check.junit):
+                self.fail([*path, "junit"], "junit: is true, or a glob of reports inside the repository")
+            self.globs(path, (check.junit,))
+        if check.pin and not check.junit:
+            self.fail([*path, "pin"], "pin: needs junit:, since a knock-out is told by the tests' report")
         if check.improves:
             self.positive([*path, "improves", "runs"], check.improves.runs)
             if not re.fullmatch(r"\d+(\.\d+)? ?%?", str(check.improves.by).strip()):
@@ -214,8 +220,15 @@ class Reader:
                 self.fail(
                     [*path, "require"], f"{name} is not KIND:ARG with a kind of {', '.join(WITH_ARGUMENT)}"
                 )
-            if not colon and name not in git.checks and name not in BUILT_IN:
-                hint = _nearest(name, [*git.checks, *BUILT_IN])
+            if name == "pinned" and name not in git.checks:
+                if "rules" in path:
+                    self.fail(
+                        [*path, "require"], "pinned is about an item's work, so only claims: can require it"
+                    )
+                if not any(isinstance(check, CheckEntry) and check.junit for check in git.checks.values()):
+                    self.fail([*path, "require"], "pinned needs a check with junit:, to tell which tests fail")
+            elif not colon and name not in git.checks and name not in BUILT_IN:
+                hint = _nearest(name, [*git.checks, *BUILT_IN, "pinned"])
                 self.fail([*path, "require"], f"require: names {name}, which git.checks does not define{hint}")
 
     def rule(self, path: list[Any], rule: RuleEntry) -> None:

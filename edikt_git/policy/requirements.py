@@ -1,13 +1,14 @@
 """What one policy asks of a claim or a rule."""
 
 import posixpath
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec.structs import replace
 
 from edikt_git.globs import globs
 from edikt_git.kinds import kind_of
-from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule, json_line
+from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule, fingerprint, json_line
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CheckEntry, Project
 from edikt_git.policy.projects import under, witness_in
@@ -27,6 +28,9 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
         from edikt_git.policy.contract import required as of_contract
 
         return [replace(n, posture=min(n.posture, posture, key=POSTURES.index)) for n in of_contract(policy)]
+    if name == "pinned" and name not in policy.git.checks:
+        everything = (need for other in policy.git.checks for need in required(policy, other, posture))
+        return [pinned_need(_suites(everything, "shadow"), posture)]
     if (entry := policy.git.checks.get(name)) is None:
         return [
             Need(name, Check("approval") if name == "approval" else Check("witness", name), posture=posture)
@@ -45,6 +49,25 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
         pin=entry.pin.strip(),
     )
     return [Need(name, check, check.run, f"checks.{name}", posture)]
+
+
+def pinned_need(suites: tuple[Check, ...], posture: Posture) -> Need:
+    """An edit to `pin:` could fake a failure, so here it counts as an edit of the check."""
+    check = Check("pinned", text=fingerprint([(suite.definition, suite.pin) for suite in suites]))
+    return Need("pinned", check, "a test fails without its work", "claims", posture, suites=suites)
+
+
+def _suites(needs: Iterable[Need], least: Posture) -> tuple[Check, ...]:
+    strong = (need.check for need in needs if POSTURES.index(need.posture) >= POSTURES.index(least))
+    return tuple(dict.fromkeys(check for check in strong if check.junit))
+
+
+def _with_suites(need: Need, needs: list[Need]) -> Need:
+    """A knock-out runs the claim's own suites, or else any that the config has."""
+    if need.check.junit:
+        return replace(need, suites=_suites(needs, need.posture))
+    own = need.check.kind == "pinned" and _suites(needs, "shadow")
+    return pinned_need(own, need.posture) if own else need
 
 
 def own_needs(policy: Policy, item: Item) -> list[Need]:
@@ -86,6 +109,7 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
     needs += [
         need for entry in entries for name in entry.require for need in required(policy, name, entry.posture)
     ]
+    needs = [_with_suites(need, needs) for need in needs]
     if not any(need.posture == "block" and is_proof(need.check) for need in needs):
         posture: Posture = max((entry.posture for entry in entries), key=POSTURES.index, default="block")
         needs.append(Need("approval", NO_CHECK, posture=posture))

@@ -88,6 +88,7 @@ def _claim(ruling: Ruling, claim: Claim) -> Json:
         "project": ruling.evidence[0].demand.terms.project or None,
         "strength": ruling.strength,
         "pinned_by": list(ruling.pinned_by),
+        "pin": ruling.pin and {"status": ruling.pin.status, "detail": ruling.pin.detail},
         "trace": ruling.trace and msgspec.to_builtins(ruling.trace),
         "assurance": ruling.assurance,
         "blocks": ruling.blocks,

@@ -10,7 +10,8 @@ from contextlib import suppress
 from edikt_git import files
 from edikt_git.evidence.ledger import words_path
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Evidence, Rule
+from edikt_git.kinds import kind_of
+from edikt_git.model import Change, Claim, Evidence, Rule
 from edikt_git.phrases import stamp
 from edikt_git.policy import policy_of
 from edikt_git.policy.criteria import label
@@ -72,7 +73,11 @@ def criteria(evidence: Sequence[Evidence]) -> list[tuple[Json, Evidence]]:
             "stderr_excerpt": result.stderr if result else "",
             "exit_code": result.exit_code if result and result.exit_code else int(status == "failed"),
         }
-        rows[row["id"], row["statement"], need.check.definition, status] = row, piece
+        if kind_of(need.check).traced and isinstance(subject, Claim):  # Each item has a run of its own.
+            row["statement"] = subject.item.name
+        # One run may fail each claim for a test of its own.
+        cause = piece.detail if need.suites and status == "failed" else ""
+        rows[row["id"], row["statement"], need.check.definition, status, cause] = row, piece
     return list(rows.values())
 
 

@@ -305,7 +305,7 @@ def test_withdrawn_overridden_and_deleted_claims(dev):
     dev.save()
 
     assert dev.statuses() == {"T1": "withdrawn", "T2": "overridden", "T3": "unproven"}
-    assert "dev@example.com (self-declared): The printer is down" in dev.edikt("audit", check=False).stdout
+    assert "by dev@example.com, the author: The printer is down" in dev.edikt("audit", check=False).stdout
 
 
 def test_a_waived_rule_and_a_policy_edit_are_reported_from_their_notes(dev):
@@ -318,8 +318,8 @@ def test_a_waived_rule_and_a_policy_edit_are_reported_from_their_notes(dev):
 
     shown = dev.edikt("audit").stdout
 
-    assert "overridden by dev@example.com: Hotfix" in shown
-    assert "edited the policy: rules.no-print" in shown
+    assert shown.count("Hotfix") == 1 and "waiver of no-print by dev@example.com" in shown
+    assert "policy edit of rules.no-print" in shown
 
 
 @pytest.fixture

@@ -100,7 +100,7 @@ def test_a_pass_after_a_failure_is_flaky_wherever_it_shows(moody, tmp_path):
 
     assert "flaky" in moody.edikt("verify").stdout
     assert "flaky" in moody.commit().stderr
-    assert "FLAKY" in moody.edikt("audit").stdout
+    assert "flaky pass of" in moody.edikt("audit").stdout
     assert "flaky" in moody.edikt("show").stdout
 
 

@@ -70,7 +70,7 @@ def test_an_audit_lists_a_late_waiver_and_an_edit_that_no_hook_saw(dev):
     dev.edikt("override", "no-secret", "--reason", "A test key")
 
     shown = dev.edikt("audit", "v1..HEAD").stdout
-    assert "A test key" in shown and f"{edit[:10]} edited the policy: rules.no-secret" in shown
+    assert "A test key" in shown and f"{edit[:10]} policy edit of rules.no-secret" in shown
 
 
 def test_a_reviewer_approves_from_their_own_clone(dev):
