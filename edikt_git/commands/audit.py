@@ -64,7 +64,7 @@ def run(
     span = (
         revisions.since_last_tag(repo)
         if range is None and not dated
-        else revisions.parse(repo, range or "HEAD")
+        else revisions.parse(repo, "HEAD" if range is None else range)
     )
     scope = Scope(
         narrowed(repo, span, since, until, author),

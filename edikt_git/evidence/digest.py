@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
-from edikt_git.git.repo import AT_ONCE, TREE, Repo
+from edikt_git.git.reader import AT_ONCE
+from edikt_git.git.repo import TREE, Repo
 from edikt_git.globs import Globs, globs
 
 FOLDER = TREE.decode()

@@ -7,12 +7,13 @@ from typing import Literal
 from msgspec import Struct
 
 from edikt_git.evidence.keys import edit_binding, file_mark, line_marks
-from edikt_git.evidence.store import Store
+from edikt_git.evidence.ledger import Ledger
 from edikt_git.gate.approvals import marks
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import author_of, subject
 from edikt_git.model import Claim, Record, Verdict
+from edikt_git.policy import policy_at
 
 
 class Excepted(Struct, frozen=True):
@@ -23,18 +24,22 @@ class Excepted(Struct, frozen=True):
     commit: str | None
     self: bool  # It is the word of that commit's author.
     lapsed: bool = False  # What it covered is not so at the tip.
+    signed: bool = False  # By a key that the policy trusts. Else `who` is self-declared.
 
 
 def exceptions(repo: Repo, verdict: Verdict, from_notes: bool) -> list[Excepted]:
     """Each once. With `from_notes`, also those of the rules, which an audit does not run."""
-    store, found, used = Store(repo), list[Excepted](), set[str]()
+    ledger = Ledger(repo)
+    store, found, used = ledger.store, list[Excepted](), set[str]()
     author = cache(lambda commit: author_of(repo, commit) if commit else ("", ""))
 
     def decided(record: Record, target: str, commit: str | None, lapsed: bool = False) -> None:
         if record.type != "result" and record.outcome == "pass" and record.id not in used:
             used.add(record.id)
             own = record.by.lower() in map(str.lower, author(commit))
-            found.append(Excepted(record.type, target, record.by, record.reason, commit, own, lapsed))
+            trust = policy_at(repo, commit).trust if record.sig and commit else verdict.trust
+            signed = ledger.assurance(record, trust) == "signed"
+            found.append(Excepted(record.type, target, record.by, record.reason, commit, own, lapsed, signed))
 
     def by_author(type: Literal["waiver", "policy-edit"], target: str, why: str, commit: str | None) -> None:
         found.append(Excepted(type, target, author(commit)[1], why, commit, True))

@@ -93,8 +93,7 @@ class Ladder:
             if not (due := {e.demand: e for e in evidence if self._due(e, found[e.demand])}):
                 break
             if not self.mode.thorough and any(blocks(e, self.lenient) for e in evidence if e.demand not in due):
-                spared = {demand for demand in due if isinstance(demand.subject, Rule)}
-                return [replace(e, detail=NOT_RUN, not_run=True) if e.demand in spared else e for e in evidence]
+                return [replace(e, detail=NOT_RUN, not_run=True) if e.demand in due else e for e in evidence]
             now = [demand for demand in due if kind_of(demand.check).rung == rung]
             for batch in grouped(
                 now, lambda demand: (place(demand), kind_of(demand.check).module, demand.terms.setup)

@@ -14,7 +14,8 @@ from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import trailer_demands
 from edikt_git.git import diffs
 from edikt_git.git.diffs import commits
-from edikt_git.git.repo import AT_ONCE, Repo
+from edikt_git.git.reader import AT_ONCE
+from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import independent, listed
 from edikt_git.model import Change, Check, Claim, Demand, Dropped, Edit, Item, Need, Span, Terms, Watch
 from edikt_git.policy import Policy, load_config, policy_at, policy_of

@@ -269,9 +269,7 @@ def _problem(problem: Json) -> str:
 def exception(entry: Json) -> str:
     who = f" by {entry['who']}{', the author' * entry['self']}" if entry["who"] else ""
     why = f": {entry['why']}" if entry["why"] else ""
-    return (
-        f"{EXCEPTIONS[entry['type']]} of {entry['target']}{who}{' (lapsed)' * bool(entry['lapsed'])}{why}"
-    )
+    return f"{EXCEPTIONS[entry['type']]} of {entry['target']}{who}{' (lapsed)' * bool(entry['lapsed'])}{why}"
 
 
 def dropped(report: Json) -> list[Group]:

@@ -76,6 +76,7 @@ def _causes(report: Json) -> str:
     claims = [claim for claim in report["claims"] if claim["blocks"]]
     idle = [c for c in claims if any(check["type"] == "trace" and check["kind"] for check in c["checks"])]
     claims = [claim for claim in claims if not any(c["type"] == "trace" and c["kind"] for c in claim["checks"])]
+    claims = [c for c in claims if any(check["kind"] and not check["not_run"] for check in c["checks"])]
     failing = sum(claim["status"] in ("failed", "regressed") for claim in claims)
     unmet = {check["type"] for claim in claims for check in claim["checks"] if check["kind"]}
     lacking = "a receipt" if unmet == {"receipt"} else "fresh evidence"
@@ -130,7 +131,7 @@ def _heading(claim: Json) -> str:
 
 
 def check_lines(check: Json) -> Iterator[str]:
-    mark = MARKS.get(check["status"], "✗" if check["posture"] == "block" else "!")
+    mark = "-" if check["not_run"] else MARKS.get(check["status"], "✗" if check["posture"] == "block" else "!")
     name = "" if check["type"] == "none" else f"{check['id']}  {plain(check['title'], 70)}".strip()
     yield f"    {mark} " + "   ".join(filter(None, [name, _detail(check)]))
     yield from _background(check)
