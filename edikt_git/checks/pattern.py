@@ -170,6 +170,7 @@ def _hits(demand: Demand, path: str, data: bytes, sides: list[Lines]) -> Iterato
         return all(number in side for side in sides)
 
     rule, left = demand.need.origin.removeprefix("rules."), MAX_HITS
+    rule = rule.removeprefix(f"{demand.terms.project}/")  # A comment names it as its own config does.
     allowances = Allowances(path, data if len(data) <= MAX_PARSED else b"")
     if demand.check.kind == "forbid":
         lines = _matching(demand.check, data, is_added)

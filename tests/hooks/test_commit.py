@@ -382,7 +382,7 @@ def test_the_demo_runs(tmp_path, capsys):
 
     demo(tmp_path / "demo")
 
-    assert "2 claims: 1 proven, 1 unproven" in capsys.readouterr().out
+    assert "3 claims: 1 pinned, 1 traced, 1 failed" in capsys.readouterr().out
 
 
 def test_outside_a_repository(tmp_path):

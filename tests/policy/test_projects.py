@@ -114,7 +114,8 @@ def test_rules_setup_trackers_and_directives_start_at_the_projects_folder(mono):
     mono.git("add", "-A")
     broken = {(f["rule"], f["file"]) for f in mono.json("gate", "--tree")["findings"] if f["blocks"]}
     assert broken == {("packages/api/no-hack", "packages/api/app")}
-    mono.write("packages/api/app", "bad\n")
+    mono.write("packages/api/app", "HACK  # edikt: allow no-hack for now\n")
+    mono.edikt("gate", "--tree")
     assert "✗ packages/api/style:d01" in mono.edikt("verify", check=False).stdout
 
 
