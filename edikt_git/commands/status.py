@@ -26,7 +26,7 @@ from edikt_git.report.terminal import Json, plain
 from edikt_git.trackers.read import read_tree
 from edikt_git.trackers.words import is_open
 
-FEATURES, ITEMS = 5, 2  # As many as fit a screen.
+FEATURES, ITEMS = 5, 10  # As many as fit a screen.
 
 
 def run(repo: Repo, flags: Flags, target: str | None) -> Output:
@@ -108,12 +108,13 @@ def _next(repo: Repo, policy: Policy, verdict: Verdict, open_: list[Json]) -> st
 
 def _lines(report: Json, whole: Json, done: int, in_full: bool) -> Iterator[str]:
     files = grouped(report["items"], lambda item: item["file"])
+    each = ITEMS // max(len(files[:FEATURES]), 1)
     yield f"{count(len(report['items']), 'open item')} in {count(len(files), 'file')}; {done} done."
     for items in files if in_full else files[:FEATURES]:
         yield f"  {items[0]['file']}: {len(items)} open"
-        for item in items if in_full else items[:ITEMS]:
+        for item in items if in_full else items[:each]:
             yield f"    {item['id']}  {plain(item['title'], 60)}   needs {some(item['needs']) or 'nothing'}"
-    if not in_full and (files[FEATURES:] or any(items[ITEMS:] for items in files)):
+    if not in_full and (files[FEATURES:] or any(items[each:] for items in files)):
         yield "  `edikt-git status FILE` lists all of a file's, and `--json` every one."
     if report["claims"]:
         yield from ("", f"Ticked on disk or not pushed, and not holding yet: {len(report['claims'])}")

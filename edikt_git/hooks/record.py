@@ -52,16 +52,19 @@ def _warn(repo: Repo, verdicts: list[Verdict], rebase: str) -> None:
     blocked = [ruling for verdict in verdicts for ruling in verdict.rulings if ruling.blocks]
     claims = sum(isinstance(ruling.subject, Claim) for ruling in blocked)
     rules = sum(ruling.status == "failed" and not isinstance(ruling.subject, Claim) for ruling in blocked)
+    pieces = [piece for ruling in blocked for piece in ruling.evidence if blocks(piece)]
+    # A run cannot bring work that is missing, or a person's word.
+    runs = claims and all(piece.remedy == "verify" or piece.rung == "evidence" for piece in pieces)
     faults = " and ".join(
         count(*kind) for kind in ((claims, "unproven claim"), (rules, "broken rule")) if kind[0]
     )
     if faults and not rebase:
-        advice = f"Run `{advised(repo, verdicts[0])[1]}`." if claims else "See `edikt-git show`."
+        advice = f"Run `{advised(repo, verdicts[0])[1]}`." if runs else "See `edikt-git show`."
         commit = verdicts[0].tip.commit or ""
         say([f"edikt-git: {commit[:10]} has {faults}, and cannot be pushed yet.", advice], error=True)
     elif faults and not os.path.exists(mark := os.path.join(rebase, "edikt-told")):
         files.write(mark, b"")
         onto = files.read(os.path.join(rebase, "onto")).decode()[:12]
-        command = f"edikt-git verify --since {onto} --at HEAD" if claims else f"edikt-git gate {onto}..HEAD"
+        command = f"edikt-git verify --since {onto} --at HEAD" if runs else f"edikt-git gate {onto}..HEAD"
         said = f"edikt-git: the commits rebased so far have {faults}, and cannot be pushed yet."
         say([said, f"When the rebase has ended, run `{command}`."], error=True)
