@@ -159,5 +159,5 @@ def _refreshed(originals: Originals, ticked: list[Item], unmatched: list[Item]) 
         return {}
     moved = {_name(was): was for was in unmatched if was.done and not is_archived(was.file)}
     found = {item: moved.pop(_name(item)) for item in archived if _name(item) in moved}
-    copied = originals.of([item for item in archived if item not in found])
+    copied = originals.of([item for item in archived if item not in found], past=False)
     return found | {item: was for was, item in copied if was.done and was.file != item.file}

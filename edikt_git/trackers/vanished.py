@@ -92,10 +92,9 @@ class Elsewhere:
 
     def find(self, tracker: Tracker, items: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
         index = self._index(tracker, posixpath.splitext(items[0].file)[1].lower())
+        clues = {(title if (title := plain(was.title)) in index else was.id, was.scope): None for was in items}
         near = {
-            replace(now, scope=was.scope): None
-            for was in items
-            for now in index.get(plain(was.title)) or index.get(was.id, [])[:COMMON]
+            replace(now, scope=scope): None for clue, scope in clues for now in index.get(clue, [])[:COMMON]
         }
         return _same(items, list(near))
 

@@ -7,13 +7,15 @@ from contextlib import suppress
 from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.deletions import before_absence, recent
 from edikt_git.git.diffs import commits, diff
-from edikt_git.git.repo import Repo
+from edikt_git.git.repo import TREE, Repo
 from edikt_git.model import Entry, Item
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.identity import match
 from edikt_git.trackers.read import LINKS, is_gsd, link_at, read, read_alone, read_at, read_project, recall
 from edikt_git.trackers.table import BACKLOG_FOLDERS
 from edikt_git.trackers.words import ARCHIVE, DATES, feature
+
+FEW = 16  # Among more folders than this, an archive stands beside features and not beside their holder.
 
 
 def both_versions(
@@ -107,29 +109,29 @@ class Originals:
     def __init__(self, repo: Repo, formats: Formats, parent: str, tree: str) -> None:
         self.repo, self.formats, self.parent, self.tree = repo, formats, parent, tree
 
-    def of(self, items: list[Item]) -> Iterator[tuple[Item, Item]]:
-        """Those that the same feature has or last had, each after its original."""
+    def of(self, items: list[Item], past: bool = True) -> Iterator[tuple[Item, Item]]:
+        """Those that the same feature has or, with `past`, last had, each after its original."""
         by_file = defaultdict(list)
         for item in items:
             by_file[item.file].append(item)
-        return (pair for together in by_file.values() for pair in self._of_file(together))
+        return (pair for together in by_file.values() for pair in self._of_file(together, past))
 
-    def _of_file(self, items: list[Item]) -> Iterator[tuple[Item, Item]]:
+    def _of_file(self, items: list[Item], past: bool) -> Iterator[tuple[Item, Item]]:
         scopes = {item.scope for item in items}
-        for version in self._versions(items[0].file):
+        for version in self._versions(items[0].file, past):
             # A file that does not name its feature goes by its folder, which an archive changes.
             pairs = match([old for old in version if old.scope in (*scopes, feature(old.file))], items)
             yield from ((was, item) for was, item in pairs if was)
             if not (items := [item for was, item in pairs if not was]):
                 return
 
-    def _versions(self, path: str) -> Iterator[Sequence[Item]]:
+    def _versions(self, path: str, past: bool) -> Iterator[Sequence[Item]]:
         """Newest first."""
         tracker = self.formats.of(path)
         assert tracker
         twins = [twin for twin in self._live(path, tracker) if twin != path and self.formats.of(twin)]
         yield from (self._at(self.tree, twin) for twin in twins)
-        if not self.parent:
+        if not self.parent or not past:
             return
         before = self.repo.tree(self.parent)
         if tracker.reader == "gsd":  # A box stands for itself again once its plan's file is gone.
@@ -142,7 +144,8 @@ class Originals:
             others = [f"{root}{folder}/{path.rpartition('/')[2]}" for folder in BACKLOG_FOLDERS]
             twins = [other for other in others if other != path]
             yield from (self._at(before, twin) for twin in twins)
-        yield from (self._last(gone) for gone in (path, *twins) if not self._at(before, gone))
+        if not self._at(before, path):
+            yield from (self._last(gone) for gone in (path, *twins) if not self._at(before, gone))
 
     def _live(self, path: str, tracker: Tracker) -> list[str]:
         """Where an archived file may be in use: without its archive folder, or in a folder beside that."""
@@ -160,9 +163,12 @@ class Originals:
         if tracker.scope or tracker.format == "backlog":
             return ["/".join([*above, *([] if tracker.scope else ["tasks"]), name])]
         holder = self.repo.lookup(self.tree, "/".join(above)) if above else self.tree
-        beside = ("/".join([*above, other, *below, name]) for other in self.repo.entries(holder or ""))
-        alike = (twin for twin in beside if self.formats.of(twin) and feature(twin) == feature(path))
-        return ["/".join([*above, *below, name]), *(t for t in alike if self.repo.lookup(self.tree, t))]
+        others = [other for other, (mode, _) in self.repo.entries(holder or "").items() if mode == TREE]
+        beside = ["/".join([*above, other, *below, name]) for other in others if len(others) <= FEW]
+        alike = (
+            twin for twin in beside if self.repo.lookup(self.tree, twin) and feature(twin) == feature(path)
+        )
+        return ["/".join([*above, *below, name]), *alike]
 
     def _at(self, tree: str, path: str) -> Sequence[Item]:
         """A GSD roadmap with all its boxes, also those that a plan stands for."""

@@ -27,7 +27,7 @@ DROPPED = {
         rf"|(?:not[- ]planned|(?:not|no longer) (?:needed|relevant)|obsolete|invalid|out of scope){ALONE})",
         "closed as won't-fix",
     ),
-    "cancelled": (rf"(?:cancell?ed|abandoned|rejected){ALONE}", "cancelled"),
+    "cancelled": (rf"(?:cancell?ed|abandoned){ALONE}", "cancelled"),
     "skipped": (rf"skipped{ALONE}", "skipped"),
     "tombstone": ("tombstone$", "deleted"),
 }
@@ -79,7 +79,7 @@ def is_open(item: Item) -> bool:
 
 
 def is_archived(path: str) -> bool:
-    return any(ARCHIVE(folder) or folder == "milestones" for folder in path.split("/")[:-1])
+    return any(map(ARCHIVE, path.split("/")[:-1])) or "/milestones/" in path.partition(".planning")[2]
 
 
 def is_set_aside(item: Item) -> bool:

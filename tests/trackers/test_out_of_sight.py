@@ -163,6 +163,12 @@ def test_what_only_repeats_a_tick_is_no_claim(empty):
             [],
         ),
         "ticked in the old copy alone": ({ARCHIVED: DONE + OPEN}, {ARCHIVED: DONE + TICKED}, ["claim remind"]),
+        "reopened in the archive": (
+            {TASKS: None, ARCHIVED: DONE},
+            {ARCHIVED: DONE.replace("x", " ")},
+            {ARCHIVED: DONE},
+            ["claim"],
+        ),
         "ticked and copied at once": ({TASKS: DONE + TICKED, ARCHIVED: DONE + TICKED}, ["claim remind"]),
     }
     formats = described("{format: checklist, paths: [conductor/*/*/plan.md]}")
