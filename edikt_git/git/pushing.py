@@ -1,6 +1,5 @@
 """Reading the command line of a `git push`, of which git tells its hook nothing."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 
@@ -12,7 +11,7 @@ DRY = re.compile(r"-[a-np-z46]*n.*|--dr(y(-(r(un?)?)?)?)?").fullmatch
 def dry_run(commands: Iterable[Sequence[str]]) -> bool:
     """Whether the first `git push` among these sends nothing. For an alias, git starts the full command."""
     for words in commands:
-        if "push" in words[1:] and os.path.basename(words[0]) == "git":
+        if "push" in words:
             dry, rest = False, iter(words[words.index("push") + 1 :])
             while (word := next(rest, "--")) != "--":
                 dry = bool(DRY(word)) or (dry and not word.startswith("--no-dr"))

@@ -40,11 +40,13 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
     if not all(verdict.allowed for verdict in verdicts) and exchange and _exchange(repo, remote, push=False):
         verdicts = judged()
     for verdict in verdicts:
-        gate.record(repo, verdict, rulings=verdict.allowed)
+        # Policy that was only added is read from history, and is not worth a notes ref on the remote.
+        telling = bool(verdict.rulings) or any(edit.old for edit in verdict.edits)
+        gate.record(repo, verdict, rulings=verdict.allowed and telling)
     code = _tell_all(repo, verdicts)
     # Moving the remote's notes now would fail a push that names them itself.
     named = any(ref == notes.REF for _, ref, _ in updates)
-    if not code and tips and exchange and notes.tip(repo) and not named and not dry_run(callers()):
+    if not code and tips and exchange and notes.tip(repo) and not named and not dry_run(callers("git")):
         _exchange(repo, remote, push=True)
     return code
 

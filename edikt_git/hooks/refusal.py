@@ -14,7 +14,7 @@ from edikt_git.git.worktree import disk
 from edikt_git.model import Change, Claim, Verdict
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of
-from edikt_git.runner import caller_arguments
+from edikt_git.runner.relatives import callers
 
 
 def second_look(repo: Repo, verdict: Verdict, stashed: bool) -> tuple[Verdict, str]:
@@ -37,6 +37,10 @@ def _left_unstaged(repo: Repo, verdict: Verdict) -> Iterator[str]:
 
 def as_amend(repo: Repo, change: Change) -> Change | None:
     """The commit that an amend will make. git does not tell its hooks, so this reads git's command line."""
-    if len(change.parents) == 1 and b"--amend" in caller_arguments() and change.parents[0] not in repo.shallow:
+    if (
+        len(change.parents) == 1
+        and change.parents[0] not in repo.shallow
+        and "--amend" in next(callers("git"), ())
+    ):
         return diffs.change(repo, change.tree, repo.parents(change.parents[0]))
     return None

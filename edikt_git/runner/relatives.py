@@ -40,11 +40,12 @@ def _arguments(pid: int) -> list[str]:
     return []
 
 
-def callers() -> Iterator[list[str]]:
-    """The command line of our parent, then of its parent, as far as the platform shows them."""
+def callers(program: str) -> Iterator[list[str]]:
+    """The command line of each process above us that runs this program, the nearest first."""
     parents, pid = _parents(), os.getppid()
     while pid in parents:
-        yield _arguments(pid)
+        if (words := _arguments(pid)) and os.path.basename(words[0]) == program:
+            yield words
         pid = parents.pop(pid)
 
 

@@ -3,6 +3,7 @@ import re
 import select
 import shlex
 import shutil
+import sys
 
 import pytest
 import team
@@ -11,7 +12,6 @@ from team import NOTES, POLICY, TASKS, TESTS, Member, script
 from edikt_git.git.pushing import dry_run
 from edikt_git.git.repo import Repo
 from edikt_git.hooks import push
-from edikt_git.runner import relatives
 
 dev = team.dev
 
@@ -233,16 +233,26 @@ def test_which_command_lines_are_dry_runs():
     real = ["push", "push --no-verify", "push -o -n", "push -onotify", "push -n --no-dry-run", "push -- -n"]
 
     for line in dry + real:
-        callers = [["sh", "push", "-n"], ["/usr/bin/git", *line.split()], ["git", "push", "-n"]]
+        callers = [["git", "edikt", "hook"], ["/usr/bin/git", *line.split()], ["git", "push", "-n"]]
         assert dry_run(callers) == (line in dry), line
 
 
 @pytest.mark.skipif(not shutil.which("ps"), reason="ps is not installed")
-def test_ps_shows_the_same_caller_where_there_is_no_proc(monkeypatch):
-    parent = next(relatives.callers())
-    monkeypatch.setattr(relatives, "PROC", "/absent")
+def test_ps_shows_the_calling_git_where_there_is_no_proc(dev):
+    code = 'from edikt_git.runner import relatives as r; r.PROC = "/absent"; print(*next(r.callers("git")))'
+    script(dev.path / ".git/hooks/pre-push", f"'{sys.executable}' -c '{code}'")
 
-    assert next(relatives.callers())[0] == parent[0].split()[0]
+    assert dev.git("push", "-n").stdout == "git push -n\n"
+
+
+def test_a_push_that_only_adds_policy_makes_no_notes(dev):
+    dev.configure(**POLICY, rules=[{"id": "no-print", "paths": ["src/**"], "forbid": "print"}])
+    dev.save()
+
+    dev.git("push")
+
+    assert refs(dev) == ["main", "v1"]
+    assert [entry["target"] for entry in dev.json("audit")["exceptions"]] == ["rules.no-print"]
 
 
 def test_a_server_keeps_every_line_of_its_notes(dev):
