@@ -40,7 +40,7 @@ MEANINGS = {
     "unproven": "its check has no result",
     "stale": "its check ran on other content",
     "unknown": "its check could not tell",
-    "failed": "its check fails",
+    "failed": "a check fails, or its work is missing",
     "regressed": "its check passed once, and now fails",
     "found": "what the item names was made or changed for it",
     "not known": "nothing for or against",

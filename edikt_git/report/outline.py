@@ -266,10 +266,22 @@ def _problem(problem: Json) -> str:
     return f"{problem['file']}:{problem['line']}: {problem['message']}{where}"
 
 
+def qualities(entry: Json) -> list[str]:
+    """What a reader should weigh in an exception. Anyone can put any name on one that is not signed."""
+    personal = entry["type"] in ("waiver", "approval")
+    said = {
+        "signed" if entry["signed"] else "self-declared": personal,
+        "the author's own": personal and entry["self"],
+        "lapsed": entry["lapsed"],
+    }
+    return [word for word, holds in said.items() if holds]
+
+
 def exception(entry: Json) -> str:
-    who = f" by {entry['who']}{', the author' * entry['self']}" if entry["who"] else ""
+    who = f" by {entry['who']}" if entry["who"] else ""
+    how = f" ({', '.join(words)})" if (words := qualities(entry)) else ""
     why = f": {entry['why']}" if entry["why"] else ""
-    return f"{EXCEPTIONS[entry['type']]} of {entry['target']}{who}{' (lapsed)' * bool(entry['lapsed'])}{why}"
+    return f"{EXCEPTIONS[entry['type']]} of {entry['target']}{who}{how}{why}"
 
 
 def dropped(report: Json) -> list[Group]:

@@ -50,7 +50,7 @@ def test_the_worst_comes_first_and_a_waiver_is_listed_once(project, format):
 
     assert re.findall(rf"\b(?:{'|'.join(headings)})", shown) == headings
     assert shown.partition("Features")[0].count("zqReason") == 1
-    assert "zqnone.py does not exist" in shown
+    assert "zqnone.py does not exist" in shown and "self-declared" in shown.partition("Features")[0]
 
 
 def test_the_terminal_lists_sound_claims_only_on_request(project):
