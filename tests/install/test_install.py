@@ -180,7 +180,8 @@ def test_a_hook_whose_python_is_gone_falls_back_and_then_refuses(project, tmp_pa
 
     (tools := tmp_path / "tools").mkdir()
     (tools / "git").symlink_to(shutil.which("git"))
-    refusal = project.commit("--allow-empty", check=False, env={"PATH": str(tools)})
+    project.mark("2")
+    refusal = project.commit("-a", check=False, env={"PATH": str(tools)})
     assert refusal.returncode == 1
     assert "/gone/python is gone" in refusal.stderr
 
