@@ -8,7 +8,7 @@ from test_trackers import BMAD, described, items, rows
 from test_trackers_fuzz import PIECES
 
 from edikt_git.errors import MalformedError
-from edikt_git.report.outline import named
+from edikt_git.trace.sentences import named
 from edikt_git.trackers.totals import echoes
 
 from conftest import ROOT
