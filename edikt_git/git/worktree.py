@@ -99,6 +99,7 @@ def disk(repo: Repo, with_untracked: bool = True) -> Disk:
 
         others = ("-o", "--exclude-standard") if with_untracked else ()
         rows = git("ls-files", "-z", "-t", "-m", *others).split(b"\0")[:-1]
+        rows = [row for row in rows if not (row.endswith(b"/") and _is_worktree(repo, root + row[2:]))]
         untracked = [row[2:] for row in rows if row.startswith(b"?")]
         nested = [path[:-1] for path in untracked if path.endswith(b"/")]
         nested += re.findall(rb"\0. 160000 [^\t]*\t([^\0]*)", listing)
@@ -120,6 +121,15 @@ def next_commit(repo: Repo) -> Change:
 def disk_change(repo: Repo) -> Change:
     """The commit that the disk would make, were all of it staged."""
     return change(repo, disk(repo).tree, repo.heads())
+
+
+def _is_worktree(repo: Repo, folder: bytes) -> bool:
+    """Another work tree of this repository is no content of this one, although it may lie inside it."""
+    with suppress(OSError):
+        link = files.read(os.fsdecode(folder + b".git")).removeprefix(b"gitdir: ").rstrip(b"\r\n")
+        own = os.path.realpath(os.fsdecode(os.path.join(folder, link)))
+        return os.path.dirname(own) == os.path.realpath(os.path.join(repo.common_dir, "worktrees"))
+    return False
 
 
 def _submodule(repo: Repo, path: str) -> str | None:
