@@ -19,9 +19,12 @@ def moved(path: str) -> str:
     real = os.path.realpath(path) + os.sep
     installed = "site-packages" in real or "dist-packages" in real
     ours = real.startswith((CHECKOUT + os.sep, os.path.realpath(sys.base_prefix) + os.sep + "lib"))
-    if not real.startswith(WORK_TREE + os.sep) or installed or ours:
+    # An install made in one private checkout is also met by the runs in the others, which lie beside it.
+    beside = os.path.dirname(CHECKOUT) + os.sep
+    source = beside + real[len(beside) :].partition(os.sep)[0] if real.startswith(beside) else WORK_TREE
+    if not real.startswith(source + os.sep) or installed or ours:
         return path
-    return os.path.normpath(CHECKOUT + real[len(WORK_TREE) :])
+    return os.path.normpath(CHECKOUT + real[len(source) :])
 
 
 class Redirect:
