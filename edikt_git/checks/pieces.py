@@ -3,22 +3,22 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from edikt_git.checks import Context
 from edikt_git.checks.knockout import Attempt, knocked_out, same_code
 from edikt_git.errors import EdiktError
-from edikt_git.git.repo import Repo
+from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.trees import differences
 from edikt_git.git.worktree import scratch_blob, with_entries
-from edikt_git.model import Claim, Demand, Entry
+from edikt_git.model import Claim, Demand, Entry, Tick
 from edikt_git.policy import policy_of
 from edikt_git.trace.asks import ask_of
 from edikt_git.trace.languages import language_of
 from edikt_git.trace.paths import is_source, is_test
-from edikt_git.trace.work import Work, work
+from edikt_git.trace.work import Work, works
 
 MAX_BYTES = 1 << 20
 # Undoing these would break the run, or change nothing in it.
@@ -36,24 +36,41 @@ class Piece(NamedTuple):
     together: bool  # It holds other items' work too.
 
 
-def piece_of(demand: Demand, siblings: Sequence[Claim], context: Context, later: str = "") -> Piece | None:
-    """None where the work has no source code. With a `later` tree, it is the work as that has it."""
+def piece_of(demand: Demand, claims: Sequence[Claim], context: Context, later: str = "") -> Piece | None:
+    """None where the work has no source code. `claims` are all of its change; `later` is a tree after that."""
     repo, tick = context.repo, demand.tick
     assert tick
-    if (key := ("work", tick)) not in context.memo:
-        others = [replace(tick, claim=claim, first=claim.was or claim.item) for claim in siblings]
-        done = work(repo, tick, policy_of(repo, tick.change).formats, others)
-        context.memo[key] = done, _piece(repo, done, tick.change.tree)
-    done, own = context.memo[key]
+    done = _work_of(tick, claims, context)
+    if (key := ("piece", tick)) not in context.memo:
+        context.memo[key] = _piece(repo, done, tick.change.tree)
+    own: Piece | None = context.memo[key]
+    if not own and repo.shallow and tick.claim.was and not tick.written:
+        raise EdiktError(f"its work may be older than this shallow clone; run `{UNSHALLOW}`")
     if _is_for_no_code(tick.claim, done):
         return None
     if not later:
-        return cast(Piece | None, own)
+        return own
     since = {entry.path for entry in differences(repo, tick.change.tree, later)}
     arrived = since.intersection(context.traces[tick.claim].files) - set(done.sources)
     sources = {entry.path for entry, _ in own.files} if own else arrived
     shared, tests = {*done.shared, *(sources & since)}, {*done.tests, *filter(is_test, since)}
     return _piece(repo, replace(done, sources=tuple(sources), shared=tuple(shared), tests=tuple(tests)), later)
+
+
+def _work_of(tick: Tick, claims: Sequence[Claim], context: Context) -> Work:
+    """A sibling that is not being judged was not traced, and is taken to have the same history."""
+    if ("work", tick) not in context.memo:
+        if "ticks" not in context.memo:
+            context.memo["ticks"] = {demand.subject: demand.tick for demand in context.demands}
+        known, name = context.memo["ticks"], tick.claim.item.name
+        others = [
+            known.get(c) or replace(tick, claim=c, first=c.was or c.item) for c in claims if c.item.name != name
+        ]
+        found = works(context.repo, [tick, *others], policy_of(context.repo, tick.change).formats)
+        # An item that is verified before its tick is no sibling of the others.
+        context.memo |= {("work", t): done for t, done in found.items() if t is tick or tick.claim in claims}
+    done: Work = context.memo["work", tick]
+    return done
 
 
 def _piece(repo: Repo, done: Work, tree: str) -> Piece | None:

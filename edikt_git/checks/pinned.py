@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from edikt_git.checks import Context
+from edikt_git.errors import EdiktError
 from edikt_git.evidence.digest import digest, digests
 from edikt_git.model import Change, Check, Claim, Demand, Evidence, Need, Result, fingerprint
 from edikt_git.policy import policy_of
 from edikt_git.trackers.claims import compare
+
+NO_CODE = Result("unknown", "cannot tell: its work has no source code to knock out")
 
 
 def knockout(demand: Demand, later: bool = False) -> Demand:
@@ -24,19 +27,22 @@ def knockout(demand: Demand, later: bool = False) -> Demand:
     return replace(demand, need=Need("pinned", check, origin="pinned"))
 
 
-def siblings(demand: Demand, context: Context) -> list[Claim]:
-    """The other claims of its change, whichever of them are being judged."""
-    assert isinstance(demand.subject, Claim)
-    change, own = demand.change, demand.subject.item
-    if (key := ("claims", change)) not in context.memo:
+def _claims(demand: Demand, context: Context) -> list[Claim]:
+    """All of its change, whichever of them are being judged."""
+    if (key := ("claims", change := demand.change)) not in context.memo:
         found = compare(context.repo, policy_of(context.repo, change).formats, change).claims
         traced = (claim for claim in context.traces if change.commit and claim.commit == change.commit)
-        context.memo[key] = {claim.item.name: claim for claim in (*found, *traced)}
-    return [claim for name, claim in context.memo[key].items() if name != own.name]
+        context.memo[key] = list({claim.item.name: claim for claim in (*found, *traced)}.values())
+    claims: list[Claim] = context.memo[key]
+    return claims
 
 
 def _beside(demand: Demand, context: Context) -> str:
-    return fingerprint(sorted(claim.item.name for claim in siblings(demand, context)))[:12]
+    """Which items were ticked with it, since they decide what counts as its own work."""
+    assert isinstance(demand.subject, Claim)
+    return fingerprint(
+        sorted({claim.item.name for claim in _claims(demand, context)} - {demand.subject.item.name})
+    )
 
 
 def stored(demand: Demand, context: Context) -> Evidence | None:
@@ -84,9 +90,12 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence:
         return found
     from edikt_git.checks.pieces import piece_of
 
-    others = siblings(demand, context)
-    if demand.tick and not any(piece_of(demand, others, context, end) for end in ("", _end(demand, context))):
-        return Evidence(demand, "exempt", "structure", "not asked: its work has no source code")
+    claims, ends = _claims(demand, context), ("", _end(demand, context))
+    try:
+        if demand.tick and not any(piece_of(demand, claims, context, end) for end in ends):
+            return Evidence(demand, "exempt", "structure", "not asked: its work has no source code")
+    except EdiktError as error:
+        return Evidence(demand, "unknown", "structure", f"cannot tell: {error}", "fix")
     return found or Evidence(demand, "unproven", "evidence", "no evidence", "verify")
 
 
@@ -97,7 +106,7 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
     pinning = Pinning(context)
 
     def tried(ends: dict[Demand, str]) -> dict[Demand, Result]:
-        pieces = {d: piece_of(d, siblings(d, context), context, end) for d, end in ends.items()}
+        pieces = {d: piece_of(d, _claims(d, context), context, end) for d, end in ends.items()}
         return pinning.results({demand: piece for demand, piece in pieces.items() if piece})
 
     own = tried(dict.fromkeys(demands, ""))
@@ -105,7 +114,7 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
     later = tried({demand: end for demand in unpinned if (end := _end(demand, context))})
     for demand in demands:
         late = demand in later and (demand not in own or later[demand].outcome == "pass")
-        asked, result = knockout(demand, late), (later if late else own)[demand]
+        asked, result = knockout(demand, late), (later if late else own).get(demand, NO_CODE)
         facts = result.facts | {"beside": _beside(demand, context)}
         if late:
             facts["later"] = digest(context.repo, context.trees[-1], asked.check.inputs, demand.terms.left_out)

@@ -249,3 +249,35 @@ def test_a_typescript_workspace_runs_its_own_packages_and_borrows_the_others(emp
     assert "T1   pinned by caps the fee" in empty.edikt("verify", "--pin").stdout
     assert "2 claims: 1 pinned, 1 traced" in empty.commit().stderr
     assert sorted(os.listdir(empty.path / "node_modules")) == ["@loans", "ten"]
+
+
+def test_the_test_of_one_item_pins_no_other_in_the_same_file(empty):
+    tasks = ["Add `cap()` to src/fees.py", "Make `total` add the tax", "Add `waive()` to src/fees.py"]
+    planned(empty, *tasks, "Write the guide", require=["tests", "pinned"])
+    empty.replace("src/fees.py", "return fee\n", "return fee + fee // 10\n" + CAP + WAIVE)
+    empty.write("tests/test_fees.py", TEST_CAP)
+    tick(empty, "T1", "T2")
+    empty.save()
+    tick(empty, "T3")
+    empty.save("Its work came with the others")
+    empty.write("guide.md", "Words")
+    tick(empty, "T4")
+    empty.save()
+
+    found = strengths(empty, "audit", "--rerun")
+
+    assert (found["T1"], found["T2"], found["T3"]) == ("pinned", "failed", "failed")
+    assert found["T4"] in ("green", "traced")
+
+
+def test_a_projects_test_files_are_given_from_its_own_folder(empty):
+    project = planned(Scratch.create(empty.path / "packages/fees", empty.env), "Add `cap()` to src/fees.py")
+    project.remove(".git")
+    empty.configure(projects=["packages/*"])
+    empty.save()
+    project.append("src/fees.py", CAP)
+    project.write("tests/test_fees.py", TEST_CAP)
+    tick(project, "T1")
+
+    assert "pinned by test_caps" in empty.edikt("verify", "--pin").stdout
+    assert runs(empty)[-1] == "tests/test_fees.py"
