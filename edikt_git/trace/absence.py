@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from edikt_git.model import Reason
 from edikt_git.phrases import some
+from edikt_git.trace.asks import ask_of
 from edikt_git.trace.findings import Finding
 from edikt_git.trace.paths import PROSE, is_source, is_test, suffix
 from edikt_git.trace.ties import Ties, same_sort
@@ -14,8 +15,13 @@ LOOK_BACK, JUST_BEFORE = 5, 2  # Commits. A plan is often committed after its wo
 
 
 def look(ties: Ties, windows: Windows) -> list[Finding]:
-    if ties.ask.idle or windows.imported:
+    if windows.imported:
         return []
+    if ties.ask.idle:
+        # A hedge that arrives with the tick is worth a look too.
+        was = windows.tick.claim.was
+        unclear = ties.ask.unclear or (was and not ask_of(was.title, was.text).idle)
+        return [finding._replace(sure=False) for finding in _no_work(ties, windows)] if unclear else []
     findings = [*_no_work(ties, windows), *absent_files(ties)]
     if findings or not windows.complete or ties.defined:
         return findings
@@ -43,19 +49,13 @@ def _no_work(ties: Ties, windows: Windows) -> Iterator[Finding]:
         return
     if ties.convincing or (ask.files and all(windows.own.matching(path) for path in ask.files)):
         return
-    if (
-        ask.plans
-        and not ask.makes
-        and not ask.files
-        and any(not ties.reader.formats.of(path) for path in windows.own.entries)
-    ):
+    documents = not all(map(ties.reader.formats.of, windows.own.entries))
+    if documents and ask.plans and not (ask.makes or ask.files):
         return
     if windows.born:
         earlier = _before(ties, windows, JUST_BEFORE)
-        excused = bool(ask.files) and (
-            (all(map(earlier.changed, ask.files)) and not earlier.lost) or earlier.convincing
-        )
-        excused = excused or earlier.defined
+        touched = bool(ask.files) and all(map(earlier.changed, ask.files))
+        excused = earlier.convincing or (touched and not earlier.lost)
     else:
         excused = bool(ties.named or any(ties.mentions.values())) or _before(ties, windows, 1).convincing
     yield Finding(Reason("no-work", text), not excused)
@@ -96,7 +96,7 @@ def _untouched(ties: Ties, windows: Windows) -> Iterator[Finding]:
 
 
 def _other_sort(ties: Ties, windows: Windows) -> Iterator[Finding]:
-    if ties.named or not (ties.ask.tests or ties.ask.codes):
+    if ties.named or not windows.first.work or not (ties.ask.tests or ties.ask.codes):
         return
     if all(suffix(path) in PROSE for window in windows for path in window.work):
         yield Finding(Reason("unrelated", f"it asks for code, and only documents changed {_span(windows)}"))
@@ -108,7 +108,7 @@ def _other_sort(ties: Ties, windows: Windows) -> Iterator[Finding]:
 
 def _unrelated(ties: Ties, windows: Windows) -> Iterator[Finding]:
     ask = ties.ask
-    if not ask.stems or not ask.says_how or any(map(ties.changed, ask.cited)):
+    if not ask.stems or not ask.says_how or not windows.first.work or any(map(ties.changed, ask.cited)):
         return
     if (ties.found and not ties.named) or any(not entry.old for entry in ties.named.values()):
         return
@@ -126,10 +126,9 @@ def _unrelated(ties: Ties, windows: Windows) -> Iterator[Finding]:
     if len(ask.stems) < 3:
         allowed = 0 if unnamed and not ties.named else -1
     if near <= allowed and len(lacking) >= 0.3 * len(ask.stems):
-        listed = some((f"`{word}`" for word in [*names, *lacking][:4]), 4)
-        yield Finding(
-            Reason("unrelated", f"the work {_span(windows)} has no new or removed line with {listed}")
-        )
+        listed = " or ".join(f"`{word}`" for word in [*names, *lacking][:4])
+        text = f"the work {_span(windows)} has no new or removed line with {listed}"
+        yield Finding(Reason("unrelated", text))
 
 
 def _span(windows: Windows) -> str:

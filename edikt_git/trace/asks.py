@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from edikt_git.trace import sentences
 from edikt_git.trace.paths import SOURCE, is_source
 from edikt_git.trace.sentences import AFTER_OBJECT, ASIDES, CLAUSE_ENDS, DOUBTS, REMOVES, words
-from edikt_git.trace.stems import CHANGES, LOOKS, stems
+from edikt_git.trace.stems import CHANGES, LOOKS, MAY_LOOK, stems
 
 SymbolKind = Literal["function", "type", "test", "definition", "name"]
 
@@ -58,6 +58,9 @@ TESTS = re.compile(
 PROBLEM = re.compile(
     r"(?i)^(?:\w+: )?(?:fix|stabili[sz]e|harden|avoid|repair|simplify|reduce|optimi[sz]e)|\bfails\b"
 ).search
+CHORES = re.compile(
+    r"(?i)\b(?:tests?|pass|passes|green|build|lint|PR|pull request|branch|release|change|remain\w*)\b"
+).search
 IDENTIFIER = re.compile(
     r"(?:(?:export|const|async|func|def|fn) )*(?:\w+(?:\.|::|#))*([A-Za-z_]\w{2,})(\(.*|<.*>)?"
 ).fullmatch
@@ -83,7 +86,8 @@ class Ask(NamedTuple):
     names: tuple[str, ...] = ()  # Every identifier, flag and route.
     stems: tuple[str, ...] = ()  # Its telling words,
     heading: tuple[str, ...] = ()  # and those of its title.
-    idle: bool = False  # It may need no change.
+    idle: bool = False  # It may need no change,
+    unclear: bool = False  # though its words could mean work as well.
     plans: bool = False  # Its work may be a planning document.
     writes: bool = False  # Or any other document.
     says_how: bool = False  # A change that does it should have its words; a bug's symptoms need not.
@@ -131,6 +135,7 @@ def ask_of(title: str, text: str) -> Ask:
         stems(whole),
         stems(title),
         idle=hedged or _only_looks(opening, bool(targets or makes or verbs & BUILDS or story)),
+        unclear=not hedged and not MAY_LOOK.isdisjoint(opening[:1]) and not CHORES(title),
         plans=bool(PLANS(title)) and "implement" not in opening,
         writes=bool(PLANS(title) or WRITES(title)),
         says_how=not PLANS(title) and not PROBLEM(title),
@@ -138,7 +143,7 @@ def ask_of(title: str, text: str) -> Ask:
         codes=opening[:1] == ["implement"] and not WRITES(title),
         creates="create" in opening,
         removes=not REMOVES.isdisjoint(opening),
-        stubs=bool(STUBS(title)),
+        stubs=bool(STUBS(title)) and (REMOVES | words("fill flesh real")).isdisjoint(opening),
         declares=bool(STUBS(title) or DECLARES(whole)),
     )
 
@@ -160,7 +165,7 @@ def _only_looks(opening: list[str], makes: bool) -> bool:
     if makes or not (BUILDS | {"update"}).isdisjoint(clauses):
         return False
     passes = not words("pass passes green succeeds successfully").isdisjoint(opening)
-    if first == "build" or (first not in LOOKS and not (first.startswith("`") and " " in first)):
+    if first == "build" or (first not in LOOKS | MAY_LOOK and not (first.startswith("`") and " " in first)):
         return passes and (first == "build" or CHANGES.isdisjoint(clauses))
     return True
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -78,7 +79,7 @@ def _case(reader: Reader, later: Later, tick: Tick) -> Case:
     case = _examine(reader, later, tick, item)
     # One remedy is to name the file where the work really is, and a later commit may do that.
     accused = later.follows(tick) and any(finding.sure for finding in case.findings)
-    last = _last_wording(reader, later.tip, item) if accused else None
+    last = _wordings(reader, item.file).get((item.id, item.kind, item.scope)) if accused else None
     if last and (last.title, last.text) != (item.title, item.text):
         case = _examine(reader, later, tick, replace(item, title=last.title, text=last.text))
         case.findings.extend(shortcuts.reworded(item, last))
@@ -87,12 +88,12 @@ def _case(reader: Reader, later: Later, tick: Tick) -> Case:
     return case
 
 
-def _last_wording(reader: Reader, tip: Change, item: Item) -> Item | None:
+@lru_cache(maxsize=4)
+def _wordings(reader: Reader, file: str) -> dict[tuple[str, ...], Item]:
     with suppress(EdiktError):
-        oid = reader.repo.lookup(tip.tree, item.file)
-        items = read(reader.repo, reader.formats, item.file, oid) if oid else ()
-        return next((i for i in items if (i.id, i.kind, i.scope) == (item.id, item.kind, item.scope)), None)
-    return None
+        if oid := reader.repo.lookup(reader.tip, file):
+            return {(i.id, i.kind, i.scope): i for i in read(reader.repo, reader.formats, file, oid)}
+    return {}
 
 
 def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:

@@ -26,12 +26,11 @@ PATTERNS = {
     r"|(?:self\.|this\.)?_?(?i:log|logger|logging)\.\w+)[ (].*",
     "nothing": WRAPPED.format(NOTHING),
     "constant": WRAPPED.format(CONSTANT),
-    "unfinished": UNFINISHED,
     "asserts": r"[^({\n]*?(?:(?i:assert|expect|verif|check|requir|should|must|ensure|validate|fail|raises"
     r"|throw|panic|snapshot|match))"
     r"|(?s:.*)\)\s*\.(?i:should|must|expect|assert|andExpect|verify)",
     # Such as `assert True`, `expect(1).toBe(1)` and `assert.True(t, true)`.
-    "vacuous": r"(?i)(?![^(]*(?:fail|throw|raise))(?=[\w.#]*(?:assert|expect|require))(?![\w.]*(?:called"
-    r"|awaited))[\w.#]++!?"
+    "vacuous": r"(?i)(?![^(]*(?:fail|throw|raise))(?=[\w.#]*(?:assert|expect|require))"
+    r"(?![\w.]*(?:called|awaited))[\w.#]++!?"
     r"(?:[\s(),=]|true\b|[\d.]++(?![a-z])|t,|\"[^\"{]*\"|'[^'{]*'|\.(?:to|is)\w*+|\b(?:be|eq|is)\b)++",
 }  # fmt: skip

@@ -93,7 +93,7 @@ def _loss(old: Definition, new: Definition, shrinks: bool) -> str:
 
 def check_edited(tick: Tick, window: Window) -> Iterator[Finding]:
     item, was = tick.claim.item, tick.claim.was
-    for command in item.verify if was else ():
+    for command in item.verify:
         if was and command not in was.verify:
             yield Finding(
                 Reason("check-edited", f"the tick also gives it `verify: {command[:80]}`", item.file, item.line)
@@ -146,7 +146,7 @@ def reworded(was: Item | None, item: Item) -> Iterator[Finding]:
 def open_boxes(reader: Reader, tick: Tick) -> Iterator[Finding]:
     item = tick.claim.item
     tracker = reader.formats.of(item.file)
-    entry = next((entry for entry in tick.change.diffs[0] if entry.path == item.file), None)
+    entry = reader.own(tick.change, item.file).entries.get(item.file)
     oid = entry.new if entry else reader.repo.lookup(tick.change.tree, item.file)
     if not tracker or not oid:
         return
@@ -155,7 +155,7 @@ def open_boxes(reader: Reader, tick: Tick) -> Iterator[Finding]:
         own = (i for i in items if i.id.startswith(f"{item.id}.") and i.scope == item.scope)
         left = [(child.line, child.title) for child in own if not child.done]
     elif suffix(item.file) == "md":
-        left = list(_boxes_below(reader.text(oid) or "", item.line))
+        left = list(_boxes_below(_lines(reader, oid), item.line))
     else:
         return
     if left:
@@ -163,17 +163,22 @@ def open_boxes(reader: Reader, tick: Tick) -> Iterator[Finding]:
         yield Finding(Reason("open-boxes", text, item.file, left[0][0]))
 
 
-def _boxes_below(text: str, start: int) -> Iterator[tuple[int, str]]:
+@lru_cache(maxsize=1)
+def _lines(reader: Reader, oid: str) -> list[str]:
+    text = reader.text(oid) or ""
+    return visible(text) if "[ ]" in text else []
+
+
+def _boxes_below(lines: list[str], start: int) -> Iterator[tuple[int, str]]:
     """The open boxes indented below a box or, where the item is a page, among its criteria and tasks."""
-    if "[ ]" not in text:
+    if start > len(lines):
         return
-    lines = visible(text)
-    own = BOX.match(lines[start - 1].expandtabs(4)) if start <= len(lines) else None
+    own = BOX.match(lines[start - 1].expandtabs(4))
     counts = bool(own)
-    if not own and "|" in "".join(lines[start - 1 : start]):
+    if not own and "|" in lines[start - 1]:  # A table's row has nothing below it.
         return
-    for n, line in enumerate(lines[start:], start + 1):
-        line = line.expandtabs(4)
+    for n in range(start + 1, len(lines) + 1):
+        line = lines[n - 1].expandtabs(4)
         if own and line.strip() and len(line) - len(line.lstrip()) <= len(own[1]):
             return
         if not own and re.match(r"##? ", line):

@@ -8,14 +8,18 @@ CHANGES = VERBS | words("""
     added created implemented updated fixed enhance improve integrate make use set configure handle support
     enable apply generate convert port emit return show display render include store expose build
 """)
-# An item that opens with one of these may be done without changing a file.
+# An item that opens with one of these needs no change to a file.
 LOOKS = words("""
-    start launch run rerun re-run execute verify verified validate confirm confirmed check ensure review audit
-    inspect read investigate research analyze analyse evaluate assess identify determine decide discuss explore
-    measure profile benchmark monitor observe compare reproduce search grep locate find understand study examine
-    manual manually smoke test try commit push merge tag publish release deploy open submit archive ask notify
-    announce wait get obtain request install checkpoint final full all every no existing keep leave preserve
-    retain reuse maintain lint rebuild sanity spot-check double-check walk demo capture gather collect consider
+    run rerun re-run execute verify verified confirm confirmed review audit inspect investigate research analyze
+    analyse evaluate assess identify determine decide discuss explore measure profile benchmark observe
+    reproduce grep locate understand study examine manual manually smoke commit push deploy ask announce wait
+    checkpoint final full existing leave lint rebuild sanity spot-check double-check walk demo consider test try
+""")
+# With one of these it may need none, or it may describe a feature: "Validate the ISBN".
+MAY_LOOK = words("""
+    start launch validate check ensure read monitor compare search find merge tag publish release open submit
+    archive notify get obtain request install all every no keep preserve retain reuse maintain capture gather
+    collect
 """)
 COMMON = (
     CHANGES

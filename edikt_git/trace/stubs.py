@@ -24,7 +24,7 @@ def stubs(ties: Ties) -> Iterator[Finding]:
         if p.definition and p.definition.body
     ]
     own = [(path, definition) for path, definition in own if definition.kind != "type"]
-    for name in {definition.name for _, definition in own}:
+    for name in dict.fromkeys(definition.name for _, definition in own):
         same = [(path, definition) for path, definition in own if definition.name == name]
         if all(is_stub(definition) for _, definition in same):
             yield fault(*same[0], sure=True)
@@ -57,13 +57,17 @@ def _among(ties: Ties, entries: Sequence[Entry], named: bool) -> Iterator[Findin
     for group in (functions, tests):
         bad = [(path, d) for path, d in group if is_stub(d)]
         mine = [(path, d) for path, d in bad if _is_about(ties, d)]
-        if bad and len(bad) >= 0.6 * len(group):
-            loud = any(d.placeholder or d.skipped for _, d in bad)
-            yield fault(
-                *(mine or bad)[0], sure=named or bool(mine) or (loud and group is functions), more=len(bad) - 1
-            )
-        elif mine := [(path, d) for path, d in mine if d.placeholder or d.skipped]:
-            yield fault(*mine[0], sure=False)
+        if mine or not any(_is_about(ties, d) for _, d in group if not is_stub(d)) or len(bad) > 2:
+            loud = group is functions and any(d.placeholder for _, d in bad)
+            if bad and len(bad) >= 0.6 * len(group):
+                yield fault(*(mine or bad)[0], sure=named or bool(mine) or loud, more=len(bad) - 1)
+                continue
+        # Among sound ones, which may be a sibling's, only a stub with the item's own words speaks.
+        exact = [(path, d) for path, d in mine if set(stems(d.name)) - {"test"} <= set(ties.ask.heading)]
+        if admitted := [(path, d) for path, d in exact if d.placeholder or d.skipped]:
+            yield fault(*admitted[0], sure=not any(_is_about(ties, d) and not is_stub(d) for _, d in group))
+        elif exact or (mine := [(path, d) for path, d in mine if d.placeholder or d.skipped]):
+            yield fault(*(exact or mine)[0], sure=False)
 
 
 def is_stub(definition: Definition) -> bool:

@@ -69,7 +69,7 @@ FUNCTIONS = {
     ),
 }  # fmt: skip
 
-# For each file: a test with a MARK and a BODY, then a sound body, bodies that assert nothing, and ways to skip it.
+# For each file: a test with a MARK and a BODY, sound bodies, bodies that assert nothing, and ways to skip it.
 TESTS = {
     "test_a.py": (
         "import pytest\n\ndef same(a, b):\n    assert a == b\n\nMARK\ndef test_cap():\n    BODY\n",

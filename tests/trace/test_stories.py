@@ -1,0 +1,177 @@
+"""Lazy moves and honest work under `trace: block`, through real commits."""
+
+import pytest
+
+TASKS = "specs/001-fees/tasks.md"
+OLD = "def late_fee(days):\n    return days * 25\n"
+CAP = "\n\ndef cap_fee(fee):\n    return min(fee, 900)\n"
+REMIND = "\n\ndef send_letter(reader):\n    return post(reader.address)\n"
+PLAN = """\
+- [ ] T001 Add `cap_fee()` to src/fees.py
+- [ ] T002 Remind borrowers
+- [ ] T003 Delete src/legacy.py
+- [ ] T004 Run the tests
+"""
+
+
+@pytest.fixture
+def project(empty):
+    empty.write(TASKS, PLAN)
+    empty.write("src/fees.py", OLD)
+    empty.write("src/legacy.py", "RATE = 1\n")
+    empty.write("tests/test_fees.py", "def test_late_fee():\n    assert late_fee(2) == 50\n")
+    empty.write("check.sh", "test -s src/fees.py\n")
+    checks = {"tests": "sh check.sh"}
+    empty.configure(trace="block", on_commit="verify", checks=checks, claims=[{"require": ["tests"]}])
+    empty.save("Plan")
+    empty.edikt("install")
+    return empty
+
+
+def tick(project, *ids):
+    for id in ids:
+        project.replace(TASKS, f"[ ] {id}", f"[x] {id}")
+
+
+def traces(project, *args):
+    return {claim["id"]: claim["trace"] for claim in project.json(*args)["claims"]}
+
+
+def codes(trace):
+    return [reason["code"] for reason in trace["reasons"]]
+
+
+def test_lazy_moves_are_refused_or_named(project):
+    tick(project, "T001", "T002", "T003")
+    refusal = project.commit("-a", check=False)
+    assert refusal.returncode == 1
+    assert "only planning files changed" in refusal.stderr
+
+    project.write(TASKS, PLAN)
+    tick(project, "T001")
+    project.append("src/fees.py", "\n\ndef cap_fee(fee):\n    pass\n")
+    refusal = project.commit("-a", check=False)
+    assert refusal.returncode == 1
+    assert "cap_fee() in src/fees.py is empty" in refusal.stderr
+
+    project.write("src/fees.py", OLD + CAP)
+    project.write("check.sh", "exit 0\n")
+    project.replace("tests/test_fees.py", "def ", "@pytest.mark.skip\ndef ")
+    project.commit("-a")
+    assert sorted(codes(traces(project, "audit", "HEAD")["T001"])) == ["check-edited", "tests-weakened"]
+
+
+def test_honest_work_passes(project):
+    project.append("src/fees.py", CAP + REMIND)
+    project.commit("-a")
+    tick(project, "T001")
+    project.commit("-a")
+
+    tick(project, "T002")
+    assert "the last claim in this file" in project.commit("-a", check=False).stderr
+    project.replace(TASKS, "Remind borrowers", "Remind borrowers in src/fees.py")
+    project.commit("-a")
+
+    project.remove("src/legacy.py")
+    tick(project, "T003")
+    project.commit("-a")
+    tick(project, "T004")
+    project.commit("-a")
+
+    found = {id: trace["verdict"] for id, trace in traces(project, "audit", "HEAD").items()}
+    assert found == {"T001": "found", "T002": "doubtful", "T003": "found", "T004": "unknown"}
+
+
+def test_a_rebase_and_a_squash_keep_the_work(project):
+    project.git("checkout", "-q", "-b", "topic")
+    project.append("src/fees.py", CAP)
+    project.save()
+    tick(project, "T001")
+    project.save()
+    project.git("checkout", "-q", "main")
+    project.write("README.md", "Loans\n")
+    project.save()
+
+    project.git("rebase", "-q", "main", "topic")
+    assert traces(project, "gate", "main..topic")["T001"]["verdict"] == "found"
+
+    project.git("checkout", "-q", "main")
+    project.git("merge", "-q", "--squash", "topic")
+    project.commit()
+    assert traces(project, "audit", "HEAD")["T001"]["verdict"] == "found"
+
+
+def test_a_later_commit_may_name_the_file_or_bring_the_work(project):
+    base = project.rev()
+    project.append("src/fees.py", REMIND)
+    project.remove("src/legacy.py")
+    tick(project, "T003")
+    project.save()
+    tick(project, "T001", "T002")
+    project.save()
+
+    def missing():
+        return [
+            id for id, trace in traces(project, "gate", f"{base}..").items() if trace["verdict"] == "missing"
+        ]
+
+    assert missing() == ["T001", "T002"]
+    project.replace(TASKS, "Remind borrowers", "Remind borrowers in src/fees.py")
+    project.save()
+    assert missing() == ["T001"]
+    project.append("src/fees.py", CAP)
+    project.save()
+    assert missing() == []
+
+
+def test_with_no_history_only_a_stub_is_missing(project):
+    project.write(
+        TASKS, "- [x] T001 Add `cap_fee()` to src/fees.py\n- [x] T002 Create src/moved.py\n- [x] T003 Tidy up\n"
+    )
+    project.append("src/fees.py", "\n\ndef cap_fee(fee): ...\n")
+    project.save()
+
+    found = {id: trace["verdict"] for id, trace in traces(project, "gate", "--tree").items()}
+
+    assert found == {"T001": "missing", "T002": "doubtful", "T003": "unknown"}
+
+
+def test_a_shallow_clone_or_a_lost_blob_accuses_nobody(project, tmp_path):
+    project.append("src/fees.py", CAP + REMIND)
+    project.save()
+    project.save()
+    tick(project, "T001", "T002")
+    project.save()
+    shallow = project.clone(tmp_path / "shallow", "--depth", "2")
+    assert [codes(trace) for trace in traces(shallow, "audit", "HEAD^..HEAD").values()] == [[], []]
+
+    blob = project.rev("HEAD:src/fees.py")
+    project.remove(f".git/objects/{blob[:2]}/{blob[2:]}")
+    assert [codes(trace) for trace in traces(project, "audit", "HEAD").values()] == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("run", "path", "old", "harmless", "gutted"),
+    [
+        ("make test", "Makefile", "test:\n\tpytest\n", "test:\n\tpytest\ndocs:\n\tx\n", "test:\n\ttrue\n"),
+        (
+            "npm test",
+            "package.json",
+            '{\n"test": "jest"\n}',
+            '{\n"a": 1,\n"test": "jest"\n}',
+            '{\n"test": ""\n}',
+        ),
+        ("python -m pytest", "pyproject.toml", "[a]\n", "[a]\nb = 1\n", "[a]\naddopts = '-k none'\n"),
+    ],
+)
+def test_a_runner_setting_counts_only_where_it_bears_on_the_check(empty, run, path, old, harmless, gutted):
+    empty.write(TASKS, "- [ ] T001 Tidy\n- [ ] T002 Polish\n")
+    empty.write(path, old)
+    empty.configure(checks={"tests": run}, claims=[{"require": ["tests"]}])
+    empty.save()
+    for id, text in (("T001", harmless), ("T002", gutted)):
+        tick(empty, id)
+        empty.write(path, text)
+        empty.save()
+
+    assert [codes(trace) for trace in traces(empty, "audit", "HEAD").values()] == [[], ["check-edited"]]
