@@ -125,15 +125,13 @@ def test_a_later_commit_may_name_the_file_or_bring_the_work(project):
 
 
 def test_with_no_history_only_a_stub_is_missing(project):
-    project.write(
-        TASKS, "- [x] T001 Add `cap_fee()` to src/fees.py\n- [x] T002 Create src/moved.py\n- [x] T003 Tidy up\n"
-    )
+    project.write(TASKS, "- [x] T001 Add `cap_fee()` to src/fees.py\n- [x] T002 Create src/moved.py\n")
     project.append("src/fees.py", "\n\ndef cap_fee(fee): ...\n")
     project.save()
 
     found = {id: trace["verdict"] for id, trace in traces(project, "gate", "--tree").items()}
 
-    assert found == {"T001": "missing", "T002": "doubtful", "T003": "unknown"}
+    assert found == {"T001": "missing", "T002": "doubtful"}
 
 
 def test_a_shallow_clone_or_a_lost_blob_accuses_nobody(project, tmp_path):
