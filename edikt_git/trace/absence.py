@@ -8,7 +8,7 @@ from edikt_git.phrases import some
 from edikt_git.trace.asks import ask_of
 from edikt_git.trace.findings import Finding
 from edikt_git.trace.paths import PROSE, is_source, is_test, suffix
-from edikt_git.trace.ties import Ties, same_sort
+from edikt_git.trace.ties import Ties
 from edikt_git.trace.windows import Windows
 
 LOOK_BACK, JUST_BEFORE = 5, 2  # Commits. A plan is often committed after its work.
@@ -68,10 +68,8 @@ def absent_files(ties: Ties) -> Iterator[Finding]:
             continue
         elsewhere = ties.reader.ending(ties.tree, path.rpartition("/")[2])
         if not (ties.named and elsewhere):
-            # A new file that has its words, and that no item names, may be it under another name.
-            new = (e.path for e in ties.worded if not e.old and same_sort(e.path, path))
-            other = any(not ties.is_planned(found.rpartition("/")[2]) for found in new)
-            sure = not ((elsewhere and not ask.creates) or ties.named or ask.removes or other)
+            moved = len(elsewhere) == 1 or (elsewhere and not ask.creates)
+            sure = not (moved or ties.named or ask.removes or ties.has_stand_in(path))
             yield Finding(Reason("file-absent", f"{path} does not exist", path), sure)
 
 

@@ -118,7 +118,9 @@ def ask_of(title: str, text: str) -> Ask:
             names[name] = None
             makes |= {name: Symbol(name, kind)} if kind else {}
     names |= dict.fromkeys(path for path in files if path.endswith("/") and path[:-1] in title)
+    plans, writes, stubs = (bool(search(title)) for search in (PLANS, WRITES, STUBS))
     story = text.startswith(("As a", "As the"))
+    heading = stems(title)
     hedged = bool(HEDGED(title))
     targets = [path for path in sentences.named(whole) if _is_plainly_file(path, whole)] if files else []
     if not targets and not BUILDS.isdisjoint(opening[:2]) and REMOVES.isdisjoint(opening):
@@ -132,19 +134,19 @@ def ask_of(title: str, text: str) -> Ask:
         tuple(path for path, worked_on in files.items() if not worked_on),
         () if hedged else tuple(makes.values()),
         tuple(names),
-        stems(whole),
-        stems(title),
+        stems(whole) if text else heading,
+        heading,
         idle=hedged or _only_looks(opening, bool(targets or makes or verbs & BUILDS or story)),
         unclear=not hedged and not MAY_LOOK.isdisjoint(opening[:1]) and not CHORES(title),
-        plans=bool(PLANS(title)) and "implement" not in opening,
-        writes=bool(PLANS(title) or WRITES(title)),
-        says_how=not PLANS(title) and not PROBLEM(title),
+        plans=plans and "implement" not in opening,
+        writes=plans or writes,
+        says_how=not plans and not PROBLEM(title),
         tests=bool(TESTS(title)),
-        codes=opening[:1] == ["implement"] and not WRITES(title),
+        codes=opening[:1] == ["implement"] and not writes,
         creates="create" in opening,
         removes=not REMOVES.isdisjoint(opening),
-        stubs=bool(STUBS(title)) and (REMOVES | words("fill flesh real")).isdisjoint(opening),
-        declares=bool(STUBS(title) or DECLARES(whole)),
+        stubs=(stubs or "NotImplemented" in whole) and (REMOVES | words("fill flesh real")).isdisjoint(opening),
+        declares=stubs or bool(makes and DECLARES(whole)),
     )
 
 

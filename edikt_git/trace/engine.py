@@ -105,9 +105,8 @@ def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:
         if findings:
             case = _with_later_work(later, tick, ties, case)
         if not ask.idle and not ask.removes:
-            case.findings.extend(
-                later.undone(tick, [e for e in ties.work if not is_planning(e.path, item.file, reader.formats)])
-            )
+            work = [entry for entry in ties.work if not is_planning(entry.path, item.file, reader.formats)]
+            case.findings.extend(later.undone(tick, work, ties.found))
     case.findings.extend(shortcuts.check_edited(tick, windows.first))
     return case
 

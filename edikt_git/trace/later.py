@@ -57,7 +57,10 @@ class Later:
         *_, end = start, *islice(line, LOOK_AHEAD)
         return self.reader.between(start, self.tree(end), tick.claim.item.file)
 
-    def undone(self, tick: Tick, work: Sequence[Entry]) -> Iterator[Finding]:
+    def undone(self, tick: Tick, work: Sequence[Entry], tied: bool) -> Iterator[Finding]:
+        """Work that nothing ties to the item counts as taken back only if its files are exactly as before."""
+        if not tied and any((self.reader.repo.lookup(self.tip.tree, e.path) or "") != e.old for e in work):
+            return
         if not work or not self.gone_at_tip(tuple(work)):
             return
         start = tick.change.commit or ""

@@ -1,6 +1,7 @@
 """What a path is for: planning, source, tests, prose or a tool's output."""
 
 import re
+from functools import lru_cache
 
 from edikt_git.trace.sentences import words
 from edikt_git.trackers.formats import Formats
@@ -30,10 +31,12 @@ def suffix(path: str) -> str:
     return path.rpartition(".")[2].lower()
 
 
+@lru_cache(maxsize=4096)
 def is_source(path: str) -> bool:
     return suffix(path) in SOURCE and not GENERATED(path)
 
 
+@lru_cache(maxsize=4096)
 def is_test(path: str) -> bool:
     return is_source(path) and bool(TEST(path))
 

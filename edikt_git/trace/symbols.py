@@ -30,7 +30,12 @@ def lost(ties: Ties) -> Iterator[Lost]:
         wanted = set(stems(symbol.name)) - {"test"}
         entries = [entry for entry in ties.work if may_hold(ties.ask, symbol, entry.path)][:MAX_TIED]
         fresh = (d for entry in entries for d in ties.reader.fresh(entry) if d.body and not is_stub(d))
-        alike = (d.name for d in fresh if 2 * len(wanted.intersection(stems(d.name))) >= len(wanted))
+        alike = [d.name for d in fresh if 2 * len(wanted.intersection(stems(d.name))) >= len(wanted)]
+        for entry in entries if ties.home else ():  # Its file may have got it in an earlier commit.
+            older = ties.reader.outline(entry.path, entry.new) or ()
+            alike += [
+                d.name for d in older if len(wanted.intersection(stems(d.name))) >= max(2, 0.7 * len(wanted))
+            ]
         twin = next((name for name in alike if not ties.is_planned(name)), "")
         seen = all(window.searched for window in ties.windows)
         yield Lost(symbol, ties.home, bool(ties.mentions[symbol.name]), twin, seen)
@@ -85,7 +90,7 @@ def absent(search: Search, ask: Ask, lost: Lost, tip: str) -> Iterator[Finding]:
         if where and (stated := where[0].definition):
             text += f"; {where[0].path}:{stated.line} only declares it"
         elif twin and not used:
-            text += f"; its change adds {twin}"
+            text += f"; there is a {twin}"
         # With no file to go by, a name that is used and not defined may be a library's.
         sure = (
             symbol.kind != "name"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from edikt_git.model import Entry
@@ -36,7 +37,7 @@ def spelling(name: str) -> str:
 def places(reader: Reader, symbol: Symbol, path: str, oid: str) -> list[Place]:
     text, pattern = reader.text(oid), f"_*{spelling(symbol.name)}"
     plain = squashed(symbol.name)
-    component = not language_of(path) and squashed(path.rpartition("/")[2]).startswith(f"{plain}.")
+    component = not language_of(path) and squashed(basename(path)).startswith(f"{plain}.")
     if text is not None and plain not in squashed(text) and not component:
         return []
     if text is None or symbol.kind == "name" or not language_of(path):
@@ -93,19 +94,30 @@ class Ties:
 
     def near(self, path: str) -> list[Entry]:
         """A file that is not there may have been made in another folder, or under a longer or shorter name."""
-        wanted, name = _stem(path), path.rpartition("/")[2]
+        wanted, name = _stem(path), basename(path)
 
         def is_near(entry: Entry) -> bool:
-            stem, own = _stem(entry.path), entry.path.rpartition("/")[2]
+            stem, own = _stem(entry.path), basename(entry.path)
             if not stem or not (stem == wanted or (not entry.old and _alike(stem, wanted))):
                 return False
-            return same_sort(entry.path, path) and not self.is_planned(entry.path if own == name else own)
+            return _same_sort(entry.path, path) and not self.is_planned(entry.path if own == name else own)
 
         return next(filter(None, (list(filter(is_near, w.work.values())) for w in self.windows)), [])
 
+    def has_stand_in(self, path: str) -> bool:
+        """Whether the work for a file that is not there may have gone into another."""
+        if any(
+            not e.old and _same_sort(e.path, path) and not self.is_planned(basename(e.path))
+            for e in self.worded
+        ):
+            return True
+        # As when `service_impl.go` was planned, and `service.go` beside it has the words.
+        beside = (e.path for e in self.worded if dirname(e.path) == dirname(path) and _same_sort(e.path, path))
+        return not self.ask.creates and any(_stem(other) < _stem(path) for other in beside)
+
     def is_planned(self, name: str) -> bool:
-        """A file that the plan names is some other item's."""
-        return name in self.reader.at(self.tree, self.tracker)
+        """What the plan names is some other item's."""
+        return bool(re.search(rf"\b{re.escape(name)}\b", self.reader.at(self.tree, self.tracker)))
 
     @cached_property
     def homes(self) -> list[str]:
@@ -216,7 +228,7 @@ class Ties:
         return list(window.work.values()) if window and window.searched else []
 
 
-def same_sort(one: str, other: str) -> bool:
+def _same_sort(one: str, other: str) -> bool:
     return family(one) == family(other) and is_test(one) == is_test(other)
 
 

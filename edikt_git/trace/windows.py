@@ -1,5 +1,6 @@
 """The stretches of history in which an item's work may lie, and what changed in them."""
 
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
@@ -34,7 +35,7 @@ def squashed(text: str) -> str:
 
 
 def _stripped(lines: bytes) -> frozenset[str]:
-    return frozenset(line.strip("\ufeff").strip() for line in lines.decode(errors="replace").split("\n")) - {""}
+    return frozenset(map(str.strip, lines.decode(errors="replace").split("\n"))) - {""}
 
 
 class Reader:
@@ -60,10 +61,10 @@ class Reader:
             data = self.repo.read(oid, limit=MAX_BYTES)
         except EdiktError:
             return None
-        return None if b"\0" in data[:8000] else data
+        return None if b"\0" in data[:8000] else data.removeprefix(BOM_UTF8)
 
     def text(self, oid: str) -> str | None:
-        return None if (data := self.data(oid)) is None else data.decode("utf-8-sig", "replace")
+        return None if (data := self.data(oid)) is None else data.decode(errors="replace")
 
     def _delta(self, entry: Entry) -> Delta:
         old, new = (set((self.data(oid) or b"").split(b"\n")) for oid in (entry.old, entry.new))
