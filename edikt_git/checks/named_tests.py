@@ -8,14 +8,18 @@ from edikt_git.evidence.named_tests import Named, defining, named_by
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Claim, Demand
 from edikt_git.policy import policy_of
+from edikt_git.trackers.claims import compare
 from edikt_git.trackers.read import read_tree
 
 MAX_OPEN = 100  # Tests of items that are still open, kept so that their ticks need no run of their own.
 
 
 def named_facts(repo: Repo, demands: Iterable[Demand], at: Change, tests: Sequence[Test]) -> dict[str, str]:
-    asked = {n: None for d in demands if isinstance(d.subject, Claim) for n in named_by(d.subject.item)}
-    items = read_tree(repo, policy_of(repo, at).formats, at.tree)[0]
+    formats = policy_of(repo, at).formats
+    claims = [d.subject for d in demands if isinstance(d.subject, Claim)]
+    # A check that is run by its name, as in a project's test hook, serves the change's ticks too.
+    asked = {n: None for claim in claims or compare(repo, formats, at).claims for n in named_by(claim.item)}
+    items = read_tree(repo, formats, at.tree)[0]
     later = dict.fromkeys(named for item in items if not item.done for named in named_by(item))
     called: dict[str, list[Test]] = {named.name: [] for named in (*asked, *later)}
     for test in tests if called else ():

@@ -1,15 +1,17 @@
 """An item's work as files and names, for whoever wants to knock it out."""
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from edikt_git.git.repo import Repo
-from edikt_git.model import Tick
+from edikt_git.model import Entry, Tick
 from edikt_git.trace.asks import ask_of
 from edikt_git.trace.paths import is_source, is_test
 from edikt_git.trace.ties import Ties
-from edikt_git.trace.windows import Reader, Windows
+from edikt_git.trace.windows import Reader, Window, Windows
 from edikt_git.trackers.formats import Formats
 
 
@@ -25,36 +27,63 @@ class Work(Struct, frozen=True):
 
 def work(repo: Repo, tick: Tick, formats: Formats, siblings: Sequence[Tick] = ()) -> Work:
     """`siblings` are the other claims of the same change."""
-    reader = Reader(repo, formats, tick.change.tree)
-    windows = Windows(reader, tick)
-    ties = _ties(reader, tick)
+    return works(repo, [tick, *(other for other in siblings if other.claim != tick.claim)], formats)[tick]
+
+
+def works(repo: Repo, ticks: Sequence[Tick], formats: Formats) -> dict[Tick, Work]:
+    """For all the claims of one change."""
+    reader = Reader(repo, formats, ticks[0].change.tree)
+    seen = {tick: _seen(reader, tick) for tick in ticks}
+    busy = [each for each in seen.values() if not each.ties.ask.idle]
+    files = Counter(path for each in busy for path in each.ties.files)
+    functions = Counter(name for each in busy for name in each.functions)
+    vague = sum(not each.ties.files for each in busy)
+    found = {}
+    for tick, (ties, window, older, tied, own) in seen.items():
+        counted = not ties.ask.idle  # Then it is among the numbers above.
+        changed = [path for path in window.work if is_source(path)]
+        mine = [path for path in tied if not is_test(path)]
+        sources = mine or [path for path in changed if not is_test(path)]
+        tests = [path for path in tied if is_test(path)] or list(filter(is_test, changed))
+        # A sibling that names nothing may have worked anywhere, but not on this item's functions.
+        crowded = older or (bool(vague and own) if mine else len(busy) > counted)
+        shared = [path for path in sources if crowded or (mine and files[path] > counted)]
+        apart = bool(own) and all(functions[name] == counted for name in own)
+        named = tuple(symbol.name for symbol in ties.ask.makes if symbol.kind == "test")
+        found[tick] = Work(
+            window.before, tuple(sources), tuple(tests), own, named, tuple(shared), apart or not shared
+        )
+    return found
+
+
+class _Seen(NamedTuple):
+    ties: Ties
+    window: Window
+    older: bool  # The window reaches past the file's last claim, so it holds that claim's work as well.
+    tied: list[str]
+    functions: tuple[str, ...]
+
+
+def _seen(reader: Reader, tick: Tick) -> _Seen:
+    item, windows = tick.claim.item, Windows(reader, tick)
+    ties = Ties(reader, ask_of(item.title, item.text), item.file, windows, tick.change.tree)
     # What words alone tie is too loose to leave the rest of a change standing.
     tied = [path for path in ties.files if is_source(path)] if ties.named or ties.defined else []
-    holding = (w for w in windows if all(path in w.work for path in tied) and any(map(is_source, w.work)))
+    near = (w for w in windows if tied or w is windows.own or w is windows.recent)
+    holding = (w for w in near if all(path in w.work for path in tied) and any(map(is_source, w.work)))
     window = next(holding, windows.first)
-    changed = [path for path in window.work if is_source(path)]
-    mine = [path for path in tied if not is_test(path)]
-    sources = mine or [path for path in changed if not is_test(path)]
-    tests = [path for path in tied if is_test(path)] or list(filter(is_test, changed))
-    others = [_ties(reader, other) for other in siblings if other.claim != tick.claim]
-    others = [other for other in others if not other.ask.idle]
-    # A window that reaches past the file's last claim holds that claim's work as well.
-    crowded = bool(others) or (window is not windows.own and window is not windows.recent)
-    theirs = {path for other in others for path in other.files}
-    shared = [path for path in sources if path in theirs] if mine else sources if crowded else []
-    functions = _functions(ties)
-    apart = bool(functions) and not any(set(functions) & set(_functions(other)) for other in others)
-    named_tests = tuple(symbol.name for symbol in ties.ask.makes if symbol.kind == "test")
-    return Work(
-        window.before, tuple(sources), tuple(tests), functions, named_tests, tuple(shared), apart or not shared
-    )
+    made = (place.definition for where in ties.made.values() for place in where)
+    functions = [d.name for d in made if d and d.kind == "function" and d.body]
+    for name in ties.ask.names:
+        paths = (p for p in tied or window.work if p in window.work and is_source(p) and not is_test(p))
+        functions += [name] * any(_is_changed(reader, window.work[path], name) for path in paths)
+    older = window is not windows.own and window is not windows.recent
+    return _Seen(ties, window, older, tied, tuple(dict.fromkeys(functions)))
 
 
-def _ties(reader: Reader, tick: Tick) -> Ties:
-    item = tick.claim.item
-    return Ties(reader, ask_of(item.title, item.text), item.file, Windows(reader, tick), tick.change.tree)
+def _is_changed(reader: Reader, entry: Entry, function: str) -> bool:
+    def versions(oid: str) -> list[str]:
+        found = (d for d in reader.outline(entry.path, oid) or () if (d.name, d.kind) == (function, "function"))
+        return [(reader.text(oid) or "")[slice(*definition.span)] for definition in found]
 
-
-def _functions(ties: Ties) -> tuple[str, ...]:
-    found = (place.definition for where in ties.made.values() for place in where)
-    return tuple(dict.fromkeys(d.name for d in found if d and d.kind == "function" and d.body))
+    return function in (reader.text(entry.new) or "") and versions(entry.old) != versions(entry.new) != []

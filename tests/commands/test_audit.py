@@ -305,7 +305,8 @@ def test_withdrawn_overridden_and_deleted_claims(dev):
     dev.save()
 
     assert dev.statuses() == {"T1": "withdrawn", "T2": "overridden", "T3": "unproven"}
-    assert "by dev@example.com, the author: The printer is down" in dev.edikt("audit", check=False).stdout
+    shown = dev.edikt("audit", check=False).stdout
+    assert "by dev@example.com (self-declared, the author's own): The printer is down" in shown
 
 
 def test_a_waived_rule_and_a_policy_edit_are_reported_from_their_notes(dev):

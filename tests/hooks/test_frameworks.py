@@ -255,7 +255,7 @@ def runs_from_tick_to_push(project, tmp_path, reformats=False):
     remote = project.publish(tmp_path / "remote.git")
     project.write("../runs", "")
     project.replace(TASKS, "[ ]", "[x]")
-    project.write(re.search("`(.*)`", project.read(TASKS))[1], "cap=900\n")
+    project.write(re.search("`(.*?)`", project.read(TASKS))[1], "cap=900\n")
     project.git("add", "-A")
     project.write("scratch.txt", "")
     if reformats:
@@ -275,7 +275,7 @@ def test_a_uv_project_with_pre_commit_and_a_formatter_runs_its_suite_once(tmp_pa
     project.write("pyproject.toml", '[project]\nname = "fees"\nversion = "1"\n[tool.pytest.ini_options]\n')
     project.write(".gitignore", "__pycache__\n")
     project.write("test_fees.py", f'def test_fees():\n    print(1, file=open("{tmp_path}/runs", "a"))\n')
-    project.write(TASKS, "- [ ] T001 Cap the fee in `fees.py`\n")
+    project.write(TASKS, "- [ ] T001 Cap the fee in `fees.py`, so that `test_fees` passes\n")
     project.run("uv", "lock")
     theirs = (
         "repos:\n- repo: local\n  hooks:\n"
