@@ -379,6 +379,7 @@ class Ruling(Struct, frozen=True):
     time: int = 0
     altered: tuple[Edit, ...] = ()  # Its own checks, where they changed after the item was written.
     at_tip: tuple[Item, ...] = ()  # Its item at the end of the range, under any name that it has had.
+    echo: bool = False  # Another claim records the same work, and totals for people count that one.
     trace: Trace | None = None
     strength: Strength | None = None  # What its proof shows, if it is proven.
     pinned_by: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """The verdict on one change that may make claims, or on a target in it."""
 
-from edikt_git.gate.claims import change_case
+from edikt_git.gate.claims import change_case, counted_once
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.lineage import Stories
 from edikt_git.gate.modes import Target
@@ -20,4 +20,4 @@ def with_claims(ladder: Ladder, policies: Policies, only: Target | None) -> Verd
         return History(stories, lambda claim: stories.of(claim.item), change.parents, {}, change)
 
     case = only(policies) if only else change_case(policies, ladder.flags.judge)
-    return rated(ladder.verdict(traced(ladder, case, policies.new, history)), ladder)
+    return counted_once(rated(ladder.verdict(traced(ladder, case, policies.new, history)), ladder))

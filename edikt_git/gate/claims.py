@@ -11,7 +11,21 @@ from edikt_git.gate.lineage import before_work, last_claim
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_case
 from edikt_git.kinds import kind_of
-from edikt_git.model import POSTURES, Case, Change, Check, Claim, Demand, Dropped, Edit, Item, Need, Rule, Terms
+from edikt_git.model import (
+    POSTURES,
+    Case,
+    Change,
+    Check,
+    Claim,
+    Demand,
+    Dropped,
+    Edit,
+    Item,
+    Need,
+    Rule,
+    Terms,
+    Verdict,
+)
 from edikt_git.policy import Policy
 from edikt_git.policy.edits import WITHOUT_COMMAND
 from edikt_git.policy.requirements import (
@@ -25,6 +39,7 @@ from edikt_git.policy.requirements import (
     own_needs,
 )
 from edikt_git.trackers.claims import Comparison, compare
+from edikt_git.trackers.totals import echoes
 
 
 class Claims:
@@ -203,3 +218,15 @@ def receipt_demands(found: Sequence[Demand], at: Change) -> list[Demand]:
             Demand(claim, Need("receipt", check, posture=posture), at, asked[0].terms, item=claim.item)
         )
     return receipts
+
+
+def counted_once(verdict: Verdict) -> Verdict:
+    """Mark each claim that only repeats another, unless it alone refuses."""
+    names = {
+        (r.subject.item.file, r.subject.item.id): r for r in verdict.rulings if isinstance(r.subject, Claim)
+    }
+    if not (repeats := echoes(names)):
+        return verdict
+    blocked = {id for (file, id), ruling in names.items() if ruling.blocks and (file, id) not in repeats}
+    quiet = {names[name].subject for name in repeats if name[1] in blocked or not names[name].blocks}
+    return replace(verdict, rulings=tuple(replace(r, echo=r.subject in quiet) for r in verdict.rulings))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from edikt_git.gate.advice import BEFORE_TIP, BEHIND, NEW_SIGNERS, NO_COMMITS
 from edikt_git.gate.bisect import Bisection
 from edikt_git.gate.carry import Carry, at_own_commit
-from edikt_git.gate.claims import altered, receipt_demands
+from edikt_git.gate.claims import altered, counted_once, receipt_demands
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.modes import Flags, Mode, Scope
 from edikt_git.gate.policies import Policies
@@ -55,7 +55,7 @@ class Range:
             evidence = list(map(Bisection(self.ladder, walk).find, evidence))
         if flags.signed and (behind := {e.demand.subject for e in evidence if self.carry.not_at_tip(e)}):
             case = replace(case, notices=(*case.notices, BEFORE_TIP.format(count(len(behind), "claim"))))
-        verdict = rated(self.ladder.decide(case, evidence), self.ladder)
+        verdict = counted_once(rated(self.ladder.decide(case, evidence), self.ladder))
         altered = {} if self.rules else self._altered()
         return replace(
             verdict,

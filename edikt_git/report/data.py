@@ -85,6 +85,7 @@ def _claim(ruling: Ruling, claim: Claim) -> Json:
         "item": item.kind,
         "status": ruling.status,
         "feature": item.scope,
+        "echo": ruling.echo,
         "project": ruling.evidence[0].demand.terms.project or None,
         "strength": ruling.strength,
         "pinned_by": list(ruling.pinned_by),

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from edikt_git.model import FLAGGED, PASSING
 from edikt_git.phrases import count, some
+from edikt_git.report import text
 from edikt_git.report.terminal import Json
-from edikt_git.report.text import totals
+from edikt_git.report.text import STRENGTHS, counted, totals
 
-STRENGTHS = ("pinned", "checked", "traced", "approved", "only green")
 TRACES = {"found": "found", "unknown": "not known", "doubtful": "doubtful", "missing": "missing"}
 EXCEPTIONS = {"waiver": "waiver", "approval": "approval", "policy-edit": "policy edit", "flaky": "flaky pass"}
 FEW = 10  # More claims than this with no check are a fact about the project, and are only counted.
@@ -43,17 +43,7 @@ class Group(NamedTuple):
 
 
 def standing(claim: Json) -> str:
-    """Its status or, since "proven" would say more than we know, its strength."""
-    if claim["status"] != "proven":
-        return "no check" if unchecked(claim) else str(claim["status"])
-    if taken_back(claim):
-        return "taken back"
-    return "only green" if (strength := claim["strength"]) == "green" else str(strength)
-
-
-def taken_back(claim: Json) -> bool:
-    """Its checks may pass, but reverted work does not hold."""
-    return bool(trace(claim)) and any(reason["code"] == "undone" for reason in claim["trace"]["reasons"])
+    return "no check" if unchecked(claim) else text.standing(claim)
 
 
 def trace(claim: Json) -> str:
@@ -173,12 +163,12 @@ def concerns(report: Json) -> dict[str, list[Group]]:
 
 
 def standings(claims: Iterable[Json]) -> dict[str, int]:
-    found = Counter(map(standing, claims))
-    return {word: found[word] for word in STRENGTHS if found[word]} | dict(found.most_common())
+    found = Counter(map(standing, counted(claims)))
+    return {word: found[word] for word in STRENGTHS.values() if found[word]} | dict(found.most_common())
 
 
 def traces(claims: Iterable[Json]) -> dict[str, int]:
-    found = Counter(map(trace, claims))
+    found = Counter(map(trace, counted(claims)))
     return {verdict: found[verdict] for verdict in TRACES if found[verdict]}
 
 
@@ -188,11 +178,11 @@ def work(claims: Iterable[Json]) -> str:
 
 def tally(claims: list[Json]) -> str:
     """A feature's counts. Where nothing has a check, the trace is all that there is to say."""
-    counted = standings(claims)
-    stand = ", ".join(f"{n} {word}" for word, n in counted.items()).replace("no check", "with no check")
+    words = standings(claims)
+    stand = ", ".join(f"{n} {word}" for word, n in words.items()).replace("no check", "with no check")
     if not (traced := work(claims)):
         return stand
-    return f"work: {traced}" if set(counted) == {"no check"} else f"{stand}; work: {traced}"
+    return f"work: {traced}" if set(words) == {"no check"} else f"{stand}; work: {traced}"
 
 
 def outcome(report: Json) -> str:
@@ -208,7 +198,7 @@ def trace_leads(report: Json) -> bool:
 
 
 def summary(report: Json) -> list[str]:
-    claims, name = report["claims"], f" ({report['range']})" if report["range"] else ""
+    claims, name = counted(report["claims"]), f" ({report['range']})" if report["range"] else ""
     bare, traced = sum(map(unchecked, claims)), work(claims)
     if trace_leads(report):
         others = standings(claim for claim in claims if not unchecked(claim))
@@ -217,13 +207,8 @@ def summary(report: Json) -> list[str]:
             f"The work behind {count(len(claims), 'claim')}{name}: {traced}.",
             f"{outcome(report)}: {bare} with no check{rest}.",
         ]
-    gone = Counter(claim["strength"] for claim in claims if claim["strength"] and taken_back(claim))
-    counted = {
-        "strengths": Counter(report["strengths"]) - gone,
-        "totals": Counter(report["totals"]) + Counter({"taken back": gone.total()}),
-    }
     return [
-        f"{outcome(report)}{name}, {totals(report | counted)}.",
+        f"{outcome(report)}{name}, {totals(report)}.",
         *[f"The work behind them: {traced}."] * bool(traced),
         *[f"{bare} of them have no check."] * (bare > FEW),
     ]

@@ -1,8 +1,10 @@
 """A verdict for the person or agent who is committing: what was refused, why, and what to do next."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import get_args
 
-from edikt_git.model import FLAGGED, PASSING
+from edikt_git.model import FLAGGED, PASSING, Status, Strength
 from edikt_git.phrases import count, some
 from edikt_git.report.terminal import Json, plain
 
@@ -13,7 +15,8 @@ PRIVATE = (
 )
 PASSED = "passed: "
 MARKS = {"proven": "✓", "exempt": "-", "withdrawn": "-", "overridden": "!", "unknown": "?"}
-STRENGTHS = {"green": "only green"}
+STRENGTHS = {name: name for name in get_args(Strength)} | {"green": "only green"}
+TAKEN_BACK = "taken back"
 VERBS = {"superseded": "superseded", "document": "shipped", "requirement": "shipped"}
 
 
@@ -44,9 +47,23 @@ def body(report: Json, everything: bool) -> list[str]:
 
 def totals(report: Json) -> str:
     """A proven claim counts by its strength, since a bare "proven" would say more than we know."""
-    listed = [f"{number} {STRENGTHS.get(name, name)}" for name, number in report["strengths"].items()]
-    listed += [f"{number} {status}" for status, number in report["totals"].items() if status != "proven"]
-    return f"{count(len(report['claims']), 'claim')}: {', '.join(listed)}" if listed else "no claims"
+    words = Counter(map(standing, counted(report["claims"])))
+    listed = [
+        f"{words[word]} {word}" for word in (*STRENGTHS.values(), TAKEN_BACK, *get_args(Status)) if words[word]
+    ]
+    return f"{count(words.total(), 'claim')}: {', '.join(listed)}" if listed else "no claims"
+
+
+def counted(claims: Iterable[Json]) -> list[Json]:
+    return [claim for claim in claims if not claim["echo"]]
+
+
+def standing(claim: Json) -> str:
+    if claim["status"] != "proven":
+        return str(claim["status"])
+    # Its checks may pass, but reverted work does not hold.
+    undone = claim["trace"] and any(reason["code"] == "undone" for reason in claim["trace"]["reasons"])
+    return TAKEN_BACK if undone else STRENGTHS[claim["strength"]]
 
 
 def _remarkable(claim: Json) -> bool:

@@ -124,3 +124,14 @@ def test_the_advice_of_a_signed_gate_signs(dev, tmp_path):
     dev.run("sh", "-c", refusal.split("`")[-2])
 
     dev.edikt("gate", f"{base}..HEAD", "--signed")
+
+
+def test_a_story_and_its_sprint_row_count_once(empty):
+    folder = "_bmad-output/implementation-artifacts"
+    empty.write(f"{folder}/sprint-status.yaml", "development_status:\n  1-1-login: done\n  1-2-logout: done\n")
+    empty.write(f"{folder}/1-1-login.md", "# Story 1.1: Login\n\nStatus: done\n")
+    empty.git("add", "-A")
+
+    assert [claim["echo"] for claim in empty.json("gate")["claims"]] == [False, True, False]
+    empty.save()
+    assert "2 claims" in empty.edikt("audit", check=False).stdout.splitlines()[0]

@@ -1,6 +1,6 @@
 """`edikt-git`, forked from a process that has done its imports. Those are most of what a short command costs.
 
-Hooks, and tests that set a PYTHON* variable, still start the installed program.
+Hooks, other threads, and tests that set a PYTHON* variable still start the installed program.
 """
 
 import gc
@@ -13,26 +13,32 @@ import subprocess
 import sys
 import threading
 import traceback
+from functools import cache
 from importlib import import_module
 from tempfile import TemporaryDirectory
 
-_local = threading.local()
+
+@cache
+def _server():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen([sys.executable, __file__], **pipes, env={"LANG": "C.UTF-8"})
 
 
 def run(command, cwd, env, input, timeout, **options):
     """Stands where subprocess.run would."""
-    if command[0] != "edikt-git" or any(name.startswith("PYTHON") for name in env) or "LC_ALL" in env:
+    cold = (
+        any(name.startswith(("PYTHON", "LC_")) for name in env)
+        or threading.current_thread().name != "MainThread"
+    )
+    if command[0] != "edikt-git" or cold:
         return subprocess.run(command, cwd=cwd, env=env, input=input, timeout=timeout, **options)
-    if not hasattr(_local, "server"):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        _local.server = subprocess.Popen([sys.executable, __file__], **pipes, env={"LANG": "C.UTF-8"})
     with TemporaryDirectory() as folder:
         paths = [os.path.join(folder, name) for name in "012"]
         with open(paths[0], "w", errors="surrogateescape") as file:
             file.write(input)
-        _local.server.stdin.write(json.dumps([command[1:], str(cwd), env, paths, timeout]).encode() + b"\n")
-        _local.server.stdin.flush()
-        code = int(_local.server.stdout.readline())
+        _server().stdin.write(json.dumps([command[1:], str(cwd), env, paths, timeout]).encode() + b"\n")
+        _server().stdin.flush()
+        code = int(_server().stdout.readline())
         with open(paths[1], errors="replace") as out, open(paths[2], errors="replace") as err:
             return subprocess.CompletedProcess(command, code, out.read(), err.read())
 
