@@ -5,12 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 from edikt_git.checks import Context
-from edikt_git.checks.allowances import Allowances
 from edikt_git.git.diffs import Lines, added_lines
 from edikt_git.git.repo import GITLINK, Repo
 from edikt_git.globs import globs
 from edikt_git.model import Change, Check, Demand, Hit, Result, Rule
-from edikt_git.policy import syntax
 
 MAX_BYTES = 32 << 20
 MAX_PARSED = 2 << 20  # A syntax tree takes about a hundred times its source.
@@ -85,6 +83,8 @@ def _plain(data: bytes) -> bytes:
 def _search(check: Check) -> Search:
     """Whether a line matches; for a syntax pattern, whether it might."""
     if check.kind == "forbid_ast":
+        from edikt_git.policy import syntax
+
         word = syntax.keyword(check.run).encode()
         return lambda text: word in text.lower()
     import re2
@@ -117,6 +117,8 @@ def _text(data: bytes) -> str:
 def _matching_syntax(
     demand: Demand, path: str, data: bytes, is_added: Callable[[int], bool]
 ) -> Iterator[Found]:
+    from edikt_git.policy import syntax
+
     pattern, head = demand.check.run, _text(data[:200])
     language = syntax.language_of(path, head)
     if language and len(data) <= MAX_PARSED and syntax.readings(pattern, language):
@@ -166,6 +168,8 @@ def scan(demand: Demand, suspects: Suspects) -> Result:
 
 
 def _hits(demand: Demand, path: str, data: bytes, sides: list[Lines]) -> Iterator[tuple[Hit, str]]:
+    from edikt_git.checks.allowances import Allowances  # Most commits have no suspect.
+
     def is_added(number: int) -> bool:
         return all(number in side for side in sides)
 

@@ -4,19 +4,20 @@ import os
 import re
 from contextlib import suppress
 
+import msgspec
+
 from edikt_git import files
-from edikt_git.evidence.records import MAX_LINE
-from edikt_git.gate.noted import as_noted
 from edikt_git.git.repo import Repo
 from edikt_git.globs import escape, globs
 from edikt_git.kinds import kind_of
-from edikt_git.model import Evidence, Rule, Verdict, json_line
+from edikt_git.model import Evidence, Rule, Verdict
 from edikt_git.phrases import quoted
 from edikt_git.policy import Policy, policy_at
 from edikt_git.policy.config import CONFIG
 
 SOURCE = os.path.join(os.path.dirname(__file__), "shortcut.sh")
 QUEUE, VERDICT = "edikt-queue", "edikt-verdict"  # In the worktree's own git folder.
+NOTHING, MAX_DRAFT = b"nothing\n\n", 1 << 16  # The shell reads a byte at a time.
 OURS = (".edikt", ".claude/rules", ".claude/skills", ".codex", ".ak-harness")
 
 
@@ -30,15 +31,21 @@ def leave_verdict(repo: Repo, verdict: Verdict) -> None:
         or not all(map(_certain, verdict.evidence))
     ):
         return
-    head, tail = b"nothing", b""
-    if noted := as_noted(verdict, "", lambda record: False):
-        head, mark, tail = json_line(noted).partition(b'"commit":"')
-        head += mark
-        if len(tail) > MAX_LINE // 2 or not repo.resolve("refs/notes/edikt"):
-            return
-    with suppress(OSError):
-        judged = f"{change.tree} {change.parents[0]}".encode()
-        files.write(os.path.join(repo.git_dir, VERDICT), b"%s\n%s\n%s\n" % (judged, head, tail))
+    with suppress(OSError, UnicodeError):
+        if draft := _draft(repo, verdict) if verdict.rulings else NOTHING:
+            judged = f"{change.tree} {change.parents[0]}\n".encode()
+            files.write(os.path.join(repo.git_dir, VERDICT), judged + draft)
+
+
+def _draft(repo: Repo, verdict: Verdict) -> bytes:
+    """The note's line, broken where the commit's id goes. Empty where Python had better write it."""
+    from edikt_git.gate.noted import as_noted
+
+    if not (noted := as_noted(verdict, "", lambda record: False)):
+        return NOTHING
+    line = msgspec.json.encode(noted)
+    usable = line.isascii() and len(line) < MAX_DRAFT and repo.resolve("refs/notes/edikt")
+    return line.replace(b'"commit":"', b'"commit":"\n', 1) + b"\n" if usable else b""
 
 
 def _certain(piece: Evidence) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -13,7 +13,6 @@ from edikt_git.git.diffs import commits
 from edikt_git.git.repo import Repo
 from edikt_git.globs import escape
 from edikt_git.model import Change, Check, Governance, Rule, Trust
-from edikt_git.policy import projects
 from edikt_git.policy.cache import cached
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, CONTRACTS, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
@@ -46,11 +45,13 @@ class Policy:
     def _with_projects(self, top: Config) -> Config:
         if not top.git.projects:
             return top
+        from edikt_git.policy import projects  # Most repositories have none.
+
         found = projects.config_files(self.repo, self.tree, top)
         top_id = self.repo.lookup(self.tree, CONFIG)
         with suppress(MalformedError):
             if not self.problems:
-                return _merged(self.repo, top, top_id, tuple(found.items()))
+                return projects.all_merged(self.repo, top, top_id, tuple(found.items()), _parsed)
         own = {root: self.readable(f"{root}/{CONFIG}", _parsed) or NO_CONFIG for root in found}
         return projects.merged(top, own)
 
@@ -85,13 +86,9 @@ class Policy:
         top = _governance(repo, self.tree, config.folders.governance)
         if not config.git.projects:
             return top
-        folders = {root: project.governance for root, project in config.projects.items()}
-        names = {folder.partition("/")[0] for each in {*folders.values(), USUAL} for folder in each} | {
-            ".claude"
-        }
-        trees = {r: t for name in names for r, t in projects.with_folder(repo, self.tree, config, name).items()}
-        own = {root: _governance(repo, trees[root], folders.get(root, USUAL)) for root in sorted(trees)}
-        return _joined(top, tuple((root, found) for root, found in own.items() if found is not NONE))
+        from edikt_git.policy import projects
+
+        return projects.governance(repo, self.tree, config, top, partial(_governance, repo))
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -113,7 +110,6 @@ class Policy:
 
 
 NONE = Governance()
-USUAL = NO_CONFIG.folders.governance
 _read: dict[object, Governance] = {}
 
 
@@ -127,22 +123,6 @@ def _governance(repo: Repo, tree: str, folders: tuple[str, ...]) -> Governance:
     if (repo, folders, ids) not in _read:
         _read[repo, folders, ids] = cached(repo, (folders, ids), Governance, parse) if any(ids[:-1]) else NONE
     return _read[repo, folders, ids]
-
-
-@lru_cache(maxsize=4096)
-def _joined(top: Governance, own: tuple[tuple[str, Governance], ...]) -> Governance:
-    return projects.with_governance(top, dict(own)) if own else top
-
-
-@lru_cache(maxsize=4096)
-def _merged(repo: Repo, top: Config, top_id: str, found: tuple[tuple[str, str], ...]) -> Config:
-    """One cached value for all projects, so that a commit in one of hundreds parses none."""
-
-    def parse() -> Config:
-        own = {root: _parsed(repo, f"{root}/{CONFIG}", oid) for root, oid in found}
-        return projects.merged(top, own)
-
-    return cached(repo, (top_id, found), Config, parse)
 
 
 @lru_cache(maxsize=64)
@@ -165,8 +145,7 @@ def _parsed(repo: Repo, path: str, oid: str) -> Config:
 @lru_cache(maxsize=4096)
 def _files(config: Config) -> tuple[Formats, tuple[str, ...]]:
     """The trackers, and every file that is never an input of a check."""
-    more = projects.trackers(config) if config.git.projects else ()
-    known = formats(config.folders, config.git.trackers + more, config.everything)
+    known = formats(config.folders, config.git.trackers + config.project_trackers, config.everything)
     verdicts = [f"{escape(folder)}/verdicts/**" for folder in config.folders.plans]
     ours = (*verdicts, f"{RECEIPTS}/**", f"{STATE}/**", ".codex/verification*/**")
     entries = (entry for entry in config.git.checks.values() if not isinstance(entry, str))

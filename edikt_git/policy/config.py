@@ -1,10 +1,11 @@
 """The shape of `.edikt/config.yaml`."""
 
+import posixpath
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from edikt_git.globs import globs
+from edikt_git.globs import escape, globs
 from edikt_git.kinds import KINDS
 from edikt_git.model import Improves, Posture
 from edikt_git.trackers.formats import Folders, Tracker
@@ -13,6 +14,7 @@ CONFIG = ".edikt/config.yaml"
 ALLOWED_SIGNERS = ".edikt/allowed_signers"
 RECEIPTS = ".edikt/receipts"
 CONTRACTS = (".ak-harness/verification.json", ".codex/verification.json")  # The first that exists counts.
+PATH_WITNESSES = ("clean", "committed", "path", "untouched")
 PLAN_FOLDERS = ("docs/internal/plans", "docs/plans", "docs/product/plans")
 FOLDERS = {
     "decisions": "docs/architecture/decisions",
@@ -136,6 +138,7 @@ class Config(Struct, frozen=True, eq=False):
     evaluator: Evaluator = Evaluator()
     quality_gates: bool = True
     projects: "dict[str, Project]" = {}  # Those with a config of their own. `git` holds their checks and rules.
+    project_trackers: tuple[Tracker, ...] = ()
     everything: bool = False  # Every known tracker is read, also where no gate would read it.
 
     def project_of(self, path: str) -> str:
@@ -160,3 +163,19 @@ def seconds(duration: str | float) -> float:
     text = str(duration).strip().lower()
     unit = {"s": 1, "m": 60, "h": 3600, "d": 86400}.get(text[-1:])
     return float(text[:-1]) * unit if unit else float(text)
+
+
+def under(root: str, patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Globs that start at a project's folder. One may lead out of it, as ../shared/** does."""
+    patterns = patterns if any(not pattern.startswith("!") for pattern in patterns) else ("**", *patterns)
+    return tuple(
+        "!" * p.startswith("!")
+        + posixpath.normpath(f"{escape(root)}/{p.removeprefix('!').strip()}")
+        + "/" * p.endswith("/")
+        for p in patterns
+    )
+
+
+def witness_in(root: str, spec: str) -> str:
+    kind, _, path = spec.partition(":")
+    return f"{kind}:{root}/{path.strip()}" if kind.strip().lower() in PATH_WITNESSES else spec

@@ -1,26 +1,26 @@
 """The projects of a monorepo: finding them, and taking their configs into the top's."""
 
+import os
 import posixpath
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
 from edikt_git.git.repo import TREE, Repo
-from edikt_git.globs import Globs, escape, globs
+from edikt_git.globs import Globs, globs
 from edikt_git.model import Governance
 from edikt_git.phrases import quoted
-from edikt_git.policy.config import CONFIG, CheckEntry, Config, Git, Project, folders
+from edikt_git.policy.cache import cached
+from edikt_git.policy.config import CONFIG, CheckEntry, Config, Git, Project, folders, under, witness_in
 from edikt_git.trackers.formats import Tracker, formats
-
-PATH_WITNESSES = ("clean", "committed", "path", "untouched")
 
 
 def config_files(repo: Repo, tree: str, top: Config) -> dict[str, str]:
     """For each project with a config of its own, that file's id."""
     roots = dict(_folders(repo, tree, globs(top.git.projects), ""))
     folder, name = CONFIG.split("/")
-    return _inside(repo, _inside(repo, roots, folder, TREE), name, b"100")
+    return _inside(repo, _inside(repo, roots, folder, TREE), name, b"100644", b"100755")
 
 
 def _folders(repo: Repo, tree: str, wanted: Globs, prefix: str) -> Iterator[tuple[str, str]]:
@@ -32,17 +32,17 @@ def _folders(repo: Repo, tree: str, wanted: Globs, prefix: str) -> Iterator[tupl
 
 
 @cache
-def _known(repo: Repo, name: str) -> dict[str, str]:
+def _known(repo: Repo) -> dict[str, dict[bytes, bytes]]:
     return {}
 
 
-def _inside(repo: Repo, trees: dict[str, str], name: str, mode: bytes) -> dict[str, str]:
-    """The id of `name` in each tree that has it. The next commit changes few of them, so answers are kept."""
-    known, wanted, size = _known(repo, name), b" %s\0" % name.encode(), len(repo.empty_tree) // 2
+def _inside(repo: Repo, trees: dict[str, str], name: str, *modes: bytes) -> dict[str, str]:
+    """The id of `name` in each tree that has it. The next commit changes few of them, so each is read once."""
+    known, size = _known(repo), len(repo.empty_tree) // 2
     for tree, rows in repo.rows([tree for tree in set(trees.values()) if tree not in known]).items():
-        found = (row for row in rows if row.lstrip(b"0").startswith(mode) and row[:-size].endswith(wanted))
-        known[tree] = next((row[-size:].hex() for row in found if row[:-size].count(b" ") == 1), "")
-    return {root: known[tree] for root, tree in trees.items() if known[tree]}
+        known[tree] = {row[:-size].lstrip(b"0"): row[-size:] for row in rows}
+    heads = [b"%s %s\0" % (mode, os.fsencode(name)) for mode in modes]
+    return {root: oid.hex() for root, tree in trees.items() for head in heads if (oid := known[tree].get(head))}
 
 
 def merged(top: Config, own: Mapping[str, Config]) -> Config:
@@ -84,16 +84,21 @@ def merged(top: Config, own: Mapping[str, Config]) -> Config:
             git.timeout,
             config.folders.governance,
         )
-    return replace(top, git=replace(top.git, checks=checks, rules=tuple(rules)), projects=projects)
+    return replace(
+        top,
+        git=replace(top.git, checks=checks, rules=tuple(rules)),
+        projects=projects,
+        project_trackers=_trackers(top.git.projects, projects.values()),
+    )
 
 
 def _usual() -> tuple[Tracker, ...]:
     return formats(folders({}), ()).trackers
 
 
-def trackers(config: Config) -> tuple[Tracker, ...]:
+def _trackers(places: tuple[str, ...], projects: Iterable[Project]) -> tuple[Tracker, ...]:
     """Those that projects describe, then the usual ones in every project's folder."""
-    patterns = [pattern.strip().rstrip("/") for pattern in config.git.projects]
+    patterns = [pattern.strip().rstrip("/") for pattern in places]
     roots, skipped = ([p for p in patterns if p.startswith("!") == negated] for negated in (False, True))
     usual = (
         replace(
@@ -101,29 +106,26 @@ def trackers(config: Config) -> tuple[Tracker, ...]:
         )
         for t in _usual()
     )
-    return (*(tracker for project in config.projects.values() for tracker in project.trackers), *usual)
+    return (*(tracker for project in projects for tracker in project.trackers), *usual)
 
 
-def under(root: str, patterns: tuple[str, ...]) -> tuple[str, ...]:
-    """Globs that start at a project's folder. One may lead out of it, as ../shared/** does."""
-    patterns = patterns if any(not pattern.startswith("!") for pattern in patterns) else ("**", *patterns)
-    return tuple(
-        "!" * p.startswith("!")
-        + posixpath.normpath(f"{escape(root)}/{p.removeprefix('!').strip()}")
-        + "/" * p.endswith("/")
-        for p in patterns
-    )
+def governance(
+    repo: Repo, tree: str, config: Config, top: Governance, read: Callable[[str, tuple[str, ...]], Governance]
+) -> Governance:
+    roots, usual = dict(_folders(repo, tree, globs(config.git.projects), "")), folders({}).governance
+    given = {root: project.governance for root, project in config.projects.items()}
+    names = {folder.partition("/")[0] for each in {*given.values(), usual} for folder in each} | {".claude"}
+    having = sorted({root for name in names for root in _inside(repo, roots, name, TREE)})
+    found = ((root, read(roots[root], given.get(root, usual))) for root in having)
+    own = tuple((root, governance) for root, governance in found if governance.rules or governance.problems)
+    return _joined(top, own) if own else top
 
 
-def witness_in(root: str, spec: str) -> str:
-    kind, _, path = spec.partition(":")
-    return f"{kind}:{root}/{path.strip()}" if kind.strip().lower() in PATH_WITNESSES else spec
-
-
-def with_governance(top: Governance, own: Mapping[str, Governance]) -> Governance:
+@lru_cache(maxsize=4096)
+def _joined(top: Governance, own: tuple[tuple[str, Governance], ...]) -> Governance:
     """Each project's directives, on its folder and run from there."""
     rules, problems = list(top.rules), list(top.problems)
-    for root, governance in own.items():
+    for root, governance in own:
         for rule in governance.rules:
             checks = tuple(replace(check, cwd=root, inputs=under(root, ())) for check in rule.checks)
             names = {key: f"{root}/{getattr(rule, key)}" for key in ("id", "alias", "source")}
@@ -132,7 +134,18 @@ def with_governance(top: Governance, own: Mapping[str, Governance]) -> Governanc
     return replace(top, rules=tuple(rules), problems=tuple(problems))
 
 
-def with_folder(repo: Repo, tree: str, config: Config, name: str) -> dict[str, str]:
-    """The projects that have a folder of this name, each with its own tree."""
-    roots = dict(_folders(repo, tree, globs(config.git.projects), ""))
-    return {root: roots[root] for root in _inside(repo, roots, name, TREE)}
+@lru_cache(maxsize=4096)
+def all_merged(
+    repo: Repo,
+    top: Config,
+    top_id: str | None,
+    found: tuple[tuple[str, str], ...],
+    load: Callable[[Repo, str, str], Config],
+) -> Config:
+    """One cached value for all projects, so that a commit in one of hundreds parses none."""
+
+    def parse() -> Config:
+        own = {root: load(repo, f"{root}/{CONFIG}", oid) for root, oid in found}
+        return merged(top, own)
+
+    return cached(repo, (top_id, found), Config, parse)

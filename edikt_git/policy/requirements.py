@@ -10,8 +10,7 @@ from edikt_git.globs import globs
 from edikt_git.kinds import kind_of
 from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule, fingerprint, json_line
 from edikt_git.policy import Policy
-from edikt_git.policy.config import CheckEntry, Project
-from edikt_git.policy.projects import under, witness_in
+from edikt_git.policy.config import CheckEntry, Project, under, witness_in
 
 INFORMATIONAL = Check("skip", "informational")
 NO_CHECK = Check("approval", "no check")  # A claim's last resort.
