@@ -9,10 +9,10 @@ from typing import Any
 from edikt_git import files
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
+from edikt_git.policy.config import LEDGER
 from edikt_git.policy.contract import Contract
 
 Json = dict[str, Any]
-OURS = ("/.gitignore", "/latest.json", "/runs/", "/owned-artifacts.json", "/tmp/")
 
 
 def located(repo: Repo, contract: Contract, *path: str) -> str:
@@ -26,7 +26,7 @@ def located(repo: Repo, contract: Contract, *path: str) -> str:
 def prepare(repo: Repo, contract: Contract) -> None:
     """git ignores the ledger, so that a run does not change the content that it is about."""
     if not os.path.exists(ignore := located(repo, contract, contract.state_dir, ".gitignore")):
-        files.write(ignore, "".join(f"{name}\n" for name in OURS).encode())
+        files.write(ignore, "".join(f"/{name}\n" for name in LEDGER).encode())
 
 
 def _read(repo: Repo, contract: Contract, name: str) -> Json:

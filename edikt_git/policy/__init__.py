@@ -14,7 +14,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.globs import escape
 from edikt_git.model import Change, Check, Governance, Rule, Trust
 from edikt_git.policy.cache import cached
-from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, CONTRACTS, RECEIPTS, Config, Judge
+from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, CONTRACTS, LEDGER, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
 
 T = TypeVar("T")
@@ -169,9 +169,10 @@ def _state_folder(repo: Repo, path: str, oid: str) -> str:
 
 
 def with_ledger(left_out: tuple[str, ...], folder: str) -> tuple[str, ...]:
-    """A contract's runs write to its `stateDir`, so that is no content."""
-    known = not folder or folder.startswith(".codex/verification") or f"{escape(folder)}/**" in left_out
-    return left_out if known else (*left_out, f"{escape(folder)}/**")
+    """What a contract's runs write to its `stateDir` is no content. Anything else there may be."""
+    if not folder or folder.startswith(".codex/verification"):
+        return left_out
+    return tuple(dict.fromkeys([*left_out, *(f"{escape(folder)}/{name}" for name in LEDGER)]))
 
 
 @lru_cache(maxsize=4096)

@@ -15,6 +15,7 @@ ALLOWED_SIGNERS = ".edikt/allowed_signers"
 RECEIPTS = ".edikt/receipts"
 CONTRACTS = (".ak-harness/verification.json", ".codex/verification.json")  # The first that exists counts.
 PATH_WITNESSES = ("clean", "committed", "path", "untouched")
+LEDGER = (".gitignore", "latest.json", "runs/", "owned-artifacts.json", "tmp/")  # In a contract's stateDir.
 PLAN_FOLDERS = ("docs/internal/plans", "docs/plans", "docs/product/plans")
 FOLDERS = {
     "decisions": "docs/architecture/decisions",
