@@ -3,7 +3,7 @@
 import posixpath
 import shlex
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import cache, partial
 from queue import LifoQueue
 from typing import NamedTuple
 
@@ -45,6 +45,7 @@ class Trial(NamedTuple):
 class Pinning:
     def __init__(self, context: Context) -> None:
         self.context, self.repo = context, context.repo
+        self.without = cache(partial(without, context.repo))
         self.runs: dict[Job, Run] = {}
         self.seats: LifoQueue[int] = LifoQueue()  # The first checkout is the warmest.
         for seat in reversed(range(context.jobs)):
@@ -66,7 +67,7 @@ class Pinning:
         found |= {trial: _unsound(self.runs[trial.whole]) for trial in waiting}
         waiting = [trial for trial in waiting if not found[trial]]
         for attempt in ATTEMPTS:
-            jobs = {trial: self._job(trial, without(self.repo, trial.piece, attempt)) for trial in waiting}
+            jobs = {trial: self._job(trial, self.without(trial.piece, attempt)) for trial in waiting}
             jobs = {trial: job for trial, job in jobs.items() if job.tree != trial.piece.tree}
             self._run((job, f"without the work of {_name(trial)}") for trial, job in jobs.items())
             answers = {t: _compared(t.piece, self.runs[t.whole], self.runs[job]) for t, job in jobs.items()}
@@ -79,7 +80,7 @@ class Pinning:
         return {demand: min(each, key=lambda r: order.index(r.outcome)) for demand, each in best.items()}
 
     def _unfit(self, trial: Trial) -> Result | None:
-        if without(self.repo, trial.piece, ATTEMPTS[0]) != trial.piece.tree:
+        if self.without(trial.piece, ATTEMPTS[0]) != trial.piece.tree:
             return None
         paths = some(entry.path for entry, _ in trial.piece.files)
         return Result("unknown", f"cannot tell: {paths} has no function to empty and no change to undo")

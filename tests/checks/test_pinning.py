@@ -101,7 +101,8 @@ def test_a_python_project_from_its_first_commit_to_a_fresh_clone(empty, tmp_path
 
     expected = {"T1": "pinned", "T2": "traced", "T3": "traced", "T4": "green"}
     clone = empty.clone(tmp_path / "clone")
-    assert strengths(clone, "audit", "--rerun", "--pin") == expected
+    one, two = (strengths(clone, "audit", "--rerun", "--pin", "--shard", f"{n}/2") for n in (1, 2))
+    assert (one | two, list(one)) == (expected, ["T1", "T3"])
     synced = Scratch(tmp_path / "remote.git", empty.env).clone(tmp_path / "synced")
     synced.edikt("sync")
     claims = synced.json("audit")["claims"]
@@ -154,27 +155,29 @@ def test_siblings_that_cannot_be_told_apart_meet_the_demand_and_earn_no_strength
     assert len(runs(empty)) == 2
 
 
-@pytest.mark.parametrize(
-    ("work", "test", "setup", "said"),
-    [
-        (CAP, TEST_CAP + "LIMIT = cap(30) + 1\n", "", "cannot tell: its tests did not all run"),
-        (CAP, "import fees\ndef test_it():\n    if not fees.cap(1): import absent\n", "", "did not all run"),
-        (
-            "LIMIT = 10\n",
-            "import fees\ndef test_it():\n    assert fees.LIMIT\n",
-            "",
-            "has no function to empty",
+def test_what_cannot_be_told_pins_nothing_and_changes_no_exit_code(empty):
+    cases = {
+        "loads": (CAP, "LIMIT = loads.cap(30) + 1\ndef test_a(): assert LIMIT", "did not all run"),
+        "imports": (
+            CAP,
+            "def test_b():\n    if not imports.cap(1): import absent\n    assert imports",
+            "did not all run",
         ),
-        (CAP, TEST_CAP, "false", "git.setup failed"),
-    ],
-    ids=["collection", "import", "constant", "setup"],
-)
-def test_what_cannot_be_told_pins_nothing_and_changes_no_exit_code(empty, work, test, setup, said):
-    planned(empty, "Limit the fee", setup=setup).append("src/fees.py", work)
-    empty.write("tests/test_fees.py", test)
-    tick(empty, "T1")
+        "builds": (CAP, "def test_c(): assert builds.cap(1)", "git.setup failed"),
+        "limit": ("LIMIT = 10\n", "def test_d(): assert limit.LIMIT", "has no function to empty"),
+    }
+    tasks = (f"Write src/{name}.py and tests/test_{name}.py" for name in cases)
+    planned(empty, *tasks, setup="! grep -qx '    return' src/builds.py")
+    for name, (work, test, _) in cases.items():
+        empty.write(f"src/{name}.py", work)
+        empty.write(f"tests/test_{name}.py", f"import {name}\n{test}\n")
+    tick(empty, "T1", "T2", "T3", "T4")
 
-    assert said in empty.edikt("verify", "--pin").stdout
+    lines = [
+        line for line in empty.edikt("verify", "--pin").stdout.splitlines() if "not pinned: cannot tell" in line
+    ]
+
+    assert all(said in line for line, (*_, said) in zip(lines, cases.values(), strict=True)), lines
 
 
 def test_a_users_own_check_called_pinned_wins(empty):
@@ -184,19 +187,6 @@ def test_a_users_own_check_called_pinned_wins(empty):
 
     assert "--pin needs a check with junit:" in empty.edikt("verify", "--pin").stdout
     assert strengths(empty, "gate") == {"T1": "green"}
-
-
-def test_each_shard_knocks_out_its_own_claims(empty):
-    planned(empty, "Add `cap()` to src/fees.py", "Add `waive()` to src/fees.py").append(
-        "src/fees.py", CAP + WAIVE
-    )
-    empty.write("tests/test_fees.py", TEST_CAP)
-    tick(empty, "T1", "T2")
-    empty.save()
-
-    shards = [strengths(empty, "audit", "--rerun", "--pin", "--shard", f"{n}/2") for n in (1, 2)]
-
-    assert shards == [{"T1": "pinned"}, {"T2": "traced"}]
 
 
 def test_pytest_runs_the_knocked_out_code_beside_an_editable_install_and_bytecode(empty):
