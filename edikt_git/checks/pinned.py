@@ -54,15 +54,17 @@ def stored(demand: Demand, context: Context) -> Evidence | None:
 
 
 def _stored(demand: Demand, asked: Demand, context: Context) -> Evidence | None:
-    if context.rerun or not context.ledger.store.latest(asked.check.definition):
+    if context.rerun or not (latest := context.ledger.store.latest(asked.check.definition)):
         return None
-    found = context.ledger.stored(asked, demand.change) or context.ledger.missing(asked, demand.change)
-    for record in found.records:
-        if record.facts.get("beside") != _beside(demand, context):
+    ledger, asked = context.ledger, replace(asked, binding=_beside(demand, context))
+    if not (found := ledger.stored(asked, demand.change)):
+        seen = digest(context.repo, demand.change.tree, asked.check.inputs, demand.terms.left_out)
+        if latest[0].facts.get("digest") == seen:
             return Evidence(demand, "stale", "evidence", "stale: other items are ticked with it now", "verify")
-        trees = context.trees if "later" in record.facts else ()
-        if trees and record.facts["later"] not in digests(
-            context.repo, trees, asked.check.inputs, record.left_out
+        found = ledger.missing(asked, demand.change)
+    for record in (record for record in found.records if "later" in record.facts):
+        if record.facts["later"] not in digests(
+            context.repo, context.trees, asked.check.inputs, record.left_out
         ):
             return None
     return _as_asked(found, demand)
@@ -114,8 +116,9 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
     later = tried({demand: end for demand in unpinned if (end := _end(demand, context))})
     for demand in demands:
         late = demand in later and (demand not in own or later[demand].outcome == "pass")
-        asked, result = knockout(demand, late), (later if late else own).get(demand, NO_CODE)
-        facts = result.facts | {"beside": _beside(demand, context)}
+        asked = replace(knockout(demand, late), binding=_beside(demand, context))
+        result = (later if late else own).get(demand, NO_CODE)
         if late:
-            facts["later"] = digest(context.repo, context.trees[-1], asked.check.inputs, demand.terms.left_out)
-        yield demand, _as_asked(context.keep(asked, demand.change, replace(result, facts=facts)), demand)
+            seen = digest(context.repo, context.trees[-1], asked.check.inputs, demand.terms.left_out)
+            result = replace(result, facts=result.facts | {"later": seen})
+        yield demand, _as_asked(context.keep(asked, demand.change, result), demand)

@@ -153,6 +153,9 @@ def test_siblings_that_cannot_be_told_apart_meet_the_demand_and_earn_no_strength
 
     assert strengths(empty, "gate") == {"T1": "green", "T2": "green"}
     assert len(runs(empty)) == 2
+    empty.replace(TASKS, "[x] T2", "[ ] T2")
+    tick(empty)
+    assert strengths(empty, "gate") == {"T1": "pinned"}
 
 
 def test_what_cannot_be_told_pins_nothing_and_changes_no_exit_code(empty):
