@@ -10,7 +10,8 @@ from edikt_git.model import Check, Rung
 class Kind(Struct, frozen=True):
     rung: Rung
     module: str  # Under checks/, imported at first use.
-    key: Literal["", "definition", "content", "both sides"] = ""  # What a stored result is bound to, if any is.
+    # What a stored result is bound to, if any is. "binding" is the content with `Demand.binding`.
+    key: Literal["", "definition", "content", "binding", "both sides"] = ""
     before: Literal["parent", "work", "last claim"] = "parent"  # What a claim's content is compared with.
     in_range: Literal["own", "own or later", "lasting", "lasting in a rerun"] = "own or later"
     proves: bool = True  # It counts as a claim's check.
@@ -40,7 +41,7 @@ KINDS = {
     "improves": Kind("measure", "measure", "both sides", in_range="own"),
     # It is no check by itself: work with no code in it is not asked. Its results are stored item by item.
     "pinned": Kind("measure", "pinned", proves=False, traced=True),
-    "knockout": Kind("measure", "pinned", "content"),
+    "knockout": Kind("measure", "pinned", "binding"),
     "judge": Kind("judge", "judge", "both sides", before="work"),
     "preflight": Kind("judge", "judge", "definition", screens=True),
 }

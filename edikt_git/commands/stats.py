@@ -109,7 +109,9 @@ def _text(stats: Stats, replayed: bool) -> Iterator[str]:
             numbers = f"{c.applied:7}  {c.would_refuse:12}  {c.waived:6}  {c.clean_streak:14}"
             yield f"{rule:{width}}  {c.posture or '':7}  {numbers}"
         yield ""
-    for label, counts in (("Claims", stats.claims), ("Decided by", stats.rungs)):
+    # A note holds no strength, and a bare "proven" would say more than it knows.
+    claims = {"checks passed" if status == "proven" else status: n for status, n in stats.claims.items()}
+    for label, counts in (("Claims", claims), ("Decided by", stats.rungs)):
         if counts:
             yield f"{label}: {', '.join(f'{name} {number}' for name, number in counts.items())}."
     if not replayed:

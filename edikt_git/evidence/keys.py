@@ -18,6 +18,8 @@ def result_key(repo: Repo, demand: Demand, tree: str, left_out: tuple[str, ...])
     check, kind = demand.check, kind_of(demand.check)
     if kind.key == "definition":
         return hashed(check.definition)
+    if kind.key == "binding":
+        return hashed(check.definition, digest(repo, tree, check.inputs, left_out), demand.binding)
     trees = [tree] if kind.key == "content" else [tree, repo.tree(demand.before)]
     parts = [digest(repo, side, check.inputs, left_out) for side in trees]
     if kind.rung == "judge":  # It reads a rule's files even where they are trackers.

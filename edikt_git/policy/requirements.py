@@ -53,7 +53,7 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
 def pinned_need(suites: tuple[Check, ...], posture: Posture) -> Need:
     """An edit to `pin:` could fake a failure, so here it counts as an edit of the check."""
     check = Check("pinned", text=fingerprint([(suite.definition, suite.pin) for suite in suites]))
-    return Need("pinned", check, "a test fails without its work", "claims", posture, suites=suites)
+    return Need("pinned", check, "the tests, without its work", "claims", posture, suites=suites)
 
 
 def _suites(needs: Iterable[Need], least: Posture) -> tuple[Check, ...]:

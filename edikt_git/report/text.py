@@ -273,6 +273,7 @@ def explain(report: Json) -> Iterator[str]:
             if check["status"] in ("unproven", "stale", "unknown")
             else f"decided by {check['rung']}"
         )
-        yield f"  {subject}  {check['id']}: {check['status']} ({check['posture']})"
+        status = "passed" if check["status"] == "proven" else check["status"]
+        yield f"  {subject}  {check['id']}: {status} ({check['posture']})"
         yield f"    from {source}{', in the earlier policy' if check['edits'] else ''}"
         yield f"    tried {' → '.join(check['tried']) or 'structure'}; {decided}; {check['ms']:g} ms"
