@@ -3,14 +3,16 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 
 from edikt_git.git.repo import TREE, Repo
 from edikt_git.model import Entry
 
+Skip = Callable[[str], object]  # Says of a path that it lies in a folder which does not matter.
 
-def differences(repo: Repo, old: str, new: str) -> Iterator[Entry]:
+
+def differences(repo: Repo, old: str, new: str, skip: Skip | None = None) -> Iterator[Entry]:
     """What `diff-tree -r` lists for two trees, read through the batch process."""
     level = [("", old, new)] if old != new else []
     while level:
@@ -27,26 +29,27 @@ def differences(repo: Repo, old: str, new: str) -> Iterator[Entry]:
                     found[side] = oid.hex()
                     found[2] = mode.decode() if side else found[2]
             for (path, is_folder), (before, after, kind) in sorted(sides.items()):
-                if is_folder:
-                    below.append((f"{path}/", before, after))
-                else:
+                if not is_folder:
                     yield Entry(path, before, after, kind)
+                elif not (skip and skip(f"{path}/")):
+                    below.append((f"{path}/", before, after))
         level = below
 
 
 class Listing:
     """The paths of a tree by their last part. It lists one tree, and moves to another by their differences."""
 
-    def __init__(self, repo: Repo) -> None:
-        self.repo, self.tree = repo, ""
+    def __init__(self, repo: Repo, skip: Skip | None = None) -> None:
+        self.repo, self.skip, self.tree = repo, skip, ""
         self.paths: dict[str, set[str]] = defaultdict(set)
 
     def called(self, tree: str, name: str) -> list[str]:
         if not self.tree:
             names = self.repo.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
             for path in os.fsdecode(names).split("\0")[:-1]:
-                self.paths[path.rpartition("/")[2]].add(path)
-        for entry in differences(self.repo, self.tree or tree, tree):
+                if not (self.skip and self.skip(path)):
+                    self.paths[path.rpartition("/")[2]].add(path)
+        for entry in differences(self.repo, self.tree or tree, tree, self.skip):
             same = self.paths[entry.path.rpartition("/")[2]]
             same.add(entry.path) if entry.new else same.discard(entry.path)
         self.tree = tree

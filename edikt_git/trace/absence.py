@@ -47,7 +47,11 @@ def _no_work(ties: Ties, windows: Windows) -> Iterator[Finding]:
         text = f"only planning files changed since {tick.previous[:10]}, the last claim in this file"
     else:
         return
-    if ties.convincing or (ask.files and all(windows.own.matching(path) for path in ask.files)):
+    # The document that it names may be one of the plan's.
+    if ties.convincing or (
+        ask.files
+        and all((ties.changed(p) and not windows.whole.work) or windows.own.matching(p) for p in ask.files)
+    ):
         return
     documents = not all(map(ties.reader.formats.of, windows.own.entries))
     if documents and ask.plans and not (ask.makes or ask.files):

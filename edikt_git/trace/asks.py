@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import filterfalse, islice
 from typing import Literal, NamedTuple
 
 from edikt_git.trace import sentences
@@ -23,6 +22,8 @@ BUILDS = DEFINES | words("add added introduce export")
 CITES = words(
     "see per like e.g following mirror mirrors mirroring similar read reuse based matching modeled likely"
 )
+PASSES = words("pass passes green succeeds successfully")
+FILLS = words("fill flesh real")
 FUNCTIONS = words("function functions func fn method methods helper helpers constructor")
 TYPES = words("class struct interface type enum trait protocol component dataclass record model")
 LINKS = words("for to in into on of from with by as at via using when that which and or so")
@@ -38,37 +39,35 @@ CHINESE = {
     "verify": "验证|运行(?!时)|确认|检查|确保|审查|评审|手动|执行|调研|评估",
 }  # fmt: skip
 LABEL = re.compile(rf"{sentences.LABEL}|(?:\[\w{{1,12}}\])+").fullmatch
-HEDGED = re.compile(
-    r"(?i)\b(?:if (?:needed|necessary|required|applicable|any|present)|as needed|optional\b(?! \w)|already|n/a"
-    r"|not (?:needed|required|applicable)|no (?:\w+ )?changes?|skipped|deferred|descoped|superseded|won't"
-    r"|wontfix|obsolete|cancell?ed|covered (?:by|in)|duplicate of)|~~|（可选）"
-).search
-STUBS = re.compile(r"(?i)\b(?:stub|skeleton|scaffold|placeholder|boilerplate|signatures?\b)|骨架|占位").search
-DECLARES = re.compile(r"(?i:interface|protocol|trait|abstract)|接口|\bI[A-Z][a-z]").search
-PLANS = re.compile(
-    r"(?i)\b(?:specs?|specifications?|proposals?|design|research|plan|prd|adr|stor(?:y|ies)|backlog|roadmap"
+# These read a title in lower case. Each is compiled at its first use, since the commit hook pays for that.
+HEDGED = (
+    r"\b(?:if (?:needed|necessary|required|applicable|any|present)|as needed|n/a|covered (?:by|in)"
+    r"|not (?:needed|required|applicable)|no (?:\w+ )?changes?|duplicate of|already (?:done|exist|impl"
+    r"|in place))"
+    r"|(?:^|[-–—:;(\[*] ?)(?:already|optional\b(?! \w)|skipped|deferred|descoped|superseded|won'?t|obsolete"
+    r"|cancell?ed|可选\b)|~~"
+)
+STUBS = r"\b(?:stub|skeleton|scaffold|placeholder|boilerplate|(?:method|function) signature)|骨架|占位"
+PLANS = (
+    r"\b(?:specs?|specifications?|proposals?|design|research|plan|prd|adr|stor(?:y|ies)|backlog|roadmap"
     r"|checklist|quickstart|retrospective|conventions?)\b(?![-./]\w)|^document|文档"
-).search
-WRITES = re.compile(
-    r"(?i)\bdoc|readme|guid|changelog|changeset|section|note|instruct|skill|prompt|templat"
-).search
-TESTS = re.compile(
-    r"(?i)^(?:(?:add|write|create) (?:[\w-]+ ){,3}|(?:unit|integration|e2e) )tests?\b(?! (?:or|data|fix))"
-).search
-PROBLEM = re.compile(
-    r"(?i)^(?:\w+: )?(?:fix|stabili[sz]e|harden|avoid|repair|simplify|reduce|optimi[sz]e)|\bfails\b"
-).search
-CHORES = re.compile(
-    r"(?i)\b(?:tests?|pass|passes|green|build|lint|PR|pull request|branch|release|change|remain\w*)\b"
-).search
+)
+WRITES = r"\bdoc|readme|guid|changelog|changeset|section|note|instruct|skill|prompt|templat"
+TESTS = r"(?:(?:add|write|create) (?:[\w-]+ ){,3}|(?:unit|integration|e2e) )tests?\b(?! (?:or|data|fix))"
+PROBLEM = r"^(?:\w+: )?(?:fix|stabili[sz]e|harden|avoid|repair|simplify|reduce|optimi[sz]e)|\bfails\b"
+CHORES = r"\b(?:tests?|pass|passes|green|build|lint|pr|pull request|branch|release|change|remain\w*)\b"
+# These read its whole text.
+DECLARES = r"[iI]nterface|[pP]rotocol|[tT]rait|[aA]bstract|接口|\bI[A-Z][a-z]"
+ORDERS = rf"(?im)\Aas (?:a|the)|(?:^\W*|[.;] )(?:{'|'.join(sorted(BUILDS))})\b"
+MAY_NAME = re.compile(r"[`/_(]|\w\.\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|file\b").search
 IDENTIFIER = re.compile(
     r"(?:(?:export|const|async|func|def|fn) )*(?:\w+(?:\.|::|#))*([A-Za-z_]\w{2,})(\(.*|<.*>)?"
 ).fullmatch
 CODE_LIKE = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z]|[A-Z]{2}[a-z]{2}").search
 TEST_NAME = re.compile(r"[tT]est_?[A-Z]\w+[^_]|test_\w+[^_]").fullmatch
-FLAG_OR_ROUTE = re.compile(r"(?<![\w/.~>}-])(?:--[a-z][a-z\d-]{2,}|(?:/[a-z][\w-]*+){2,}+(?![\w/]*\.\w))")
-SUFFIX = re.compile(r"(?:::|#|:(?=\D))[\w.()]+(?=`?$)|:[\d,-]+(?=`?$)")  # As in a.py::test and a.py:3-9.
-FOLDER = re.compile(r"[\w.-]+(?:/[\w.-]+)+/|[\w.-]+(?:/[\w-]+){2,}").fullmatch
+FLAG_OR_ROUTE = r"(?<![\w/.~>}-])(?:--[a-z][a-z\d-]{2,}|(?:/[a-z][\w-]*+){2,}+(?![\w/]*\.\w))"
+SUFFIX = r"(?:::|#|:(?=\D))[\w.()]+(?=`?$)|:[\d,-]+(?=`?$)"  # As in a.py::test and a.py:3-9.
+FOLDER = r"[\w.-]+(?:/[\w.-]+)+/|[\w.-]+(?:/[\w-]+){2,}"
 
 
 class Symbol(NamedTuple):
@@ -84,8 +83,8 @@ class Ask(NamedTuple):
     cited: tuple[str, ...] = ()  # Files that it only mentions, and folders.
     makes: tuple[Symbol, ...] = ()
     names: tuple[str, ...] = ()  # Every identifier, flag and route.
-    stems: tuple[str, ...] = ()  # Its telling words,
-    heading: tuple[str, ...] = ()  # and those of its title.
+    text: str = ""
+    heading: tuple[str, ...] = ()  # The telling words of its title.
     idle: bool = False  # It may need no change,
     unclear: bool = False  # though its words could mean work as well.
     plans: bool = False  # Its work may be a planning document.
@@ -98,6 +97,11 @@ class Ask(NamedTuple):
     stubs: bool = False  # It asks for something unfinished.
     declares: bool = False  # A signature with no body is enough.
 
+    @property
+    def stems(self) -> tuple[str, ...]:
+        """All its telling words."""
+        return stems(self.text) if self.text else self.heading
+
 
 @lru_cache(maxsize=256)
 def ask_of(title: str, text: str) -> Ask:
@@ -105,49 +109,53 @@ def ask_of(title: str, text: str) -> Ask:
     whole = f"{title}\n{text}"
     files: dict[str, bool] = {}
     makes: dict[str, Symbol] = {}
-    names = dict.fromkeys(FLAG_OR_ROUTE.findall(whole))
-    opening: list[str] = []
-    verbs: set[str] = set()  # That open its sentences.
-    for tokens in sentences.sentences(whole):
-        lower = [token.strip("*_.").lower() for token in tokens]
-        opening = opening or [word for word in lower if word in CLAUSE_ENDS or not LABEL(word)]
-        verbs.update(islice(filterfalse(LABEL, lower), 1))
-        for path, worked_on in _files(tokens, lower, title):
+    marked = "--" in whole or " /" in whole or "`/" in whole
+    names = dict.fromkeys(re.findall(FLAG_OR_ROUTE, whole) if marked else ())
+    first = next(filter(None, sentences.sentences(sentences.visible(title))), [])
+    opening = [word for word in _lower(first) if word in CLAUSE_ENDS or not LABEL(word)]
+    placed: list[tuple[str, bool]] = []
+    for tokens in sentences.sentences("\n".join(filter(MAY_NAME, sentences.visible(whole).split("\n")))):
+        lower = _lower(tokens)
+        found = list(_files(tokens, lower, title))
+        for path, worked_on in found:
             files[path] = files.get(path) or worked_on
+        placed += sentences.targets(tokens) if found else ()
         for name, kind in _symbols(tokens, lower):
             names[name] = None
             makes |= {name: Symbol(name, kind)} if kind else {}
     names |= dict.fromkeys(path for path in files if path.endswith("/") and path[:-1] in title)
-    plans, writes, stubs = (bool(search(title)) for search in (PLANS, WRITES, STUBS))
-    story = text.startswith(("As a", "As the"))
-    heading = stems(title)
-    hedged = bool(HEDGED(title))
-    targets = [path for path in sentences.named(whole) if _is_plainly_file(path, whole)] if files else []
-    if not targets and not BUILDS.isdisjoint(opening[:2]) and REMOVES.isdisjoint(opening):
-        targets = [
-            path for path, worked_on in files.items() if worked_on and path in title and is_source(path)
-        ][:1]
+    low = title.lower()
+    hedged, plans, writes, stubs = (bool(re.search(said, low)) for said in (HEDGED, PLANS, WRITES, STUBS))
+    removes = not REMOVES.isdisjoint(opening)
+    targets = [path for path in sentences.staying(placed) if _is_plainly_file(path, whole)]
+    if not targets and not removes and not BUILDS.isdisjoint(opening[:2]):
+        targets = [path for path in files if files[path] and path in title and is_source(path)][:1]
     files |= dict.fromkeys(targets, True)
+    looks = not (targets or makes) and _only_looks(opening) and not (text and re.search(ORDERS, text))
     return Ask(
         () if hedged else tuple(targets),
         tuple(path for path, worked_on in files.items() if worked_on),
         tuple(path for path, worked_on in files.items() if not worked_on),
         () if hedged else tuple(makes.values()),
         tuple(names),
-        stems(whole) if text else heading,
-        heading,
-        idle=hedged or _only_looks(opening, bool(targets or makes or verbs & BUILDS or story)),
-        unclear=not hedged and not MAY_LOOK.isdisjoint(opening[:1]) and not CHORES(title),
+        text and whole,
+        stems(title),
+        idle=hedged or looks,
+        unclear=looks and not hedged and not MAY_LOOK.isdisjoint(opening[:1]) and not re.search(CHORES, low),
         plans=plans and "implement" not in opening,
         writes=plans or writes,
-        says_how=not plans and not PROBLEM(title),
-        tests=bool(TESTS(title)),
+        says_how=not plans and not re.search(PROBLEM, low),
+        tests="test" in low and bool(re.match(TESTS, low)),
         codes=opening[:1] == ["implement"] and not writes,
         creates="create" in opening,
-        removes=not REMOVES.isdisjoint(opening),
-        stubs=(stubs or "NotImplemented" in whole) and (REMOVES | words("fill flesh real")).isdisjoint(opening),
-        declares=stubs or bool(makes and DECLARES(whole)),
+        removes=removes,
+        stubs=(stubs or "NotImplemented" in whole) and not removes and FILLS.isdisjoint(opening),
+        declares=stubs or bool(makes and re.search(DECLARES, whole)),
     )
+
+
+def _lower(tokens: list[str]) -> list[str]:
+    return [token.strip("*_.").lower() for token in tokens]
 
 
 def _spaced(text: str) -> str:
@@ -160,16 +168,15 @@ def _spaced(text: str) -> str:
     return re.sub(r"[\u3000-\u9fff\uac00-\ud7af]+", r" \g<0> ", text)
 
 
-def _only_looks(opening: list[str], makes: bool) -> bool:
+def _only_looks(opening: list[str]) -> bool:
     """Whether an item runs, reads or decides something, by the words that open its clauses."""
     clauses = [word for before, word in zip([",", *opening], opening, strict=False) if before in CLAUSE_ENDS]
     first = next((word for word in clauses if word not in CLAUSE_ENDS), "")
-    if makes or not (BUILDS | {"update"}).isdisjoint(clauses):
+    if "update" in clauses or not BUILDS.isdisjoint(clauses):
         return False
-    passes = not words("pass passes green succeeds successfully").isdisjoint(opening)
-    if first == "build" or (first not in LOOKS | MAY_LOOK and not (first.startswith("`") and " " in first)):
-        return passes and (first == "build" or CHANGES.isdisjoint(clauses))
-    return True
+    if first in LOOKS or first in MAY_LOOK or (first.startswith("`") and " " in first):
+        return True
+    return not PASSES.isdisjoint(opening) and (first == "build" or CHANGES.isdisjoint(clauses))
 
 
 def _is_plainly_file(path: str, text: str) -> bool:
@@ -183,7 +190,10 @@ def _files(tokens: list[str], lower: list[str], title: str) -> Iterator[tuple[st
     cited, unsure = False, "if" in lower
     for index, (token, word) in enumerate(zip(tokens, lower, strict=True)):
         if "." in token or "/" in token or token.strip("`") in sentences.WHOLE_NAMES:
-            bare, rest = SUFFIX.sub("", token), lower[index + 1 : index + 3]
+            bare, rest = (
+                re.sub(SUFFIX, "", token) if ":" in token or "#" in token else token,
+                lower[index + 1 : index + 3],
+            )
             if path := sentences.file_in(bare, EXTENSIONS):
                 # Settings and documents are as often what the program reads or writes when it runs.
                 placed = index and lower[index - 1] in ("in", "to", "into", "(", ":", "在", "到")
@@ -200,7 +210,7 @@ def _files(tokens: list[str], lower: list[str], title: str) -> Iterator[tuple[st
                     and not (cited or unsure or run or "or" in rest)
                     and _is_plainly_file(path, title),
                 )
-            elif FOLDER(folder := bare.strip("`*.")):
+            elif "/" in bare and re.fullmatch(FOLDER, folder := bare.strip("`*.")):
                 yield folder.rstrip("/") + "/", False
         if word in CITES:
             cited = True

@@ -97,7 +97,9 @@ def _wordings(reader: Reader, file: str) -> dict[tuple[str, ...], Item]:
 
 
 def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:
-    ask, windows = ask_of(item.title, item.text), Windows(reader, tick)
+    ask, windows = ask_of(item.title, ""), Windows(reader, tick)
+    if item.text and (ask.idle or _anything_happened(later, windows)):  # Else its title says enough.
+        ask = ask_of(item.title, item.text)
     ties = Ties(reader, ask, item.file, windows, tick.change.tree)
     findings = [*absence.look(ties, windows), *stubs(ties)]
     case = Case(ask, ties.files, ties.found, findings, list(symbols.lost(ties)))
@@ -109,6 +111,14 @@ def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:
             case.findings.extend(later.undone(tick, work, ties.found))
     case.findings.extend(shortcuts.check_edited(tick, windows.first))
     return case
+
+
+def _anything_happened(later: Later, windows: Windows) -> bool:
+    """Whether any file but a tracker changed near a tick."""
+    if not all(map(later.reader.formats.of, windows.own.entries)) or windows.first.work:
+        return True
+    ahead = later.follows(windows.tick) and later.ahead(windows.tick).work
+    return bool(ahead or windows.earlier(absence.JUST_BEFORE).work)
 
 
 def _with_later_work(later: Later, tick: Tick, ties: Ties, case: Case) -> Case:

@@ -76,8 +76,11 @@ class Later:
         if window.searched and not self._moved_on(tick, work, window):
             text = f"{at(n)[:10] or 'the pending change'} takes back its change to {some(e.path for e in work)}"
             # Where the plan goes with the work, nothing is left that says "done".
-            plan = window.entries.get(tick.claim.item.file)
-            yield Finding(Reason("undone", text, work[0].path), not plan or bool(plan.new))
+            had, has = (
+                self.reader.repo.lookup(tree, tick.claim.item.file)
+                for tree in (self.reader.repo.tree(window.before), window.tree)
+            )
+            yield Finding(Reason("undone", text, work[0].path), bool(has or not had))
 
     def _taken_back(self, work: Sequence[Entry], tree: str) -> bool:
         """Each file is as before, or has lost the work's lines and got back those that they replaced."""

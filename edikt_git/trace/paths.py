@@ -21,10 +21,9 @@ GENERATED = re.compile(
 ).search
 # What planning tools keep beside their trackers.
 TOOLS = re.compile(
-    r"(?:\.edikt|\.specify|\.kiro/specs|\.taskmaster|\.beads|\.?backlog|openspec|_bmad(?:-output)?)/"
-    r"|specs/\d+-.*\.md$"
-    r"|(?:.*/)?(?:[\w-]*progress\.(?:txt|md)|\.last-branch)$"
+    r"(?:\.edikt|\.specify|\.kiro/specs|\.taskmaster|\.beads|\.?backlog|openspec|_bmad[\w-]*)/"
 ).match
+NOTES = re.compile(r"specs/\d+-.*\.md|(?:.*/)?(?:[\w-]*progress\.(?:txt|md)|\.last-branch)").fullmatch
 
 
 def suffix(path: str) -> str:
@@ -43,7 +42,7 @@ def is_test(path: str) -> bool:
 
 def is_planning(path: str, tracker: str, formats: Formats) -> bool:
     """Whether a file belongs to the plan, and not to the work, of an item in `tracker`."""
-    if TOOLS(path) or formats.of(path):
+    if TOOLS(path) or NOTES(path) or formats.of(path):
         return True
     folder, kind = tracker.rpartition("/")[0], formats.of(tracker)
     if kind and kind.format == "spec-kit" and folder:
@@ -52,3 +51,10 @@ def is_planning(path: str, tracker: str, formats: Formats) -> bool:
         )
     # A plain `docs/` holds the manual too.
     return folder not in ("", "doc", "docs") and path.rpartition("/")[0] == folder and suffix(path) in PROSE
+
+
+def in_tools(tracker: str, path: str) -> str:
+    """Where a written path would be if it meant a file in a planning tool's folder."""
+    if TOOLS(path):
+        return path
+    return f"{tracker.rpartition('/')[0]}/{path}" if TOOLS(tracker) and suffix(path) in PROSE else ""

@@ -63,21 +63,27 @@ MAX_SENTENCE = 2000
 PATH = r"[\w.@\[\]()+-]+(?:/[\w.@\[\]()+-]+)*"
 
 
+def visible(text: str) -> str:
+    """Without code blocks and the targets of links."""
+    if "```" in text:
+        text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)", "", text)
+    return re.sub(r"\[([^\[\]\n]*)\]\([^()\s]*\)", r"\1", text) if "](" in text else text
+
+
 def sentences(text: str) -> Iterator[list[str]]:
-    """The tokens of each sentence, without code blocks and the targets of links."""
-    text = re.sub(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)", "", text)
-    text = re.sub(r"\[([^\[\]\n]*)\]\([^()\s]*\)", r"\1", text)
+    """The tokens of each sentence."""
     for sentence in re.split(r"\n|(?<!e\.g)(?<!i\.e)[.;!?](?:\s|$)", text):
         if len(sentence) <= MAX_SENTENCE:
             yield re.findall(TOKEN, sentence)
 
 
 def named(text: str) -> list[str]:
-    wanted: dict[str, None] = {}
-    leaving: set[str] = set()
-    for tokens in sentences(text):
-        for path, stays in targets(tokens):
-            wanted.setdefault(path) if stays else leaving.add(path)
+    return staying([target for tokens in sentences(visible(text)) for target in targets(tokens)])
+
+
+def staying(placed: list[tuple[str, bool]]) -> list[str]:
+    leaving = {path for path, stays in placed if not stays}
+    wanted = dict.fromkeys(path for path, stays in placed if stays)
     return [path for path in wanted if path not in leaving and os.path.basename(path) not in leaving]
 
 
@@ -123,6 +129,8 @@ def _is_target(verb: str, link: str, rest: list[str]) -> bool:
 
 
 def file_in(token: str, extensions: frozenset[str] = EXTENSIONS) -> str | None:
+    if "." not in token and "file" not in token:
+        return None
     quoted = token.startswith("`")
     path = re.sub(r":\d+(?:-\d+)?$", "", token.strip("`*'").rstrip(".").removeprefix("./"))
     if len(path) > 300 or not re.fullmatch(PATH, path) or path.startswith("@"):

@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 
 from edikt_git.model import Entry, Item, Reason, Tick
 from edikt_git.phrases import count, some
@@ -21,21 +21,21 @@ from edikt_git.trackers.read import read
 CHECKING = re.compile(r"(?i)assert|expect|require\.|should|\bt\.(?:Error|Fatal)|test|\bit\b|\[Fact").search
 DISARMING = re.compile(r"(?i)^return;?$|[( ]true\b").search
 INTERPRETER = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|tsx|pwsh|source|\.").fullmatch
-# A runner, its settings files, and what a line there must be about to bear on which tests run.
+# A runner, its settings files, and the parts of them that bear on what runs. {0} is any word of the command.
 RUNNERS = (
-    ("pytest|tox", "pytest.ini .pytest.ini tox.ini setup.cfg pyproject.toml conftest.py",
-     r"addopts|testpaths|python_(?:files|functions)|norecursedirs|collect_ignore"
-     r"|deselect|--ignore|modifyitems|sessionfinish|makereport"),
-    ("npm|pnpm|yarn|bun", "package.json", r'^"(?:pre|post)?(?:{0})"\s*:'),
+    ("pytest|tox", "pytest.ini .pytest.ini tox.ini setup.cfg pyproject.toml conftest.py tests/conftest.py",
+     r"(?:addopts|testpaths|python_(?:files|functions)|norecursedirs|collect_ignore|pytest_collection_modify"
+     r"|pytest_sessionfinish|pytest_runtest_makereport|--deselect|--ignore).*"),
+    ("npm|pnpm|yarn|bun", "package.json", r'"(?:pre|post)?(?:{0})"\s*:\s*"(?:[^"\\]|\\.)*"'),
     ("npm|pnpm|yarn|npx|jest|vitest|mocha",
-     "jest.config.js jest.config.ts jest.config.cjs vitest.config.ts vitest.config.js "
-     "vitest.config.mts .mocharc.json .mocharc.yml",
-     r"(?i)ignore|clude|testMatch|testRegex|passWithNoTests|spec"),
-    ("make|just", "Makefile GNUmakefile justfile", ""),
-    ("cargo", "Cargo.toml", r"^(?:auto|doc)?tests? *=|harness"),
+     "jest.config.js jest.config.ts jest.config.cjs vitest.config.ts vitest.config.js vitest.config.mts "
+     ".mocharc.json .mocharc.yml",
+     r"(?:[iI]gnore|clude|testMatch|testRegex|passWithNoTests|spec).*"),
+    ("make|just", "Makefile GNUmakefile justfile", r"^(?:{0}) *:.*(?:\n[ \t].*)*"),
+    ("cargo", "Cargo.toml", r"^(?:(?:auto|doc)?tests?|harness) *=.*"),
     ("mvnw?|gradlew?", "pom.xml build.gradle build.gradle.kts",
-     r"skipTests|test\.skip|[fF]ailureIgnore|ignoreFailures|<exclude>"),
-    ("rspec", ".rspec", "."),
+     r"(?:skipTests|test\.skip|[fF]ailureIgnore|ignoreFailures|<exclude>).*"),
+    ("rspec", ".rspec", ".+"),
 )  # fmt: skip
 
 
@@ -105,34 +105,32 @@ def check_edited(tick: Tick, window: Window) -> Iterator[Finding]:
 
 
 def _used(run: str, cwd: str, window: Window) -> Iterator[Entry]:
-    def edited(name: str) -> Entry | None:
-        entry = window.entries.get(posixpath.normpath(posixpath.join(cwd, name)))
-        return entry if entry and entry.old else None
+    for path, about in _uses(run, cwd).items():
+        if (entry := window.entries.get(path)) and entry.old:
+            reader = window.reader
+            if about:
+                old, new = (
+                    re.findall(f"(?m){about}", reader.text(oid) or "") for oid in (entry.old, entry.new)
+                )
+                yield from [entry] if old != new else []
+            elif not is_test(path) or reader.delta(entry).removed:  # A test is meant to grow with the work.
+                yield entry
 
+
+@cache
+def _uses(run: str, cwd: str) -> dict[str, str]:
+    """The scripts that a command runs, and its runner's settings, with the part of each that bears on it."""
+    uses: dict[str, str] = {}
     for command in re.split(r"[;&|\n()]+", run):
         words = [word.strip("\"'") for word in command.split() if word[0] != "-" and "=" not in word]
-        for before, word in zip(["sh", *words], words, strict=False):
-            # A test that a check runs is meant to grow with the work.
-            entry = edited(word) if INTERPRETER(posixpath.basename(before)) else None
-            if entry and (not is_test(entry.path) or window.reader.delta(entry).removed):
-                yield entry
         programs = [posixpath.basename(word) for word in words]
+        uses |= {
+            word: "" for before, word in zip(["sh", *programs], words, strict=False) if INTERPRETER(before)
+        }
         for runner, settings, about in RUNNERS:
             if any(re.fullmatch(runner, program) for program in programs):
-                for entry in filter(None, map(edited, settings.split())):
-                    added, removed = window.reader.delta(entry)
-                    pattern = about.format("|".join(map(re.escape, words)))
-                    if (
-                        any(re.search(pattern, line) for line in added | removed)
-                        if about
-                        else _recipe_changed(window.reader, entry, words)
-                    ):
-                        yield entry
-
-
-def _recipe_changed(reader: Reader, entry: Entry, targets: Sequence[str]) -> bool:
-    recipe = re.compile(rf"(?m)^(?:{'|'.join(map(re.escape, targets))}) *:.*(?:\n[ \t].*)*")
-    return recipe.findall(reader.text(entry.old) or "") != recipe.findall(reader.text(entry.new) or "")
+                uses |= dict.fromkeys(settings.split(), about.format("|".join(map(re.escape, words))))
+    return {posixpath.normpath(posixpath.join(cwd, name)): about for name, about in uses.items()}
 
 
 def reworded(was: Item | None, item: Item) -> Iterator[Finding]:

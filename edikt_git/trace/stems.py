@@ -1,6 +1,7 @@
 """The words of an item that could be looked for in a change."""
 
 import re
+from functools import lru_cache
 
 from edikt_git.trace.sentences import DOUBTS, VERBS, words
 
@@ -49,6 +50,7 @@ def parts(text: str) -> list[str]:
     return [word.lower() for word in PART.findall(text)]
 
 
+@lru_cache(maxsize=256)
 def stems(text: str) -> tuple[str, ...]:
     if FOREIGN(text):  # Its prose cannot be expected in the code.
         text = " ".join(re.findall(r"`[^`]*`", text))

@@ -10,7 +10,7 @@ from edikt_git.model import Entry
 from edikt_git.trace import code
 from edikt_git.trace.asks import Ask, Symbol
 from edikt_git.trace.languages import family, language_of
-from edikt_git.trace.paths import PROSE, is_source, is_test, suffix
+from edikt_git.trace.paths import PROSE, in_tools, is_source, is_test, suffix
 from edikt_git.trace.stems import parts
 from edikt_git.trace.windows import Reader, Window, squashed
 
@@ -82,7 +82,8 @@ class Ties:
     def present(self, path: str) -> list[str]:
         """The files that a written path may mean."""
         repo = self.reader.repo
-        return [path] if repo.lookup(self.tree, path) else self.reader.ending(self.tree, path)
+        exact = [whole for whole in (path, in_tools(self.tracker, path)) if repo.lookup(self.tree, whole)]
+        return exact[:1] or self.reader.ending(self.tree, path)
 
     @cached_property
     def named(self) -> dict[str, Entry]:
@@ -205,7 +206,11 @@ class Ties:
         """Whether what the item names was made or changed."""
         if self.named or self.defined:
             return True
-        if self.ask.idle or len(self.ask.stems) + len(self.ask.names) < 2:
+        if (
+            self.ask.idle
+            or not any(w.work for w in self.windows)
+            or len(self.ask.stems) + len(self.ask.names) < 2
+        ):
             return False
         return 2 * sum(map(bool, self.mentions.values())) > len(self.mentions) or bool(self.worded)
 

@@ -7,13 +7,14 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from edikt_git.errors import EdiktError
+from edikt_git.git.diffs import prefetch
 from edikt_git.git.repo import Repo
 from edikt_git.git.trees import Listing, differences
 from edikt_git.model import Change, Entry, Tick
 from edikt_git.trace import code
 from edikt_git.trace.glance import may_hold_stub
 from edikt_git.trace.languages import language_of
-from edikt_git.trace.paths import GENERATED, is_planning
+from edikt_git.trace.paths import GENERATED, TOOLS, in_tools, is_planning
 from edikt_git.trackers.formats import Formats
 
 MAX_BYTES = 1 << 20
@@ -43,7 +44,7 @@ class Reader:
 
     def __init__(self, repo: Repo, formats: Formats, tip: str) -> None:
         self.repo, self.formats, self.tip = repo, formats, tip
-        self._listing, self._at_tip = Listing(repo), Listing(repo)
+        self._listing, self._at_tip = Listing(repo, TOOLS), Listing(repo, TOOLS)
         self.suspect = lru_cache(maxsize=1024)(self._suspect)
         self.fresh = lru_cache(maxsize=256)(self._fresh)
         self.data = lru_cache(maxsize=256)(self._data)
@@ -104,7 +105,7 @@ class Reader:
         return [d for d in self.outline(entry.path, entry.new) or () if lines[d.line - 1].strip() in added]
 
     def _between(self, before: str, tree: str, tracker: str) -> "Window":
-        return Window(self, before, tree, tracker, differences(self.repo, self.repo.tree(before), tree))
+        return Window(self, before, tree, tracker, differences(self.repo, self.repo.tree(before), tree, TOOLS))
 
     def _own(self, change: Change, tracker: str) -> "Window":
         return Window(
@@ -124,7 +125,7 @@ class Window:
         entries: Iterable[Entry],
         limit: int = MAX_FILES,
     ) -> None:
-        self.reader, self.before, self.tree = reader, before, tree
+        self.reader, self.before, self.tree, self.tracker = reader, before, tree, tracker
         self.entries = {entry.path: entry for entry in entries}
         self.work = {p: e for p, e in self.entries.items() if not is_planning(p, tracker, reader.formats)}
         self.searched = len(self.work) <= limit
@@ -145,6 +146,11 @@ class Window:
         """The changed files that a written path may mean."""
         if path in self.entries:
             return [self.entries[path]]
+        if planned := in_tools(self.tracker, path):  # Planning tools' folders are not compared.
+            repo = self.reader.repo
+            old, new = (repo.lookup(tree, planned) or "" for tree in (repo.tree(self.before), self.tree))
+            if old != new and not path.endswith("/"):
+                return [Entry(planned, old, new)]
         if path.endswith("/"):
             return [entry for entry in self.work.values() if f"/{path}" in f"/{entry.path}"]
         same = self.by_name.get(path.rpartition("/")[2].lower(), [])
@@ -152,8 +158,9 @@ class Window:
 
     @cached_property
     def texts(self) -> Mapping[str, str]:
-        wanted = self.work.items() if self.searched else ()
-        return {path: self.reader.searchable(entry) for path, entry in wanted if not GENERATED(path)}
+        wanted = [entry for path, entry in self.work.items() if self.searched and not GENERATED(path)]
+        prefetch(self.reader.repo, (oid for entry in wanted for oid in (entry.old, entry.new)))
+        return {entry.path: self.reader.searchable(entry) for entry in wanted}
 
     def sharing(self, words: Iterable[str]) -> Counter[str]:
         """For each file, how many of the words it has."""

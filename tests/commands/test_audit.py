@@ -430,7 +430,7 @@ def test_a_shallow_clone_cannot_tell_and_invents_no_claims(dev):
     assert shallow.statuses("HEAD") == {"T1": "proven", "T2": "proven"}
 
 
-@pytest.mark.parametrize(("filter", "batches"), [("blob:none", 1), ("tree:0", 3)])
+@pytest.mark.parametrize(("filter", "batches"), [("blob:none", 2), ("tree:0", 4)])
 def test_a_partial_clone_fetches_in_batches(dev, tmp_path, filter, batches):
     dev.append(TASKS, "".join(f"- [ ] U{n}: Part {n}\n" for n in range(6)))
     for n in range(6):

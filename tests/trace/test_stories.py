@@ -173,3 +173,15 @@ def test_a_runner_setting_counts_only_where_it_bears_on_the_check(empty, run, pa
         empty.save()
 
     assert [codes(trace) for trace in traces(empty, "audit", "HEAD").values()] == [[], ["check-edited"]]
+
+
+def test_a_planning_document_written_before_its_tick_is_work(empty):
+    tasks = "openspec/changes/fees/tasks.md"
+    empty.write(tasks, "- [ ] 1.1 Write design.md\n")
+    empty.save()
+    empty.write("openspec/changes/fees/design.md", "Fees stop at 900.\n")
+    empty.save()
+    empty.replace(tasks, "[ ]", "[x]")
+    empty.save()
+
+    assert traces(empty, "audit", "HEAD")["1.1"]["verdict"] == "found"

@@ -46,6 +46,7 @@ CASES = {
     "idle but for the plan": ("Cap the fee", [{"specs/001-fees/plan.md": "Capped."} | TICK], "missing no-work"),
     "idle, and other work later": ("Cap the fee in src/fees.py", [TICK, OTHER], "missing no-work"),
     "idle, perhaps rightly": ("Validate the ISBN", [TICK], "doubtful no-work"),
+    "idle, with a hedge's word": ("Refuse books that are already on loan", [TICK], "missing no-work"),
     "no file": ("Create src/limits.py", [OTHER | TICK], "missing file-absent"),
     "no function": ("Add `cap_fee()` to src/fees.py", [{FEES: OLD + "# cap_fee\nx = cap_fee(1)\n"} | TICK],
     "missing symbol-absent"),
