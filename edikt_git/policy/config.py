@@ -167,7 +167,7 @@ def seconds(duration: str | float) -> float:
 
 
 def under(root: str, patterns: tuple[str, ...]) -> tuple[str, ...]:
-    """Globs that start at a project's folder. One may lead out of it, as ../shared/** does."""
+    """Globs that start at a project's folder. One may lead out of it, as ../common/** does."""
     patterns = patterns if any(not pattern.startswith("!") for pattern in patterns) else ("**", *patterns)
     return tuple(
         "!" * p.startswith("!")
