@@ -175,7 +175,7 @@ def _copies(timeline: Timeline, rev: str, heads: Sequence[str]) -> Iterator[tupl
     # A squash holds only the branch's net change, in which later commits may have rewritten this one's lines.
     touched = {path for step in timeline.steps.values() for path in step.entries}
     for end in (rev, *_descendants(repo, rev)) if heads and touched else ():
-        base = repo.run("merge-base", end, *heads).stdout.decode().strip()
+        base = repo.answer("merge-base", end, *heads)
         entries = diffs.diff(repo, base, end)
         if all(entry.path in touched for entry in entries):
             net = _patch(repo, base, end, entries)
