@@ -6,6 +6,7 @@ import shlex
 import subprocess
 
 import jsonschema
+import pytest
 import yaml
 
 from edikt_git.cli import main, parser
@@ -20,21 +21,15 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-def test_getting_started_runs_as_written(empty):
-    session = "".join(blocks(ROOT / "docs/getting-started.md", "console"))
+@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md"])
+def test_a_transcript_runs_as_written(empty, page):
+    session = "".join(blocks(ROOT / page, "console"))
 
     for step in re.split(r"^\$ ", session, flags=re.M)[1:]:
         command, *expected = step.splitlines()
         done = empty.run("sh", "-c", command, check=not expected)
         assert set(expected) <= set(done.output.splitlines()), done.output
     assert empty.note()[-1]["verdict"] == "allow"
-
-
-def test_the_readmes_refusal_is_real(library):
-    command, refusal = blocks(ROOT / "README.md", "text")[0].split("\n", 1)
-    library.mark(1)
-
-    assert library.run(*shlex.split(command)[1:], check=False).stderr == refusal
 
 
 def test_every_command_line_parses():
