@@ -56,6 +56,8 @@ def run(repo: Repo, check: str | None, receipts: bool, strict: bool, agents: boo
     if changed:
         paths = (os.path.relpath(os.path.join(repo.root, name)) for name in changed)
         say([f"Commit the config to start: git add {shlex.join(paths)}"])
+    if strict and not first and git.checks != Draft(before).config.git.checks:
+        say(["Push it before the next tick, or that tick must pass the old checks as well."])
     if not strict and git.trace != "block":
         say([STRICT])
     return Output()
@@ -102,6 +104,8 @@ def _strict(repo: Repo, draft: Draft) -> list[str]:
             draft.put([*keys, "junit"], "true")
             draft.put([*keys, "run"], quoted(found.run))
             said.append(f"The check {name} now writes a test report, so a run of no tests does not pass.")
+            if toolchains.STANDS_IN.search(found.run) and toolchains.SCRIPT.fullmatch(check.run.strip()):
+                said.append("For that it calls the runner itself, so edit it when the test script changes.")
         elif found.needs:
             said.append(f"For a report of each test in {name}, install {found.needs} and run this again.")
         elif name == snippets.suite_check(git):

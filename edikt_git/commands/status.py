@@ -9,11 +9,12 @@ from edikt_git import gate
 from edikt_git.checks import grouped
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate import targets
+from edikt_git.gate.advice import at_hand
 from edikt_git.gate.modes import LOOK, Flags, Scope
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import ROOT
-from edikt_git.git.worktree import disk_change, from_root
+from edikt_git.git.worktree import from_root
 from edikt_git.kinds import kind_of
 from edikt_git.model import PASSING, Claim, Item, Verdict
 from edikt_git.phrases import count, some
@@ -24,13 +25,13 @@ from edikt_git.report import Output, text
 from edikt_git.report.data import describe
 from edikt_git.report.terminal import Json, plain
 from edikt_git.trackers.read import read_tree
-from edikt_git.trackers.words import is_open
+from edikt_git.trackers.words import is_open, is_set_aside
 
 FEATURES, ITEMS = 5, 10  # As many as fit a screen.
 
 
 def run(repo: Repo, flags: Flags, target: str | None) -> Output:
-    change, head = disk_change(repo), repo.resolve("HEAD")
+    (change, staged), head = at_hand(repo), repo.resolve("HEAD")
     config = unconfigured(repo, change.tree, head)
     policy = policy_of(repo, change, config)
     items, problems = read_tree(repo, policy.formats, change.tree)
@@ -50,13 +51,13 @@ def run(repo: Repo, flags: Flags, target: str | None) -> Output:
         # Most items of a file need the same, and thousands may be open.
         {"file": i.file, "id": i.id, "title": i.title, "line": i.line, "needs": needs(_alike(i))}
         for i in items
-        if is_open(i)
+        if is_open(i) and not is_set_aside(i)
     ]
     report = describe(verdict)
     report = {
         "items": open_,
         **{key: report[key] for key in ("claims", "problems", "dropped")},
-        "next": _next(repo, policy, verdict, open_),
+        "next": _next(policy, verdict, staged),
     }
     return Output(
         report, lambda: _lines(report, describe(verdict), sum(item.done for item in items), bool(target))
@@ -94,7 +95,7 @@ def _needs(policy: Policy, item: Item) -> list[str]:
     return list(dict.fromkeys(need.id for need in needs if kind_of(need.check).always != "passes"))
 
 
-def _next(repo: Repo, policy: Policy, verdict: Verdict, open_: list[Json]) -> str | None:
+def _next(policy: Policy, verdict: Verdict, staged: bool) -> str | None:
     """A command that helps, if any does."""
     if not policy.config.adopted and not policy.problems:
         return "edikt-git init --strict"
@@ -102,7 +103,8 @@ def _next(repo: Repo, policy: Policy, verdict: Verdict, open_: list[Json]) -> st
     if not unmet or any(problem.blocks for problem in verdict.problems):
         return None
     if all(isinstance(r.subject, Claim) and not r.subject.commit for r in unmet):
-        return "git commit" if policy.git.on_commit == "verify" else "edikt-git verify"
+        runs_itself = staged and policy.git.on_commit == "verify"
+        return "git commit" if runs_itself else "edikt-git verify" + " --staged" * staged
     return f"edikt-git verify --since {verdict.base[0][:12] if verdict.base else ROOT}"
 
 

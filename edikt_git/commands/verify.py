@@ -15,7 +15,7 @@ from edikt_git.gate.strength import NO_SUITE
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk, staged_tree
-from edikt_git.model import Change, Claim, Verdict
+from edikt_git.model import FLAGGED, Change, Claim, Verdict
 from edikt_git.phrases import count, some
 from edikt_git.report import Output, edikt_files, text
 from edikt_git.report.data import describe, disagreements
@@ -63,7 +63,7 @@ def run(
         span = revisions.since(repo, since, tip) if since else revisions.single(repo, tip)
         scope = Scope(span, change if not change.commit and change.entries else None)
     verdict = gate.verdict(repo, scope, VERIFY, flags)
-    if not (named or since or at or verdict.rulings) and (unpushed := _unpushed(repo, change)):
+    if not (named or since or at or verdict.rulings) and (unpushed := _unpushed(repo, change, flags.pin)):
         verdict = gate.verdict(repo, scope := unpushed, VERIFY, flags)
     receipt = gate.record(repo, verdict, results=bool(scope.commits or change.commit), receipts="verified")
     output = _report(repo, replace(verdict, tip=change), name, phase, receipt, named)
@@ -82,16 +82,13 @@ def _content(repo: Repo, at: str | None, staged: bool) -> tuple[Change, Sequence
     return diffs.change(repo, tree, repo.heads()), untracked
 
 
-def _unpushed(repo: Repo, change: Change) -> Scope | None:
-    """What a push would be refused for, where the next commit needs nothing."""
+def _unpushed(repo: Repo, change: Change, pin: bool) -> Scope | None:
+    """What a push would be refused for, or could have pinned, where the next commit needs nothing."""
     if not change.parents:
         return None
     scope = Scope(revisions.recent(repo, change.parents[0]))
-    return (
-        scope
-        if any(e.remedy == "verify" and blocks(e) for e in gate.verdict(repo, scope, LOOK).evidence)
-        else None
-    )
+    waits = pin or any(e.remedy == "verify" and blocks(e) for e in gate.verdict(repo, scope, LOOK).evidence)
+    return scope if waits else None
 
 
 def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt: str, named: bool) -> Output:
@@ -102,7 +99,7 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
     lines += [text.PRIVATE] * any(
         e.status == "failed" and e.result and "private" in e.result.facts for e in evidence
     )
-    lines += _pins(verdict)
+    lines += [*_doubts(verdict), *_pins(verdict)]
     if rows:
         stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{phase}" if phase else "-all")
         edikt_files.save(repo, f"verify/{stem}", report, report["ran_at"], lines)
@@ -114,6 +111,18 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
             REFUSED if report["summary"]["failed"] + report["summary"]["timeout"] else MALFORMED if left else 0
         )
     return Output(report, lambda: lines if lines or left else [NOTHING], code, left)
+
+
+def _doubts(verdict: Verdict) -> Iterator[str]:
+    """What the trace holds against a claim without refusing it. That changes no exit code."""
+    flagged = [
+        f"  ! {r.subject.item.name}   work {r.trace.verdict}: {r.trace.reasons[0].text}"
+        for r in verdict.rulings
+        if isinstance(r.subject, Claim) and r.trace and r.trace.verdict in FLAGGED and not r.blocks
+    ]
+    yield from flagged[: text.SHOWN]
+    if more := flagged[text.SHOWN :]:
+        yield f"  and {len(more)} more, which `edikt-git audit` lists once they are committed"
 
 
 def _pins(verdict: Verdict) -> Iterator[str]:

@@ -162,9 +162,8 @@ class Ledger:
             ]:
                 more = f" and {len(paths) - 1} more" if paths[1:] else ""
                 extra = paths[0] not in now and not self.repo.lookup(at.tree, paths[0])
-                cause = f"{paths[0]}{more} " + (
-                    "is not in the commit, but was there when" if extra else "changed after"
-                )
+                cause = f"{paths[0]}{more} changed after"
+                cause = f"{paths[0]} is not in the commit, but was there when" if extra else cause
         return Evidence(demand, "stale", "evidence", f"stale: {cause} it {ran}", "verify")
 
     def record(self, demand: Demand, at: Change, result: Result) -> Record:

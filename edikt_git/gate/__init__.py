@@ -30,7 +30,7 @@ def verdict(repo: Repo, scope: Scope, mode: Mode, flags: Flags = Flags()) -> Ver
 
         found = with_claims(ladder, policies, scope.only)
     else:
-        found = ladder.verdict(rule_case(policies, flags.judge))
+        found = ladder.verdict(ladder.within_mode(rule_case(policies, flags.judge)))
     return replace(
         found, tip=scope.pending, base=scope.pending.parents[:1], trust=policies.terms(policies.new).trust
     )

@@ -2,15 +2,18 @@
 
 import os
 import shlex
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from edikt_git import files
-from edikt_git.git.diffs import diff
+from edikt_git.errors import EdiktError
+from edikt_git.git.diffs import change, diff
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import ROOT
-from edikt_git.git.worktree import disk
-from edikt_git.model import Claim, Verdict
+from edikt_git.git.worktree import disk, next_commit
+from edikt_git.model import Change, Claim, Verdict
+from edikt_git.policy import policy_of
 from edikt_git.policy.config import CONFIG, RECEIPTS
 
 BEFORE_TIP = "No signed run covers the tip: {} held at an earlier commit."
@@ -60,3 +63,15 @@ def receipts_command(verdict: Verdict) -> str:
     )
     steps = [f"edikt-git verify {shlex.quote(name)}" for name in dict.fromkeys(names)]
     return " && ".join([*steps[:MAX_NAMED], f"git add :/{RECEIPTS}"])
+
+
+def at_hand(repo: Repo) -> tuple[Change, bool]:
+    """The disk or, where all is staged but for stray files, the index; and whether it is the index."""
+    tree, untracked, _ = disk(repo)
+    whole = change(repo, tree, repo.heads())
+    with suppress(EdiktError):  # An index with conflicts is no commit.
+        staged, formats = next_commit(repo), policy_of(repo, whole).formats
+        stray = {path for path in untracked if not formats.of(path)}
+        if staged.entries and all(entry.path in stray for entry in diff(repo, staged.tree, tree)):
+            return staged, True
+    return whole, False

@@ -19,5 +19,5 @@ def with_claims(ladder: Ladder, policies: Policies, only: Target | None) -> Verd
         stories.follow(change, compare(repo, policies.new.formats, change))
         return History(stories, lambda claim: stories.of(claim.item), change.parents, {}, change)
 
-    case = only(policies) if only else change_case(policies, ladder.flags.judge)
+    case = ladder.within_mode(only(policies) if only else change_case(policies, ladder.flags.judge))
     return counted_once(rated(ladder.verdict(traced(ladder, case, policies.new, history)), ladder))

@@ -68,7 +68,6 @@ class Ladder:
         return People(self.context.ledger, self.never_reopened)
 
     def verdict(self, case: Case) -> Verdict:
-        case = self.within_mode(case)
         return self.decide(case, self.settle(case.demands))
 
     def within_mode(self, case: Case) -> Case:

@@ -41,8 +41,8 @@ class Range:
         history = partial(
             History, walk.stories, walk.story_of.__getitem__, walk.boundary, walk.commits, walk.tip
         )
-        case = traced(self.ladder, self._case(), walk.final, history)
-        case = self.ladder.within_mode(without_taken_back(walk, case, self.ladder.context.traces))
+        case = traced(self.ladder, self.ladder.within_mode(self._case()), walk.final, history)
+        case = without_taken_back(walk, case, self.ladder.context.traces)
         case = replace(case, demands=_share(case.demands, flags, *flags.shard))
         if flags.signed and not self.rules and walk.span.base:
             case = self._under_first_signers(case)

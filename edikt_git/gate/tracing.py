@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from edikt_git.checks import grouped
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.lineage import Stories, Story
+from edikt_git.gate.modes import NOTE
 from edikt_git.kinds import kind_of
 from edikt_git.model import Case, Change, Check, Claim, Commit, Demand, Need, Tick, Trace
 from edikt_git.policy import Policy
@@ -29,9 +30,9 @@ def traced(ladder: Ladder, case: Case, policy: Policy, history: Callable[[], His
     """The traces go to the ladder's context."""
     claimed = (demand for demand in case.demands if isinstance(demand.subject, Claim))
     groups = grouped(claimed, lambda demand: demand.subject)
-    shown = policy.git.trace != "off" and not ladder.mode.author  # Neither `verify` nor post-commit shows it.
+    shown = policy.git.trace != "off" and ladder.mode != NOTE  # post-commit does not show it.
     needed = ladder.flags.pin or (ladder.flags.signed and ladder.mode.reads)
-    if not groups or not (shown or needed or any(_needs_it(ladder, d) for group in groups for d in group)):
+    if not groups or not (shown or needed or any(_needs_it(d) for group in groups for d in group)):
         return case
     known = history()
     claims = {claim: group for group in groups if isinstance(claim := group[0].subject, Claim)}
@@ -54,8 +55,8 @@ def traced(ladder: Ladder, case: Case, policy: Policy, history: Callable[[], His
     return replace(case, demands=(*demands, *(d for d in case.demands if not isinstance(d.subject, Claim))))
 
 
-def _needs_it(ladder: Ladder, demand: Demand) -> bool:
-    return kind_of(demand.check).traced or (demand.terms.trace_blocks is not None and ladder.mode.reads)
+def _needs_it(demand: Demand) -> bool:
+    return kind_of(demand.check).traced or demand.terms.trace_blocks is not None
 
 
 def _tick(ladder: Ladder, claim: Claim, demands: list[Demand], known: History) -> Tick:

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 from edikt_git import files, gate
 from edikt_git.errors import EdiktError
 from edikt_git.gate import targets
+from edikt_git.gate.advice import at_hand
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, Scope
 from edikt_git.git.repo import Repo
-from edikt_git.git.worktree import disk_change
 from edikt_git.model import Change, Claim, Item, Ruling, fingerprint, json_line
 from edikt_git.phrases import some
 from edikt_git.policy import Policy, policy_of
@@ -40,6 +40,7 @@ REMEDIES = {
     "wait": "Marked done, but a check keeps failing: {}. Fix the cause, or reopen the item.",
     "ask": "Marked done, but only a person can sign it off: {}. Say so in your reply.",
 }
+STAGED = "Marked done with no fresh evidence: {}. Run `edikt-git verify --staged`."
 MISSING = (
     "Marked done, but {why}: {{}}. "
     "Do the work, reopen the item, or make it name the file where the work really is."
@@ -73,10 +74,11 @@ def answer(event: dict[str, Any]) -> dict[str, object]:
     if event.get("stop_hook_active"):
         return SILENCE
     with _checkout(event.get("cwd")) as repo:
-        policy = policy_of(repo, change := disk_change(repo))
+        change, staged = at_hand(repo)
+        policy = policy_of(repo, change)
         if not policy.config.quality_gates:
             return SILENCE
-        findings = list(_ticks(repo, change))
+        findings = list(_ticks(repo, change, staged))
         if COMPLETION.search(str(event.get("last_assistant_message"))):
             findings += _phases(policy, change)
         if not findings:
@@ -99,24 +101,24 @@ def _checkout(cwd: str | None) -> Repo:
     return Repo(os.environ.get("CLAUDE_PROJECT_DIR") or cwd or ".")
 
 
-def _ticks(repo: Repo, change: Change) -> Iterator[Finding]:
+def _ticks(repo: Repo, change: Change, staged: bool) -> Iterator[Finding]:
     verdict = gate.verdict(repo, Scope(pending=change), LOOK)
     for problem in (problem for problem in verdict.problems if problem.blocks):
         yield Finding(UNREADABLE, _place(problem.file, problem.line), problem.file)
     for ruling in verdict.rulings:
         if isinstance(ruling.subject, Claim):
             item = ruling.subject.item
-            yield from (Finding(sentence, _name(item), item.name) for sentence in _faults(ruling))
+            yield from (Finding(sentence, _name(item), item.name) for sentence in _faults(ruling, staged))
 
 
-def _faults(ruling: Ruling) -> Iterator[str]:
+def _faults(ruling: Ruling, staged: bool) -> Iterator[str]:
     missing = False
     if ruling.trace and ruling.trace.verdict == "missing":
         why = next((WHY[r.code] for r in ruling.trace.reasons if r.code in WHY), "its work is missing")
         missing = True
         yield MISSING.format(why=why)
     if ruling.blocks and ruling.remedy and not (missing and ruling.remedy == "fix"):
-        yield REMEDIES[ruling.remedy]
+        yield STAGED if staged and ruling.remedy == "verify" else REMEDIES[ruling.remedy]
 
 
 def _phases(policy: Policy, change: Change) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from edikt_git.globs import escape, globs
 from edikt_git.install.health import Finding
+from edikt_git.install.toolchains import outgrown
 from edikt_git.model import Item
 from edikt_git.phrases import some
 from edikt_git.policy import Policy
@@ -84,6 +85,8 @@ def _checks(policy: Policy) -> Iterator[tuple[str, str]]:
                 f"{about} has junit: true, and never names $EDIKT_JUNIT",
                 "Have the runner write its report there.",
             )
+        if script := outgrown(os.path.join(policy.repo.root, check.cwd), run):
+            yield f"{about} calls the runner itself, and the test script is `{script}`", "Bring them into step."
         if empty := [g for g in check.inputs if not g.startswith("!") and _no_file(policy, (g,))]:
             yield (
                 f"{about} has inputs that match no file: {some(empty)}",

@@ -40,6 +40,9 @@ NEXTEST = (
     'cargo nextest run --no-fail-fast --tool-config-file "edikt:$EDIKT_JUNIT.toml"'
 )
 SCRIPT = re.compile(r"(npm|pnpm|yarn)(?: run)? test|(bun) run test")
+STANDS_IN = re.compile(
+    r"(?:^node --test --test-|^bun test --|(?:vitest run|jest) --)reporters?=(?:spec|junit|default)"
+)
 PYTEST = re.compile(r"(?:(?:uv|poetry) run (?:\S+ )*?)?(?:python3? -m )?pytest((?: \S+)*)")
 
 
@@ -193,3 +196,11 @@ def _table(holder: dict[str, Any], key: str) -> dict[str, Any]:
 def _tested(package: dict[str, Any]) -> bool:
     script = _table(package, "scripts").get("test")
     return bool(script) and "no test specified" not in str(script)
+
+
+def outgrown(root: str, run: str) -> str:
+    """The `test` script, if `run` stands in for it and it has become something else."""
+    if not STANDS_IN.search(run) or not _tested(package := _package(root)):
+        return ""
+    same = any(run == _of_script(root, "", manager).run for manager in LOCAL_PROGRAM)
+    return "" if same else str(package["scripts"]["test"])

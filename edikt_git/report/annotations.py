@@ -27,7 +27,9 @@ def _annotations(report: Json) -> Iterator[Annotation]:
         checks = [check for check in claim["checks"] if check["type"] != "trace" or trace != "missing"]
         unmet = any(check["status"] not in PASSING for check in checks) and claim["status"] not in PASSING
         if unmet or claim["status"] == "overridden" or claim["flaky"]:
-            stands = "has no check" if outline.unchecked(claim) else f"is {outline.standing(claim)}"
+            word = outline.standing(claim)
+            verb = "has" if word in ("failed", "regressed") else "is"
+            stands = "has no check" if outline.unchecked(claim) else f"{verb} {word}"
             message = f"{said}, and {stands}" + f": {outline.evidence(claim)}" * (not outline.unchecked(claim))
             level = "error" if claim["blocks"] else "warning"
             yield Annotation("claim", level, claim["file"], claim["line"], message)

@@ -24,7 +24,7 @@ def render(
     report: Json, action: str = "", verify: str = "edikt-git verify", everything: bool = False
 ) -> list[str]:
     """`action` is what a hook guards, such as commit. A hook with nothing to say prints nothing."""
-    lines = body(report, everything)
+    lines = body(report, everything, action)
     if report["verdict"] == "refuse":
         return [
             f"edikt-git: {action} refused, {_causes(report)}".replace("  ", " "),
@@ -38,10 +38,10 @@ def render(
     return [f"edikt-git: {action} allowed{claims}".replace("  ", " "), *filter(None, lines)]
 
 
-def body(report: Json, everything: bool) -> list[str]:
+def body(report: Json, everything: bool, action: str = "") -> list[str]:
     claims = [c for c in report["claims"] if everything or _remarkable(c)]
     findings = list(_findings(report["findings"], everything))
-    sections = [list(_problems(report)), *_claims(claims, everything), findings, list(_remarks(report))]
+    sections = [list(_problems(report)), *_claims(claims, everything), findings, list(_remarks(report, action))]
     return [line for section in sections if section for line in ["", *section]]
 
 
@@ -199,7 +199,7 @@ def _undecidable(finding: Json) -> bool:
     return bool(finding["check"]["type"] == "review" and finding["check"]["posture"] != "block")
 
 
-def _remarks(report: Json) -> Iterator[str]:
+def _remarks(report: Json, action: str) -> Iterator[str]:
     topics: dict[str, list[str]] = {}
     for finding in filter(_undecidable, report["findings"]):
         topics.setdefault(finding["topic"], []).append(finding["rule"])
@@ -207,7 +207,7 @@ def _remarks(report: Json) -> Iterator[str]:
         yield f"  NEEDS_REVIEW {topic}: {count(len(rules), 'directive')} not judged ({some(rules, 2)})"
     if report["policy_edits"] and report["verdict"] == "allow":
         yield f"  policy edited: {some({edit['name']: None for edit in report['policy_edits']})}"
-        if any(edit["old"] for edit in report["policy_edits"]) and not report["range"]:
+        if any(edit["old"] for edit in report["policy_edits"]) and not report["range"] and action != "push":
             yield "  (until that is pushed, the commits that go with it must meet the old policy too)"
     for gone in report["dropped"][:SHOWN]:
         name = f'{gone["file"]}#{gone["id"]} "{plain(gone["title"], 70)}"'

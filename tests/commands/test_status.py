@@ -87,3 +87,15 @@ def test_a_closed_or_full_output_is_no_crash(dev):
         "standard output: No space left"
         in dev.run("sh", "-c", "edikt-git status >/dev/full", check=False).stderr
     )
+
+
+def test_the_next_step_follows_what_is_staged(dev):
+    dev.tick("T1")
+    dev.append("src/fees.py", "MORE = 1\n")
+    dev.write("scratch.txt", "")
+    dev.git("add", "-u")
+
+    assert dev.json("status")["next"] == "edikt-git verify --staged"
+    dev.edikt("verify", "--staged")
+    assert dev.json("status")["claims"] == []
+    dev.commit()

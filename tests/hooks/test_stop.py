@@ -96,3 +96,23 @@ def test_a_version_that_would_reject_the_context_gets_none(project, monkeypatch,
 
 def test_the_block_for_agents_is_short():
     assert len(BLOCK.splitlines()) < 15
+
+
+def test_a_stray_file_does_not_waste_the_run_that_the_agent_is_told_to_make(project):
+    project.replace(TASKS, "[ ] T001", "[x] T001")
+    project.write("src/fees.py", "CAP = 900\n")
+    project.git("add", "-A")
+    project.write("scratch.txt", "")
+
+    assert "Run `edikt-git verify --staged`" in heard(stop(project))
+    project.edikt("verify", "--staged")
+    assert stop(project) == SILENCE
+
+
+def test_verify_names_an_idle_tick_and_fails_on_it_under_trace_block(project):
+    project.replace(TASKS, "[ ] T001", "[x] T001")
+    assert f"! {TASKS}#T001   work missing: " in project.edikt("verify").stdout
+
+    project.configure(checks={"tests": "test ! -e broken"}, claims=[{"require": ["tests"]}], trace="block")
+    refused = project.edikt("verify", check=False)
+    assert (refused.returncode, "its work is missing" in refused.stdout) == (1, True)
