@@ -1,11 +1,12 @@
 """The last rung: approvals and waivers, found and given."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Literal
 
 from msgspec.structs import replace
 
-from edikt_git.errors import REFUSED, EdiktError
+from edikt_git.errors import REFUSED, EdiktError, MalformedError
 from edikt_git.evidence.keys import (
     approval_binding,
     edit_binding,
@@ -17,17 +18,28 @@ from edikt_git.evidence.keys import (
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.evidence.records import new_record, standing
 from edikt_git.evidence.signatures import shut_out
-from edikt_git.gate.lineage import reopenings
+from edikt_git.gate.lineage import name_of, reopenings
 from edikt_git.git.diffs import commits
 from edikt_git.git.revisions import is_ancestor
 from edikt_git.kinds import kind_of
 from edikt_git.model import Claim, Demand, Evidence, Outcome, Record, Status, Trust, fingerprint
+from edikt_git.policy import policy_of
+from edikt_git.trackers.read import read_at
 
 Act = Literal["approval", "waiver"]
 
 
 def marks(record: Record, fact: str) -> set[str]:
     return set(filter(None, str(record.facts.get(fact, "")).split("\n" if fact == "files" else " ")))
+
+
+def has_lines(record: Record, path: str, content: bytes) -> bool:
+    return not marks(record, "texts").isdisjoint(line_marks(path, content))
+
+
+def _seen(record: Record) -> int:
+    """How often its item had been reopened."""
+    return int(seen) if (seen := str(record.facts.get("reopened", ""))).isdecimal() else 0
 
 
 class People:
@@ -90,6 +102,8 @@ class People:
 
     def _outlived(self, record: Record, demand: Demand) -> bool:
         """Whether the item was reopened after this decision."""
+        if self._served_an_earlier_tick(record, demand):
+            return True
         if not (reopened := self._reopenings(demand)):
             return False
         last, seen = reopened[-1], str(record.facts.get("reopened", ""))
@@ -103,12 +117,52 @@ class People:
         noted = self.ledger.store.noted_on(record) - {last}
         return any(self.repo.resolve(commit) and is_ancestor(self.repo, commit, [last]) for commit in noted)
 
+    def _earlier_trees(self, record: Record, demand: Demand, fits: Callable[[str], bool]) -> bool:
+        """Whether the record is noted on a commit before the change, whose tree fits."""
+        noted = self.ledger.store.noted_on(record) - {demand.change.commit}
+        return any(
+            fits(self.repo.tree(commit)) and is_ancestor(self.repo, commit, demand.change.parents)
+            for commit in (filter(self.repo.resolve, noted) if demand.change.parents else ())
+        )
+
+    def _served_an_earlier_tick(self, record: Record, demand: Demand) -> bool:
+        """This needs no sight of the reopening, which a merge or a deleted file may hide."""
+        if not isinstance(claim := demand.subject, Claim) or not (was := claim.was) or was.done:
+            return False
+
+        def was_done(tree: str) -> bool:
+            with suppress(MalformedError):
+                items = read_at(self.repo, policy_of(self.repo, demand.change).formats, tree, was.file)
+                return any(item.done and name_of(item) == name_of(was) for item in items)
+            return False
+
+        return self._earlier_trees(record, demand, was_done)
+
+    def _lines_came_back(self, record: Record, demand: Demand, path: str) -> bool:
+        """The lines that it covered were committed and removed, so these are new ones."""
+
+        def has_them(tree: str) -> bool:
+            blob = self.repo.lookup(tree, path)
+            return has_lines(record, path, self.repo.read(blob) if blob else b"")
+
+        parents = map(self.repo.tree, demand.change.parents)
+        return not any(map(has_them, parents)) and self._earlier_trees(record, demand, has_them)
+
+    def _for_this_tick(self, found: list[Record], demand: Demand) -> Record | None:
+        """A decision on a later tick serves an earlier one too, unless that has its own."""
+        record = standing(found)
+        if record and record.outcome == "pass" and _seen(record):
+            own = standing([r for r in found if _seen(r) == len(self._reopenings(demand))])
+            return own if own and own.outcome == "pass" and not self._outlived(own, demand) else record
+        return record
+
     def _settling(self, act: Act, binding: str, evidence: Evidence) -> tuple[list[Record], str]:
         """The records that settle it, or else why one has lapsed. Several may share a rule's files."""
         if not (found := self.given(act, binding, evidence.demand.terms.trust)):
             return [], ""
         if not (files := self._files(act, evidence)):
-            if (record := standing(found)) and self._outlived(record, evidence.demand):
+            record = self._for_this_tick(found, evidence.demand)
+            if record and self._outlived(record, evidence.demand):
                 return [], f"the {act} by {record.by} lapsed when the item was reopened"
             return [record] if record else [], ""
         used: dict[str, Record] = {}
@@ -117,8 +171,12 @@ class People:
             mark = file_mark(path, blob)
             if not (fitting := [record for record, blobs, _ in covers if mark in blobs]):
                 lines = self._lines(evidence, path)
-                fitting = [record for record, _, texts in covers if lines & texts]
-                if not lines or lines.difference(*(texts for *_, texts in covers)):
+                fitting = [
+                    record
+                    for record, _, texts in covers
+                    if lines & texts and not self._lines_came_back(record, evidence.demand, path)
+                ]
+                if not lines or lines.difference(*(marks(record, "texts") for record in fitting)):
                     by = [record.by for record in found if path in marks(record, "files")]
                     return [], f"the {act} by {by[-1]} has lapsed: {path} is not as it was then" if by else ""
             used |= {record.id: record for record in fitting}

@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from edikt_git.evidence.keys import edit_binding, file_mark, line_marks
+from edikt_git.evidence.keys import edit_binding, file_mark
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate.approvals import marks
+from edikt_git.gate.approvals import has_lines, marks
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import author_of, subject
@@ -102,7 +102,7 @@ def _arrivals(
     by_text: dict[str, list[tuple[object, Callable[[bytes], bool]]]] = {}
     for record in records:
         for path in marks(record, "files") if "texts" in record.facts else ():
-            by_text.setdefault(path, []).append((record.id, partial(_has_lines, record, path)))
+            by_text.setdefault(path, []).append((record.id, partial(has_lines, record, path)))
     for key in allowed:
         by_text.setdefault(key[1], []).append((key, partial(_has_words, key[2].encode(errors="replace"))))
     history = [c for c in verdict.commits.values() if c.id not in repo.shallow] if records or allowed else []
@@ -124,10 +124,6 @@ def _content(repo: Repo, blob: str | None) -> bytes:
     return repo.read(blob) if blob and repo.size(blob) else b""
 
 
-def _has_lines(record: Record, path: str, content: bytes) -> bool:
-    return not marks(record, "texts").isdisjoint(line_marks(path, content))
-
-
 def _has_words(words: bytes, content: bytes) -> bool:
     return words in content
 
@@ -138,7 +134,7 @@ def _lapsed(repo: Repo, record: Record, tree: str) -> bool:
         record.type == "waiver"
         and bool(blobs)
         and not any(
-            file_mark(path, blob) in marks(record, "blobs") or _has_lines(record, path, _content(repo, blob))
+            file_mark(path, blob) in marks(record, "blobs") or has_lines(record, path, _content(repo, blob))
             for path, blob in blobs.items()
         )
     )

@@ -28,7 +28,7 @@ from edikt_git.model import (
     Verdict,
 )
 from edikt_git.policy import policy_of
-from edikt_git.policy.config import CONFIG
+from edikt_git.policy.config import CONFIG, under
 from edikt_git.policy.requirements import NO_CHECK
 
 if TYPE_CHECKING:
@@ -129,7 +129,8 @@ class Ladder:
 
     def _stored(self, demand: Demand, at: Change) -> Evidence:
         ledger, inputs = self.context.ledger, demand.check.inputs
-        if inputs and ledger.has_no_input(demand, at.tree):
+        chosen = inputs and inputs != under(demand.terms.project, ())  # A project's folder is our default.
+        if chosen and ledger.has_no_input(demand, at.tree):
             cause = f"inputs: of the check {demand.need.id} matches no file (trackers never count)"
             if not at.commit and not demand.edits:
                 self.problems[Problem(CONFIG, policy_of(self.repo, at).line_of(inputs[0]), cause)] = None

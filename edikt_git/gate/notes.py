@@ -15,6 +15,7 @@ from edikt_git.gate.noted import as_noted
 from edikt_git.gate.policies import Policies
 from edikt_git.git import diffs, notes
 from edikt_git.git.repo import Repo
+from edikt_git.git.revisions import is_ancestor
 from edikt_git.kinds import kind_of
 from edikt_git.model import PASSING, Claim, Item, Record, Ruling, Verdict, json_line
 from edikt_git.policy import Policy, policy_at, policy_of
@@ -64,11 +65,14 @@ def _by_commit(verdict: Verdict) -> dict[str, Verdict]:
 def write(repo: Repo, verdicts: Iterable[Verdict]) -> None:
     """A verdict that stands is not repeated."""
     additions, store, used = {}, Store(repo), set[str]()
-    for commit, verdict in (pair for whole in verdicts for pair in _by_commit(whole).items()):
+    parts = [pair for whole in verdicts for pair in _by_commit(whole).items()]
+    last_use = {record.id: commit for commit, part in parts for e in part.evidence for record in e.records}
+    for commit, verdict in parts:
         new = as_noted(verdict, commit, partial(_reused, store, used, commit))
         if not new:
             continue
         records = [record for piece in verdict.evidence + verdict.pins for record in piece.records]
+        records = [r for r in records if not _for_a_later_tick(store, r, commit, last_use.get(r.id, commit))]
         for binding in map(edit_binding, verdict.edits):
             records += store.find(binding, binding)
         used.update(record.id for record in records)
@@ -84,6 +88,14 @@ def write(repo: Repo, verdicts: Iterable[Verdict]) -> None:
             lines.append(_line(new))
     if additions:
         notes.append(repo, additions)
+
+
+def _for_a_later_tick(store: Store, record: Record, commit: str, last_use: str) -> bool:
+    """Noted here, a decision that was given after a reopening would pass for one from before it."""
+    if record.facts.get("reopened", "0") == "0":
+        return False
+    others = filter(store.repo.resolve, (store.noted_on(record) | {last_use}) - {commit})
+    return any(is_ancestor(store.repo, commit, [later]) for later in others)
 
 
 def _reused(store: Store, used: set[str], commit: str, record: Record) -> bool:

@@ -11,8 +11,11 @@ from edikt_git.gate.policies import Policies
 from edikt_git.gate.walk import WITHDRAWN, Walk, skip
 from edikt_git.git import diffs
 from edikt_git.kinds import kind_of
-from edikt_git.model import Case, Change, Claim, Demand, Trace
+from edikt_git.model import Case, Change, Claim, Demand, Item, Trace
 from edikt_git.policy.requirements import claim_needs
+from edikt_git.trackers.vanished import reads_done
+from edikt_git.trackers.versions import work_is_gone
+from edikt_git.trackers.words import plain
 
 TAKEN_BACK = replace(WITHDRAWN, text="the item is gone, and its work was taken back")
 
@@ -72,10 +75,9 @@ def without_taken_back(walk: Walk, case: Case, traces: Mapping[Claim, Trace]) ->
     def taken_back(claim: Claim, change: Change) -> bool:
         if change.commit == walk.tip.commit or walk.items_at_tip(claim):
             return False
-        if claim in traces and any(reason.code == "undone" for reason in traces[claim].reasons):
-            return True
-        work = [entry for entry in change.diffs[0] if not walk.final.formats.of(entry.path)]
-        return bool(work) and all((walk.repo.lookup(walk.tip.tree, e.path) or "") == e.old for e in work)
+        undone = claim in traces and any(reason.code == "undone" for reason in traces[claim].reasons)
+        undone = undone or work_is_gone(walk.repo, walk.final.formats, change, walk.tip.tree)
+        return undone and not _still_written(walk, claim.item)
 
     gone = {
         claim: skip(claim, demands[0].change, TAKEN_BACK, demands[0].terms.project)
@@ -84,3 +86,10 @@ def without_taken_back(walk: Walk, case: Case, traces: Mapping[Claim, Trace]) ->
     }
     kept = (gone.get(d.subject, d) if isinstance(d.subject, Claim) else d for d in case.demands)
     return replace(case, demands=tuple(dict.fromkeys(kept))) if gone else case
+
+
+def _still_written(walk: Walk, item: Item) -> bool:
+    """Its line may have lost only its box, and still read as done."""
+    blob, title = walk.repo.lookup(walk.tip.tree, item.file), plain(item.title)
+    lines = walk.repo.read(blob).decode(errors="replace").splitlines() if blob and title else ()
+    return any(title in plain(line) and reads_done(line) for line in lines)

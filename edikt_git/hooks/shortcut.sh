@@ -32,7 +32,7 @@ edikt_shortcut() (
   fi
   [ ! -e "$dir/edikt-queue" ] || exit
 
-  made=$(names diff-tree --always --format='%H%n%T %P%n%cn <%ce>%n.%(trailers:key=Edikt-Witness).' HEAD) || exit
+  made=$(names diff-tree --always --encoding=UTF-8 --format='%H%n%T %P%n%cn <%ce>%n.%(trailers:key=Edikt-Witness).' HEAD) || exit
   set -- $made
   commit=$1 content=$2 committer=$3
   case $content in *' '*' '*|*' ') exit 1 ;; esac

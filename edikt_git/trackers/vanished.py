@@ -125,6 +125,11 @@ def _suffixes(path: str) -> list[str]:
     return [f".{part}" for part in path.rpartition("/")[2].lower().split(".")[1:]]
 
 
+def reads_done(line: str) -> bool:
+    """Whether a line with no box is marked as done in some other way."""
+    return bool((found := LEADING.match(line)) and (found["done"] or TRAILING.search(found[3])))
+
+
 def _unboxed(text: str, path: str, tracker: Tracker, items: Sequence[Item]) -> dict[Item, Fate]:
     """The items whose lines are still there without a box. A mark of any kind then counts as a tick."""
     lines, rewritten = visible(text), set()
@@ -135,7 +140,7 @@ def _unboxed(text: str, path: str, tracker: Tracker, items: Sequence[Item]) -> d
             continue
         if (found := LEADING.match(line)) and found[3]:
             rest = TRAILING.sub("", found[3])
-            lines[n] = f"{found[1]}- [{'x' if found['done'] or rest != found[3] else ' '}] {rest}"
+            lines[n] = f"{found[1]}- [{'x' if reads_done(line) else ' '}] {rest}"
             rewritten.add(n + 1)
     usual = replace(tracker, done=()) if tracker.reader == "checklist" else tracker
     boxes = parse("\n".join(lines), path, usual)

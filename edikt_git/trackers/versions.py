@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.deletions import before_absence, recent
-from edikt_git.git.diffs import commits, diff
+from edikt_git.git.diffs import commits, diff, walk
 from edikt_git.git.repo import TREE, Repo
-from edikt_git.model import Entry, Item
+from edikt_git.model import Change, Commit, Entry, Item
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.identity import match
 from edikt_git.trackers.read import LINKS, is_gsd, link_at, read, read_alone, read_at, read_project, recall
@@ -103,6 +105,12 @@ def _lost(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
     return [item for item in before if item not in found]
 
 
+def work_is_gone(repo: Repo, formats: Formats, change: Change, tree: str) -> bool:
+    """Whether a later tree has taken back all that a change did outside the trackers."""
+    work = [entry for entry in change.diffs[0] if not formats.of(entry.path)]
+    return bool(work) and all((repo.lookup(tree, entry.path) or "") == entry.old for entry in work)
+
+
 class Originals:
     """Where the items that a change brings in may have stood before: in the live file, or in a deleted one."""
 
@@ -127,8 +135,8 @@ class Originals:
 
     def _versions(self, path: str, past: bool) -> Iterator[Sequence[Item]]:
         """Newest first."""
-        tracker = self.formats.of(path)
-        assert tracker
+        if not (tracker := self.formats.of(path)):  # The item was followed out of the trackers.
+            return
         twins = [twin for twin in self._live(path, tracker) if twin != path and self.formats.of(twin)]
         yield from (self._at(self.tree, twin) for twin in twins)
         if not self.parent or not past:
@@ -178,13 +186,22 @@ class Originals:
         return ()
 
     def _last(self, path: str) -> Sequence[Item]:
-        """What a file held before it was deleted or emptied."""
+        """What a file held before it was deleted or emptied. A tick that went with its work is open again."""
         search = recent if self.repo.lookup(self.repo.tree(self.parent), path) else before_absence
-        for commit in search(self.repo, self.parent, path):
+        history = search(self.repo, self.parent, path)
+        for commit in history:
             for parent in commit.parents:
                 if items := self._at(self.repo.tree(parent), path):
-                    return items
+                    withdrawn = set(self._withdrawn(path, history))
+                    return [replace(item, done=False) if item.id in withdrawn else item for item in items]
         return ()
+
+    def _withdrawn(self, path: str, history: list[Commit]) -> Iterator[str]:
+        repo = self.repo
+        for change in walk(repo, [commit for commit in history if len(commit.parents) == 1]):
+            if work_is_gone(repo, self.formats, change, repo.tree(self.parent)):
+                earlier = {item.id for item in self._at(repo.tree(change.parents[0]), path) if item.done}
+                yield from (i.id for i in self._at(change.tree, path) if i.done and i.id not in earlier)
 
 
 def _backlog_root(path: str) -> str:

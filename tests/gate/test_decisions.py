@@ -165,3 +165,76 @@ def test_adding_setup_retires_a_failure_in_the_private_checkout(dev):
     dev.replace(".edikt/config.yaml", "{", '{"setup": "touch deps",')
 
     assert "flaky" not in dev.commit("-a").output
+
+
+def approved_tick(dev, reason):
+    dev.tick("T1")
+    dev.edikt("approve", "T1", "--reason", reason)
+    dev.commit("-a")
+
+
+@pytest.mark.parametrize("where", ["a merged branch", "a merge", "a tracker that was written again"])
+def test_a_reopening_ends_an_approval_also_in(dev, where):
+    adopt(dev, claims=[{"require": ["approval"]}])
+    unticked = dev.read(TASKS)
+    dev.git("checkout", "-qb", "side")
+    approved_tick(dev, "Seen")
+    if where == "a merged branch":
+        reopen(dev)
+    dev.git("checkout", "-q", "main")
+    dev.git("merge", "-q", "--no-ff", "--no-commit", "side")
+    if where == "a tracker that was written again":
+        dev.save()
+        dev.remove(TASKS)
+        dev.save()
+    dev.edit(TASKS, unticked)
+    dev.tick("T1")
+
+    assert "lapsed when the item was reopened" in dev.commit("-a", check=False).stderr
+
+
+def test_a_push_leaves_each_approval_with_its_own_tick(dev):
+    adopt(dev, claims=[{"require": ["approval"]}])
+    dev.git("push", "-q")
+    dev.sneak("T1")
+    reopen(dev)
+    approved_tick(dev, "First")
+    reopen(dev)
+    approved_tick(dev, "Second")
+    dev.git("push", "-q")
+
+    audit = dev.json("audit", "base..HEAD")
+    assert [claim["status"] for claim in audit["claims"]] == ["proven"] * 3
+    assert sorted(entry["why"] for entry in audit["exceptions"]) == ["First", "Second"]
+
+
+def test_a_waived_line_that_was_removed_is_not_waived_when_it_comes_back(dev):
+    adopt(dev, rules=RULES)
+    dev.write("src/a.py", "HACK\n")
+    dev.git("add", "-A")
+    dev.edikt("override", "no-hack", "--reason", "Hotfix")
+    dev.commit()
+    dev.edit("src/a.py", "clean\n")
+    dev.write("src/a.py", "other\nHACK\n")
+
+    assert "has lapsed" in dev.commit("-a", check=False).stderr
+
+
+def test_a_withdrawn_tick_is_a_claim_again_when_its_revert_is_reverted(dev):
+    dev.write("specs/export/tasks.md", "- [x] T9 Export invoices\n")
+    dev.edit("src/export.py", "FORMAT = 1\n")
+    dev.git("revert", "--no-edit", "HEAD")
+    assert dev.statuses("HEAD~2..HEAD", command="gate") == {"T9": "withdrawn"}
+
+    dev.git("revert", "--no-edit", "HEAD")
+    assert dev.statuses("HEAD^..HEAD", command="gate") == {"T9": "unproven"}
+
+
+def test_an_item_that_still_reads_as_done_is_not_withdrawn(dev):
+    dev.write("junk", "1")
+    dev.sneak("T1")
+    dev.remove("junk")
+    dev.replace(TASKS, "[x]", "✅")
+    dev.save()
+
+    assert dev.statuses("HEAD~2..HEAD", command="gate") == {"T1": "unproven"}

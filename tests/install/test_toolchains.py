@@ -1,6 +1,6 @@
 import json
 
-from edikt_git.install.toolchains import reporting, setup_for, suite
+from edikt_git.install.toolchains import outgrown, reporting, setup_for, suite
 
 
 def package(test=None, **more):
@@ -72,3 +72,12 @@ def test_a_chosen_command_gets_a_set_up_only_if_it_uses_the_tool(tmp_path):
 
     assert setup_for(str(tmp_path), "npx mocha").startswith("npm install")
     assert not setup_for(str(tmp_path), "grep -q install README")
+
+
+def test_a_check_that_stands_in_for_the_test_script_is_held_to_it(tmp_path):
+    (tmp_path / "package.json").write_text(package("vitest"))
+    run = reporting(str(tmp_path), "npm test").run
+    assert not outgrown(str(tmp_path), run)
+
+    (tmp_path / "package.json").write_text(package("eslint && vitest"))
+    assert outgrown(str(tmp_path), run) == "eslint && vitest"

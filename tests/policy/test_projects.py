@@ -129,3 +129,11 @@ def test_a_key_for_the_whole_repository_is_refused_in_a_project(mono):
     mono.git("add", "-A")
 
     assert f"packages/api/{CONFIG}:1: trace: holds for the whole" in mono.edikt("gate", check=False).stdout
+
+
+def test_a_project_that_holds_only_its_tracker_can_run_an_items_check(mono):
+    mono.write(tasks("new"), "- [x] T1 Check the disk verify: `true`\n")
+    mono.git("add", "-A")
+    mono.edikt("verify")
+
+    assert statuses(mono) == [("packages/new", "T1", "proven")]

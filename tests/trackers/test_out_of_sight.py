@@ -138,6 +138,7 @@ def test_what_only_repeats_a_tick_is_no_claim(empty):
     live, copy = "conductor/tracks/fees/plan.md", "conductor/archive/fees/plan.md"
     cases = {
         **{f"restored {n}": ({TASKS: None}, {"a": "a"}, {TASKS: DONE + OPEN}, []) for n in range(6)},
+        "ticked on its way out": ({TASKS: None, "done/tasks.md": DONE + TICKED}, ["claim remind"]),
         "refilled": ({TASKS: ""}, {TASKS: DONE + OPEN}, []),
         "restored into the archive": ({TASKS: None}, {ARCHIVED: DONE + OPEN}, []),
         "reopened, deleted, restored": (
