@@ -61,7 +61,9 @@ def _no_work(ties: Ties, windows: Windows) -> Iterator[Finding]:
         touched = bool(ask.files) and all(map(earlier.changed, ask.files))
         excused = earlier.convincing or (touched and not earlier.lost)
     else:
-        excused = bool(ties.named or any(ties.mentions.values())) or _before(ties, windows, 1).convincing
+        writing = _before(ties, windows, 1)  # The commit that wrote the item may hold its work too.
+        excused = bool(ties.named or any(ties.mentions.values())) or writing.convincing
+        excused = excused or (not (ask.files or ask.makes) and len(ask.heading) > 2 and bool(writing.worded))
     yield Finding(Reason("no-work", text), not excused)
 
 

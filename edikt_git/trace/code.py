@@ -28,7 +28,7 @@ HOLDERS = (
     "field_definition",
     "public_field_definition",
 )
-MARKS = ("decorator", "attribute_item")
+MARKS, MAX_MARKS = ("decorator", "attribute_item"), 16
 
 
 class Definition(Struct, frozen=True):
@@ -153,7 +153,11 @@ class _File:
                     yield _Found(call, title, body, self._heading(call, body), bool(test))
 
     def _marked(self, pattern: str) -> list[Span]:
-        return [span(each.node) for each in self.found if _compiled(pattern).search(each.heading)]
+        """The outermost of the definitions whose heading matches."""
+        spans: list[Span] = []
+        for where in sorted(span(each.node) for each in self.found if _compiled(pattern).search(each.heading)):
+            spans += [] if spans and where[1] <= spans[-1][1] else [where]
+        return spans
 
     def _definition(self, found: _Found) -> Definition:
         node, name, body, heading, is_test = found
@@ -181,7 +185,9 @@ class _File:
         """Its decorators, and its own text up to the body."""
         start, end = span(node)
         marks, before = [], node.prev()
-        while before and (before.kind() in MARKS or "comment" in before.kind()):
+        for _ in range(MAX_MARKS):
+            if not before or not (before.kind() in MARKS or "comment" in before.kind()):
+                break
             marks += [before.text()] if before.kind() in MARKS else []
             before = before.prev()
         return "\n".join([*marks, self.text[start : span(body)[0] if body else end]])
@@ -247,7 +253,9 @@ def _does(statement: str) -> str:
 
 
 def _within(inner: Span, outers: list[Span]) -> bool:
-    return any(start <= inner[0] and inner[1] <= end for start, end in outers)
+    """`outers` are in order, and apart."""
+    n = bisect_left(outers, (inner[0] + 1, 0))
+    return bool(n) and inner[1] <= outers[n - 1][1]
 
 
 def _name(node: Node) -> Node | None:
@@ -271,11 +279,12 @@ def _block(call: Node) -> tuple[Node | None, Node | None]:
 
 
 def _statements(body: Node) -> list[Node]:
-    def inside(node: Node) -> Iterator[Node]:
-        for child in node.named_children():
-            if child.kind() in BLOCKS:
-                yield from inside(child)
-            elif "comment" not in child.kind() and child.kind() != "block_parameters":
-                yield child
-
-    return list(inside(body)) if body.kind() in BLOCKS or body.parent() is None else [body]
+    if body.kind() not in BLOCKS and body.parent():
+        return [body]
+    found, waiting = [], body.named_children()[::-1]
+    while waiting:
+        if (node := waiting.pop()).kind() in BLOCKS:
+            waiting += node.named_children()[::-1]
+        elif "comment" not in node.kind() and node.kind() != "block_parameters":
+            found.append(node)
+    return found

@@ -23,6 +23,7 @@ from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.read import read
 
 AHEAD = 64  # Changes whose files are asked for at once.
+MAX_SEARCHES = 100  # Each is a process. Beyond them, a name that the tip lacks is only doubtful.
 FEW = 3  # With more claims in one change, a weakened test is laid only at the door of those near it.
 
 
@@ -63,15 +64,27 @@ def trace(
         with suppress(EdiktError):
             for tick, finding in _weakened(reader, group, cases) if history else ():
                 cases[tick].findings.append(finding)
-    search = symbols.Search(reader, tip.tree, {s.symbol.name for case in cases.values() for s in case.lost})
-    traces = {}
-    for tick, (ask, files, found, findings, lost) in cases.items():
-        end = (tip.commit or "the end") if later.follows(tick) else ""
-        for symbol in lost:
-            findings += [f._replace(sure=f.sure and history) for f in symbols.absent(search, ask, symbol, end)]
-        traces[tick.claim] = verdict(files, found, findings)
+    _add_lost(later, groups, cases, history)
     watch(1, 1, "")
-    return traces
+    return {tick.claim: verdict(case.files, case.found, case.findings) for tick, case in cases.items()}
+
+
+def _add_lost(later: Later, groups: list[list[Tick]], cases: Mapping[Tick, Case], history: bool) -> None:
+    """One search of the tip clears most names. Each of the rest is looked for at its own tick."""
+    reader, searches = later.reader, 0
+    at_tip = symbols.Search(reader, reader.tip, {s.symbol.name for case in cases.values() for s in case.lost})
+    for group in groups:
+        search, end = at_tip, ""
+        lost = [(cases[tick], each) for tick in group for each in cases[tick].lost]
+        if lost and later.follows(group[0]):
+            lost = [(case, each) for case, each in lost if not symbols.is_there(at_tip, case.ask, each)]
+            if (searches := searches + bool(lost)) <= MAX_SEARCHES:
+                search = symbols.Search(reader, group[0].change.tree, {each.symbol.name for _, each in lost})
+            else:
+                end = later.tip.commit or "the end"
+        for case, each in lost:
+            found = symbols.absent(search, case.ask, each, end)
+            case.findings.extend(finding._replace(sure=finding.sure and history) for finding in found)
 
 
 def _case(reader: Reader, later: Later, tick: Tick) -> Case:

@@ -42,7 +42,9 @@ FOREIGN = re.compile(
 ).search
 PART = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Za-z][a-z]+")
 ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ers?|e[sd]?|ly|y)$|(?<=\w\w[^s])s$")
-NOT_WORDS = re.compile(r"[\w./-]+/[\w-]+\.\w+|\b[A-Z]+-?\d+\w*")  # Paths, and ids such as FR-004.
+NOT_WORDS = re.compile(
+    r"(?<![\w./-])(?:[\w.-]*+/)++[\w-]++\.[\w.]+|\b[A-Z]++-?\d\w*"
+)  # Paths, and ids such as FR-004.
 
 
 def parts(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from edikt_git.git.trees import containing
 from edikt_git.model import Reason
 from edikt_git.trace.asks import Ask, Symbol
 from edikt_git.trace.findings import Finding
-from edikt_git.trace.paths import SOURCE, is_source
+from edikt_git.trace.paths import SOURCE, is_source, suffix
 from edikt_git.trace.stems import stems
 from edikt_git.trace.stubs import fault, is_stub
 from edikt_git.trace.ties import MAX_TIED, Place, Ties, may_hold, places, spelling
@@ -22,7 +22,6 @@ class Lost(NamedTuple):
     home: str  # The file that was to get it, if the item names just one.
     used: bool  # The change has its name all the same.
     twin: str  # A new definition that may be it under another name.
-    seen: bool  # All of its work was searched.
 
 
 def lost(ties: Ties) -> Iterator[Lost]:
@@ -37,12 +36,11 @@ def lost(ties: Ties) -> Iterator[Lost]:
                 d.name for d in older if len(wanted.intersection(stems(d.name))) >= max(2, 0.7 * len(wanted))
             ]
         twin = next((name for name in alike if not ties.is_planned(name)), "")
-        seen = all(window.searched for window in ties.windows)
-        yield Lost(symbol, ties.home, bool(ties.mentions[symbol.name]), twin, seen)
+        yield Lost(symbol, ties.home, bool(ties.mentions[symbol.name]), twin)
 
 
 class Search:
-    """One look through the range's last content, for all the names that no change accounts for."""
+    """One look through a tree, for all the names that no change accounts for."""
 
     def __init__(self, reader: Reader, tree: str, names: Collection[str]) -> None:
         self.reader, self.tree, self.names = reader, tree, names
@@ -71,35 +69,40 @@ class Search:
         return found
 
 
+def is_there(search: Search, ask: Ask, lost: Lost) -> bool:
+    where = search.places(ask, lost.symbol)
+    return where is None or any(place.defines or ask.declares for place in where)
+
+
 def absent(search: Search, ask: Ask, lost: Lost, tip: str) -> Iterator[Finding]:
     """`tip` names the content that was searched, where that is later than the tick."""
-    symbol, home, used, twin, seen = lost
+    symbol, home, used, twin = lost
     if (where := search.places(ask, symbol)) is None:
         return
     defined = [place for place in where if place.defines or ask.declares]
     name = f"{symbol.name}()" if symbol.kind == "function" else symbol.name
     if not defined:
-        # The search left out other languages and mocks only where the item names a file.
-        others = "no other source file" if home else "no source file"
-        others += (
-            " in its language, tests aside," if any(map(is_source, ask.files)) and symbol.kind != "name" else ""
-        )
-        verb = "has" if symbol.kind == "name" else "defines"
-        text = f"{home} does not define {name}, and {others} does" if home else f"{others} {verb} {name}"
-        text += f" at {tip[:10]}" if tip else ""
+        text = _nowhere(ask, symbol, name, home) + (f" at {tip[:10]}" if tip else "")
         if where and (stated := where[0].definition):
             text += f"; {where[0].path}:{stated.line} only declares it"
         elif twin and not used:
             text += f"; there is a {twin}"
-        # With no file to go by, a name that is used and not defined may be a library's.
-        sure = (
-            symbol.kind != "name"
-            and (seen or not tip or bool(home))
-            and (bool(home or where) if used else not twin)
-        )
+        # With no file to go by, a name that is used and not defined may be a library's: "Add `useMemo()`".
+        own = bool(home or where) or ask.codes or ask.creates or symbol.kind == "test"
+        sure = symbol.kind != "name" and not tip and (own if used else not twin)
         yield Finding(Reason("symbol-absent", text, home or None), sure)
     elif (last := defined[-1]).definition and is_stub(last.definition) and not ask.stubs and not tip:
         yield fault(last.path, last.definition, sure=len(defined) == 1)
     elif home and not tip and symbol.kind != "name":
         text = f"{home} does not define {name}, though {last.path} does"
         yield Finding(Reason("symbol-absent", text, home))
+
+
+def _nowhere(ask: Ask, symbol: Symbol, name: str, home: str) -> str:
+    """It speaks only of the files that were searched."""
+    if symbol.kind == "name":
+        return f"no source file has {name}"
+    named = next(filter(is_source, ask.files), "")
+    files = f".{suffix(named)} file" if named else "source file"
+    files += "" if not named or may_hold(ask, symbol, f"tests/{named}") else " outside the tests"
+    return f"{name} is not defined in " + (f"{home}, or in any other {files}" if home else f"any {files}")

@@ -219,6 +219,7 @@ def test_spans_count_characters():
 
 
 def test_another_language_or_broken_code_gives_nothing():
+    assert outline("a.js", "function cap() " + "{" * 3000 + "}" * 3000)[0].hollow == "is empty"
     assert outline("a.kt", "fun cap() {}") is None
     assert not any(d.hollow for d in outline("a.go", "func cap( {{{ \x01"))
 

@@ -50,6 +50,13 @@ CASES = {
     "no file": ("Create src/limits.py", [OTHER | TICK], "missing file-absent"),
     "no function": ("Add `cap_fee()` to src/fees.py", [{FEES: OLD + "# cap_fee\nx = cap_fee(1)\n"} | TICK],
     "missing symbol-absent"),
+    "only a call": ("Implement `cap_fee()`", [{FEES: OLD + "x = cap_fee(1)\n"} | TICK],
+    "missing symbol-absent"),
+    "inherited, and gone since": (
+        "Implement `late_fee()` in src/kids.py",
+        [{"src/kids.py": "from fees import *\n"} | TICK, {FEES: REMIND}],
+        "doubtful symbol-absent",
+    ),
     "only a mock": ("Add `cap_fee()` to src/fees.py", [{FEES: OLD + REMIND, TESTS: TEST + CAP} | TICK],
     "missing symbol-absent"),
     "no test": ("Add test `test_cap_fee` in tests/test_fees.py", [{TESTS: TEST + "X = 1\n"} | TICK],

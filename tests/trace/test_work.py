@@ -1,0 +1,41 @@
+"""An item's work, as a knock-out is handed it."""
+
+from edikt_git.git.diffs import committed
+from edikt_git.git.repo import Repo
+from edikt_git.model import Tick
+from edikt_git.trace.work import work
+from edikt_git.trackers.claims import compare
+from edikt_git.trackers.formats import BUILT_IN, Formats
+
+TASKS = "specs/001-fees/tasks.md"
+PLAN = """\
+- [ ] T001 Add `cap_fee()` to src/fees.py
+- [ ] T002 Add `waive_fee()` to src/fees.py
+- [ ] T003 Create src/letters.py
+- [ ] T004 Tidy up
+"""
+
+
+def test_siblings_are_told_apart_by_file_or_by_function(empty):
+    empty.write(TASKS, PLAN)
+    plan = empty.save()
+    empty.write(TASKS, PLAN.replace("[ ]", "[x]"))
+    empty.write(
+        "src/fees.py", "def cap_fee(fee):\n    return min(fee, 9)\ndef waive_fee(fee):\n    fee.drop()\n"
+    )
+    empty.write("src/letters.py", "GREETING = 'Dear'\n")
+    empty.write("tests/test_fees.py", "def test_cap():\n    assert cap_fee(10) == 9\n")
+    formats = Formats(BUILT_IN)
+
+    with Repo(str(empty.path)) as repo:
+        change = committed(repo, empty.save())
+        ticks = [Tick(claim, change, claim.was, plan, "") for claim in compare(repo, formats, change).claims]
+        works = [work(repo, tick, formats, ticks) for tick in ticks]
+
+    assert {(each.before, each.tests) for each in works} == {(plan, ("tests/test_fees.py",))}
+    assert [(each.sources, each.functions, bool(each.shared), each.distinct) for each in works] == [
+        (("src/fees.py",), ("cap_fee",), True, True),
+        (("src/fees.py",), ("waive_fee",), True, True),
+        (("src/letters.py",), (), False, True),
+        (("src/fees.py", "src/letters.py"), (), True, False),
+    ]
