@@ -114,7 +114,8 @@ def ask_of(title: str, text: str) -> Ask:
     first = next(filter(None, sentences.sentences(sentences.visible(title))), [])
     opening = [word for word in _lower(first) if word in CLAUSE_ENDS or not LABEL(word)]
     placed: list[tuple[str, bool]] = []
-    for tokens in sentences.sentences("\n".join(filter(MAY_NAME, sentences.visible(whole).split("\n")))):
+    naming = "\n".join(filter(MAY_NAME, sentences.visible(whole).split("\n")))
+    for tokens in sentences.sentences(naming) if naming else ():
         lower = _lower(tokens)
         found = list(_files(tokens, lower, title))
         for path, worked_on in found:

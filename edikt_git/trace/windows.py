@@ -52,6 +52,7 @@ class Reader:
         self.searchable = lru_cache(maxsize=MAX_OWN_FILES)(self._searchable)
         self.outline = lru_cache(maxsize=512)(self._outline)
         self.between = lru_cache(maxsize=8)(self._between)
+        self.parents = lru_cache(maxsize=64)(repo.parents)
         self.own = lru_cache(maxsize=4)(self._own)
 
     def _data(self, oid: str) -> bytes | None:
@@ -87,7 +88,8 @@ class Reader:
 
     def expect(self, entries: Iterable[Entry]) -> None:
         """Say what will be read next: waking git costs more than a read does."""
-        self.repo.read_ahead([oid for entry in entries for oid in (entry.old, entry.new) if oid])
+        sides = ((e.new,) if self.formats.of(e.path) else (e.old, e.new) for e in entries)
+        self.repo.read_ahead([oid for side in sides for oid in side if oid])
 
     def at(self, tree: str, path: str) -> str:
         """The text of a file, or nothing."""
@@ -222,7 +224,7 @@ class Windows:
         repo, start = self.reader.repo, self.written or self.own.before
         commit = start
         for _ in range(commits):
-            if not commit or commit in repo.shallow or not (parents := repo.parents(commit)):
+            if not commit or commit in repo.shallow or not (parents := self.reader.parents(commit)):
                 break
             commit = parents[0]
         return self.reader.between(commit, repo.tree(start), self.tick.claim.item.file)
