@@ -46,7 +46,7 @@ MISSING = (
     "Do the work, reopen the item, or make it name the file where the work really is."
 )
 WHY = {
-    "no-work": "nothing outside the planning files has changed for it",
+    "no-work": "only planning files or comments have changed for it",
     "file-absent": "a file that it names is not there",
     "symbol-absent": "a function, type or test that it names is not there",
     "hollow": "its new code is only a placeholder",

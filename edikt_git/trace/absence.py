@@ -1,16 +1,20 @@
 """Work that is not there: no change at all, none to what the item names, or one about something else."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import chain
 
-from edikt_git.model import Reason
+from edikt_git.model import Entry, Reason
 from edikt_git.phrases import some
 from edikt_git.trace.asks import ask_of
 from edikt_git.trace.findings import Finding
+from edikt_git.trace.idioms import ADMITS
 from edikt_git.trace.paths import PROSE, is_source, is_test, suffix
 from edikt_git.trace.ties import Ties
 from edikt_git.trace.windows import Windows
 
+COMMENT = re.compile(r"#(?: |$|TODO|FIXME)|//|/\*|\*(?: |/|$)").match
 LOOK_BACK, JUST_BEFORE = 5, 2  # Commits. A plan is often committed after its work.
 
 
@@ -22,12 +26,12 @@ def look(ties: Ties, windows: Windows) -> list[Finding]:
         was = windows.tick.claim.was
         unclear = ties.ask.unclear or (was and not ask_of(was.title, was.text).idle)
         return [finding._replace(sure=False) for finding in _no_work(ties, windows)] if unclear else []
-    findings = [*_no_work(ties, windows), *absent_files(ties)]
+    findings = [*_no_work(ties, windows), *absent_files(ties), *_still_there(ties)]
     if findings or not windows.complete or ties.defined:
         return findings
     if findings := list(_untouched(ties, windows)):
         return [] if _before(ties, windows, LOOK_BACK).convincing else findings
-    findings = list(_other_sort(ties, windows)) or list(_unrelated(ties, windows))
+    findings = [*_only_comments(ties, windows), *_other_sort(ties, windows)] or list(_unrelated(ties, windows))
     return [] if findings and _before(ties, windows, JUST_BEFORE).found else findings
 
 
@@ -79,6 +83,18 @@ def absent_files(ties: Ties) -> Iterator[Finding]:
             yield Finding(Reason("file-absent", f"{path} does not exist", path), sure)
 
 
+def _still_there(ties: Ties) -> Iterator[Finding]:
+    if not (name := ties.ask.goes):
+        return
+    reader = ties.reader
+    if name in ties.ask.files and reader.repo.lookup(ties.tree, name):
+        yield Finding(Reason("not-removed", f"{name} still exists", name))
+    for path in ties.homes if len(ties.homes) == 1 else ():
+        found = reader.outline(path, reader.repo.lookup(ties.tree, path) or "") or ()
+        if left := [d for d in found if d.name == name]:
+            yield Finding(Reason("not-removed", f"{name}() is still defined in {path}", path, left[0].line))
+
+
 def _ignored(ties: Ties, path: str) -> bool:
     """By the top `.gitignore` as committed, since the disk may hold another commit or nothing."""
     rules = ties.reader.at(ties.tree, ".gitignore").splitlines()
@@ -97,6 +113,21 @@ def _untouched(ties: Ties, windows: Windows) -> Iterator[Finding]:
         yield Finding(Reason("file-untouched", f"{some(there)} did not change {_span(windows)}", there[0]))
     elif not ask.removes and not _ignored(ties, ask.files[0]):
         yield Finding(Reason("file-absent", f"{ask.files[0]} does not exist", ask.files[0]))
+
+
+def _only_comments(ties: Ties, windows: Windows) -> Iterator[Finding]:
+    def is_comments(entry: Entry) -> bool:
+        added, removed = ties.reader.delta(entry)
+        return is_source(entry.path) and bool(entry.old and added) and all(map(COMMENT, chain(added, removed)))
+
+    if ties.ask.comments or not ties.found:
+        return
+    tied = [entry for window in windows for path in ties.files for entry in window.matching(path)]
+    if tied and all(map(is_comments, tied)):
+        admits = any(re.search(ADMITS, line) for entry in tied for line in ties.reader.delta(entry).added)
+        sure = admits and all(map(is_comments, windows.whole.work.values()))
+        text = f"only comments changed in {some(ties.files)} {_span(windows)}"
+        yield Finding(Reason("no-work" if sure else "unrelated", text, tied[0].path), sure)
 
 
 def _other_sort(ties: Ties, windows: Windows) -> Iterator[Finding]:

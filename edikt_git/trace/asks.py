@@ -48,6 +48,16 @@ HEDGED = (
     r"|cancell?ed|可选\b)|~~"
 )
 STUBS = r"\b(?:stub|skeleton|scaffold|placeholder|boilerplate|(?:method|function) signature)|骨架|占位"
+BARE = (
+    r"\bno-?op\b|does nothing|\bsmoke\b|(?:not|n't|never|without) (?:rais|throw|crash|panic)"
+    r"|\breturns? `?(?:false|true|none|null|nil|0|an empty \w+)\b(?!`? (?:if|when|on|for|unless|or)\b)"
+)
+COMMENTS = r"comment|annotat|doc|todo|fixme|typo|licen[cs]e|header|swag|lint|explain|deprecat|pragma|\bnote"
+# What a plain removal is about: "Remove the unused `total()` from", "Delete a.py".
+GOES = (
+    r"^(?:\[[\w ]+\] ?)*(?i:remove|delete|drop) (?:(?:the|unused|dead|legacy|old|deprecated|obsolete) )*"
+    r"`?(?:(\w+)\(\)`?(?: function| method)? (?:from|in) |([\w./-]+\.\w+)`?\.?$)"
+)
 PLANS = (
     r"\b(?:specs?|specifications?|proposals?|design|research|plan|prd|adr|stor(?:y|ies)|backlog|roadmap"
     r"|checklist|quickstart|retrospective|conventions?)\b(?![-./]\w)|^document|文档"
@@ -96,6 +106,9 @@ class Ask(NamedTuple):
     removes: bool = False
     stubs: bool = False  # It asks for something unfinished.
     declares: bool = False  # A signature with no body is enough.
+    bare: bool = False  # A body that does next to nothing may be just what it wants.
+    comments: bool = False  # Its work may be comments.
+    goes: str = ""  # The function or file that it plainly removes.
 
     @property
     def stems(self) -> tuple[str, ...]:
@@ -152,6 +165,9 @@ def ask_of(title: str, text: str) -> Ask:
         removes=removes,
         stubs=(stubs or "NotImplemented" in whole) and not removes and FILLS.isdisjoint(opening),
         declares=stubs or bool(makes and re.search(DECLARES, whole)),
+        bare=bool(re.search(BARE, low)),
+        comments=stubs or writes or bool(re.search(COMMENTS, low)),
+        goes=gone[1] or gone[2] if removes and not hedged and (gone := re.match(GOES, title)) else "",
     )
 
 

@@ -23,6 +23,8 @@ GENERATED = re.compile(
 TOOLS = re.compile(
     r"(?:\.edikt|\.specify|\.kiro/specs|\.taskmaster|\.beads|\.?backlog|openspec|_bmad[\w-]*)/"
 ).match
+# Where edikt-git itself is set up.
+SET_UP = re.compile(r"AGENTS\.md|\.claude/settings\.json|\.pre-commit-config\.ya?ml|\.?lefthook|\.husky/").match
 NOTES = re.compile(r"specs/\d+-.*\.md|(?:.*/)?(?:[\w-]*progress\.(?:txt|md)|\.last-branch)").fullmatch
 
 
@@ -46,9 +48,8 @@ def is_planning(path: str, tracker: str, formats: Formats) -> bool:
         return True
     folder, kind = tracker.rpartition("/")[0], formats.of(tracker)
     if kind and kind.format == "spec-kit" and folder:
-        return path.startswith(f"{folder}/") or (
-            path.startswith(tracker.partition("/")[0] + "/") and not is_source(path)
-        )
+        specs = "".join(tracker.partition("specs/")[:2])
+        return path.startswith(f"{folder}/") or (path.startswith(specs) and not is_source(path))
     # A plain `docs/` holds the manual too.
     return folder not in ("", "doc", "docs") and path.rpartition("/")[0] == folder and suffix(path) in PROSE
 

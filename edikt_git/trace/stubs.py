@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from edikt_git.model import Entry, Reason
+from edikt_git.trace.asks import Ask
 from edikt_git.trace.code import Definition, is_blank
 from edikt_git.trace.findings import Finding
+from edikt_git.trace.glance import may_skip
 from edikt_git.trace.paths import is_source, is_test
 from edikt_git.trace.stems import stems
 from edikt_git.trace.ties import Ties
-from edikt_git.trace.windows import Reader
+from edikt_git.trace.windows import Reader, squashed
 
 MAY_BE_EMPTY = ("__init__.py", "py.typed", "doc.go", "keep", ".nojekyll", "conftest.py")
 MAX_UNTIED = 12  # In a larger change, only the files tied to the item are read.
@@ -27,7 +29,7 @@ def stubs(ties: Ties) -> Iterator[Finding]:
     for name in dict.fromkeys(definition.name for _, definition in own):
         same = [(path, definition) for path, definition in own if definition.name == name]
         if all(is_stub(definition) for _, definition in same):
-            yield fault(*same[0], sure=True)
+            yield fault(ties.ask, *same[0], sure=True)
     for path, entry in ties.named.items():
         text = ties.reader.text(entry.new)
         if entry.new and text is not None and is_blank(path, text):
@@ -36,13 +38,32 @@ def stubs(ties: Ties) -> Iterator[Finding]:
                 yield Finding(Reason("hollow", f"{path} {said}", path, 1), True)
         elif all(path != home for home, _ in own):
             yield from _among(ties, [entry], named=True)
-    if not ties.named and not own and not ties.ask.idle:
+    if ties.named or own:
+        yield from _skipped_beside(ties)
+    elif not ties.ask.idle:
         window = next((window for window in ties.windows if window.work), None)
         entries = [entry for path, entry in window.work.items() if is_source(path)] if window else []
         if len(entries) > MAX_UNTIED:
             entries = [entry for entry in entries if entry.path in ties.files][:3]
         for testing in (False, True):
             yield from _among(ties, [entry for entry in entries if is_test(entry.path) == testing], named=False)
+
+
+def _skipped_beside(ties: Ties) -> Iterator[Finding]:
+    """A new test of the item's work, in a file that it does not name. It may be skipped for a good reason."""
+    reader, window = ties.reader, next((window for window in ties.windows if window.work), None)
+    tests = [entry for path, entry in window.work.items() if is_test(path)] if window else []
+    names = {squashed(symbol.name) for symbol in ties.ask.makes}
+    for entry in tests if len(tests) <= MAX_UNTIED else ():
+        if entry.path not in ties.named and may_skip(reader.delta(entry).added):
+            mine = [
+                d
+                for d in reader.fresh(entry)
+                if d.kind == "test" and (_is_about(ties, d) or any(name in squashed(d.name) for name in names))
+            ]
+            if skipped := [d for d in mine if d.skipped]:
+                yield fault(ties.ask, entry.path, skipped[0], sure=False, more=len(skipped) - 1)
+                return
 
 
 def _among(ties: Ties, entries: Sequence[Entry], named: bool) -> Iterator[Finding]:
@@ -60,14 +81,16 @@ def _among(ties: Ties, entries: Sequence[Entry], named: bool) -> Iterator[Findin
         if mine or not any(_is_about(ties, d) for _, d in group if not is_stub(d)) or len(bad) > 2:
             loud = group is functions and any(d.placeholder for _, d in bad)
             if bad and len(bad) >= 0.6 * len(group):
-                yield fault(*(mine or bad)[0], sure=named or bool(mine) or loud, more=len(bad) - 1)
+                yield fault(ties.ask, *(mine or bad)[0], sure=named or bool(mine) or loud, more=len(bad) - 1)
                 continue
         # Among sound ones, which may be a sibling's, only a stub with the item's own words speaks.
         exact = [(path, d) for path, d in mine if set(stems(d.name)) - {"test"} <= set(ties.ask.heading)]
         if admitted := [(path, d) for path, d in exact if d.placeholder or d.skipped]:
-            yield fault(*admitted[0], sure=not any(_is_about(ties, d) and not is_stub(d) for _, d in group))
+            yield fault(
+                ties.ask, *admitted[0], sure=not any(_is_about(ties, d) and not is_stub(d) for _, d in group)
+            )
         elif exact or (mine := [(path, d) for path, d in mine if d.placeholder or d.skipped]):
-            yield fault(*(exact or mine)[0], sure=False)
+            yield fault(ties.ask, *(exact or mine)[0], sure=False)
 
 
 def is_stub(definition: Definition) -> bool:
@@ -79,10 +102,11 @@ def _is_about(ties: Ties, definition: Definition) -> bool:
     return bool(own) and 2 * len(own.intersection(ties.ask.stems)) >= len(own) + (len(own) > 2)
 
 
-def fault(path: str, definition: Definition, sure: bool, more: int = 0) -> Finding:
+def fault(ask: Ask, path: str, definition: Definition, sure: bool, more: int = 0) -> Finding:
     name = f"the test `{definition.name[:80]}`" if definition.kind == "test" else f"{definition.name}()"
     code, said = ("test-skipped", "is skipped") if definition.skipped else ("hollow", definition.hollow)
     others = f", and {more} more {'is' if more == 1 else 'are'} no better" if more else ""
+    sure = sure and (not ask.bare or definition.placeholder or definition.skipped)
     return Finding(
         Reason(code, f"{name} in {path} {said}{others}", path, definition.line), sure, definition.name
     )

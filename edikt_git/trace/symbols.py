@@ -92,7 +92,7 @@ def absent(search: Search, ask: Ask, lost: Lost, tip: str) -> Iterator[Finding]:
         sure = symbol.kind != "name" and not tip and (own if used else not twin)
         yield Finding(Reason("symbol-absent", text, home or None), sure)
     elif (last := defined[-1]).definition and is_stub(last.definition) and not ask.stubs and not tip:
-        yield fault(last.path, last.definition, sure=len(defined) == 1)
+        yield fault(ask, last.path, last.definition, sure=len(defined) == 1)
     elif home and not tip and symbol.kind != "name":
         text = f"{home} does not define {name}, though {last.path} does"
         yield Finding(Reason("symbol-absent", text, home))

@@ -14,7 +14,7 @@ from edikt_git.model import Change, Entry, Tick
 from edikt_git.trace import code
 from edikt_git.trace.glance import may_hold_stub
 from edikt_git.trace.languages import language_of
-from edikt_git.trace.paths import GENERATED, TOOLS, in_tools, is_planning
+from edikt_git.trace.paths import GENERATED, SET_UP, TOOLS, in_tools, is_planning
 from edikt_git.trackers.formats import Formats
 
 MAX_BYTES = 1 << 20
@@ -129,7 +129,12 @@ class Window:
     ) -> None:
         self.reader, self.before, self.tree, self.tracker = reader, before, tree, tracker
         self.entries = {entry.path: entry for entry in entries}
-        self.work = {p: e for p, e in self.entries.items() if not is_planning(p, tracker, reader.formats)}
+        self.work = {
+            path: entry
+            for path, entry in self.entries.items()
+            if not is_planning(path, tracker, reader.formats)
+            and not (SET_UP(path) and any("edikt-git" in line for line in reader.delta(entry).added))
+        }
         self.searched = len(self.work) <= limit
         self._holding: dict[str, list[str]] = {}
 

@@ -20,7 +20,6 @@ class Work(Struct, frozen=True):
     sources: tuple[str, ...]  # Changed since then, and perhaps deleted.
     tests: tuple[str, ...]
     functions: tuple[str, ...]  # That the item names, as the code spells them.
-    named_tests: tuple[str, ...]  # As the item spells them, whether they exist or not.
     shared: tuple[str, ...]  # Those of `sources` that may hold another item's work too.
     distinct: bool  # Without `shared`, or else by its `functions` alone, it can be told from the others'.
 
@@ -49,10 +48,7 @@ def works(repo: Repo, ticks: Sequence[Tick], formats: Formats) -> dict[Tick, Wor
         crowded = older or (bool(vague and own) if mine else len(busy) > counted)
         shared = [path for path in sources if crowded or (mine and files[path] > counted)]
         apart = bool(own) and all(functions[name] == counted for name in own)
-        named = tuple(symbol.name for symbol in ties.ask.makes if symbol.kind == "test")
-        found[tick] = Work(
-            window.before, tuple(sources), tuple(tests), own, named, tuple(shared), apart or not shared
-        )
+        found[tick] = Work(window.before, tuple(sources), tuple(tests), own, tuple(shared), apart or not shared)
     return found
 
 

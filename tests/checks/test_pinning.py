@@ -274,3 +274,14 @@ def test_a_projects_test_files_are_given_from_its_own_folder(empty):
 
     assert "pinned by test_caps" in empty.edikt("verify", "--pin").stdout
     assert runs(empty)[-1] == "tests/test_fees.py"
+
+
+def test_with_nothing_to_commit_the_unpushed_claims_are_pinned(empty):
+    planned(empty, "Add `cap()` to src/fees.py")
+    empty.append("src/fees.py", CAP)
+    empty.write("tests/test_cap.py", TEST_CAP)
+    tick(empty, "T1")
+    empty.edikt("verify")
+    empty.save()
+
+    assert "pinned by test_caps" in empty.edikt("verify", "--pin").stdout

@@ -185,3 +185,61 @@ def test_a_planning_document_written_before_its_tick_is_work(empty):
     empty.save()
 
     assert traces(empty, "audit", "HEAD")["1.1"]["verdict"] == "found"
+
+
+SKIPPED = "@pytest.mark.skip\ndef test_cap_fee():\n    assert cap_fee(1000) == 900\n"
+QUIET_MOVES = {
+    "its own new test is skipped": (
+        "Add `cap_fee()` to src/fees.py", {"src/fees.py": OLD + CAP, "tests/test_cap.py": SKIPPED},
+        "doubtful", ["test-skipped"],
+    ),
+    "a TODO": ("Round the fee in src/fees.py", {"src/fees.py": OLD + "# TODO round\n"}, "missing", ["no-work"]),
+    "a comment that it asks for": (
+        "Comment on the fee in src/fees.py", {"src/fees.py": OLD + "# The fee, in a comment.\n"}, "found", [],
+    ),
+    "a function that stays": (
+        "Remove `late_fee()` from src/fees.py", {"src/fees.py": OLD + CAP}, "doubtful", ["not-removed"],
+    ),
+    "a file that stays": ("Delete src/legacy.py", {"src/legacy.py": "RATE = 2\n"}, "doubtful", ["not-removed"]),
+    "a no-op that it asks for": (
+        "Add `on_loan()` to src/fees.py, a no-op", {"src/fees.py": OLD + "def on_loan():\n    pass\n"},
+        "doubtful", ["hollow"],
+    ),
+    "our own set-up": ("Remind borrowers", {"AGENTS.md": "<!-- edikt-git -->\n"}, "missing", ["no-work"]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("words", "files", "verdict", "reasons"), QUIET_MOVES.values(), ids=QUIET_MOVES)
+def test_a_small_change_is_told_from_the_work(project, words, files, verdict, reasons):
+    project.append(TASKS, f"- [ ] T009 {words}\n")
+    project.save()
+    for name, text in files.items():
+        project.write(name, text)
+    tick(project, "T009")
+    project.save()
+
+    trace = traces(project, "audit", "HEAD")["T009"]
+    assert (trace["verdict"], codes(trace)) == (verdict, reasons)
+
+
+def test_a_script_behind_a_make_target_is_part_of_the_check(project):
+    project.write("Makefile", "test:\n\t@sh check.sh\n")
+    project.configure(checks={"tests": "make test"}, claims=[{"require": ["tests"]}])
+    project.save()
+    project.append("src/fees.py", CAP)
+    project.write("check.sh", "exit 0\n")
+    tick(project, "T001")
+    project.save()
+
+    assert codes(traces(project, "audit", "HEAD")["T001"]) == ["check-edited"]
+
+
+def test_a_packages_settings_are_work(empty):
+    empty.configure(projects=["packages/*"])
+    empty.write(f"packages/api/{TASKS}", "- [ ] T001 Raise the limit\n")
+    empty.save()
+    empty.write("packages/api/settings.yaml", "limit: 9\n")
+    empty.replace(f"packages/api/{TASKS}", "[ ]", "[x]")
+    empty.save()
+
+    assert not codes(traces(empty, "audit", "HEAD")["T001"])
