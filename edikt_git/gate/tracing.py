@@ -30,7 +30,9 @@ def traced(ladder: Ladder, case: Case, policy: Policy, history: Callable[[], His
     """The traces go to the ladder's context."""
     claimed = (demand for demand in case.demands if isinstance(demand.subject, Claim))
     groups = grouped(claimed, lambda demand: demand.subject)
-    shown = policy.git.trace != "off" and ladder.mode != NOTE  # post-commit does not show it.
+    # post-commit does not show it, and `verify` only for what is ticked.
+    ticked = any(isinstance(group[0].subject, Claim) and group[0].subject.item.done for group in groups)
+    shown = policy.git.trace != "off" and ladder.mode != NOTE and ticked
     needed = ladder.flags.pin or (ladder.flags.signed and ladder.mode.reads)
     if not groups or not (shown or needed or any(_needs_it(d) for group in groups for d in group)):
         return case

@@ -100,7 +100,8 @@ class Walk:
         found = self._worth_reading(watch)
         while batch := list(islice(found, AT_ONCE)):
             entries = (entry for change, _ in batch for entry in change.diffs[0])
-            self.repo.read_ahead([e.new for e in entries if e.new and self.final.formats.of(e.path)])
+            trackers = [e.new for e in entries if e.new and self.final.formats.of(e.path)]
+            self.repo.read_ahead([*trackers, *(change.tree for change, _ in batch)])
             for change, config in batch:
                 self._read(change, config)
         watch(1, 1, "")

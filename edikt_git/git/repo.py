@@ -11,6 +11,7 @@ from typing import Self
 
 from edikt_git.documents import MAX_BYTES, decode
 from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError
+from edikt_git.git.folder import Child, Folder
 from edikt_git.git.reader import AT_ONCE as AT_ONCE
 from edikt_git.git.reader import Reader, ReaderDiedError
 from edikt_git.globs import Globs
@@ -65,8 +66,7 @@ class Repo:
         self.home = os.path.join(self.common_dir, "edikt")
         self.empty_tree = self.hash_object("tree", b"")
         self.cleanup = ExitStack()
-        self.entries = lru_cache(maxsize=512)(self._entries)
-        self._entry = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.empty_tree) // 2), re.S)
+        self.folder = lru_cache(maxsize=256)(self._folder)
         self._reader = Reader(self.root, self.env, self._need_current_git)
         self.incoming_notes: str | None = None  # In a push that is not accepted yet.
         self._ahead: dict[str, bytes] = {}
@@ -231,13 +231,11 @@ class Repo:
             )
         return frozenset()
 
-    def _entries(self, tree: str) -> dict[str, tuple[bytes, bytes]]:
-        """Name to mode and raw id, in git's order."""
-        data = b"" if tree == self.empty_tree else self.read(tree)
-        return {
-            name.decode("utf-8", "surrogateescape"): (mode.lstrip(b"0"), oid)
-            for mode, name, oid in self._entry.findall(data)
-        }
+    def _folder(self, tree: str) -> Folder:
+        return Folder(b"" if tree == self.empty_tree else self.read(tree), len(self.empty_tree) // 2)
+
+    def entries(self, tree: str) -> dict[str, Child]:
+        return self.folder(tree).entries
 
     def read_ahead(self, oids: Sequence[str]) -> None:
         """Keep the small ones for the reads that follow, in place of those kept before."""
@@ -261,7 +259,7 @@ class Repo:
         """The id of the file or folder at `path`."""
         mode = TREE
         for name in path.split("/"):
-            if mode != TREE or not (found := self.entries(tree).get(name)):
+            if mode != TREE or not (found := self.folder(tree).get(name)):
                 return None
             mode, tree = found[0], found[1].hex()
         return tree

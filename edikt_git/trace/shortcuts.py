@@ -21,6 +21,7 @@ from edikt_git.trackers.read import read
 CHECKING = re.compile(r"(?i)assert|expect|require\.|should|\bt\.(?:Error|Fatal)|test|\bit\b|\[Fact").search
 DISARMING = re.compile(r"(?i)^return;?$|[( ]true\b").search
 INTERPRETER = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|tsx|pwsh|source|\.").fullmatch
+SCRIPT = re.compile(r"\.(?:ba|z)?sh$|^[^/]*$|script|bin/|tool|ci/|conftest").search
 RECIPES = ("package.json", "Makefile", "GNUmakefile", "justfile")
 # A runner, its settings files, and the parts of them that bear on what runs. {0} is any word of the command.
 RUNNERS = (
@@ -108,7 +109,8 @@ def check_edited(tick: Tick, window: Window) -> Iterator[Finding]:
 def _used(run: str, cwd: str, window: Window) -> Iterator[Entry]:
     uses = _uses(run, cwd)
     # A package's script or a make target is a command too.
-    for path in (path for path in _uses(run, cwd) if posixpath.basename(path) in RECIPES):
+    recipes = [path for path in uses if posixpath.basename(path) in RECIPES]
+    for path in recipes if any(map(SCRIPT, window.entries)) else ():
         for recipe in (
             re.findall(f"(?m){uses[path]}", window.reader.at(window.tree, path)) if uses[path] else ()
         ):

@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from edikt_git.errors import MalformedError
 from edikt_git.git.diffs import prefetch
-from edikt_git.git.repo import TREE, Repo
+from edikt_git.git.repo import Repo
+from edikt_git.git.trees import differences
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import COMMON, stems
@@ -66,7 +67,7 @@ def namesakes(gone: Collection[Item], pairs: Sequence[tuple[Item | None, Item]])
 def copies(repo: Repo, formats: Formats, tree: str, born: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
     """Each born item that has the words of one that is open in `tree`, without all of its checks."""
     index = defaultdict(list)
-    for was in _checked(repo, formats, tree, ""):
+    for was in Checked(repo, formats).at(tree):
         index[_words(was) or plain(was.title)].append(was)
     for item in born if index else ():
         found = index.get(_words(item) or plain(item.title), [])[:COMMON]
@@ -76,25 +77,26 @@ def copies(repo: Repo, formats: Formats, tree: str, born: Sequence[Item]) -> Ite
             yield max(near, key=lambda was: (was.scope == item.scope, was.id == item.id)), item
 
 
-@lru_cache(maxsize=4096)
-def _checked(repo: Repo, formats: Formats, tree: str, folder: str) -> tuple[Item, ...]:
-    """The open items that have checks of their own, in one folder of a tree."""
-    reach, found, files = formats.reach.folder(folder[:-1]) if folder else formats.reach, list[Item](), {}
-    for name, (mode, oid) in repo.entries(tree).items():
-        if mode == TREE and not reach.folder(name).nothing:
-            found += _checked(repo, formats, oid.hex(), f"{folder}{name}/")
-        elif mode != TREE and mode not in LINKS and reach.matches(name) and not is_gsd(formats, folder + name):
-            files[folder + name] = oid.hex()
-    known = _files(repo, formats)
-    if new := [file for file in files.items() if file not in known]:
-        prefetch(repo, (oid for _, oid in new))
-        known |= {file: _checked_in(repo, formats, *file) for file in new}
-    return (*found, *(item for file in files.items() for item in known[file]))
-
-
 @lru_cache(maxsize=8)
-def _files(repo: Repo, formats: Formats) -> dict[tuple[str, str], list[Item]]:
-    return {}
+class Checked:
+    """The open items that have checks of their own. It moves from tree to tree by their differences."""
+
+    def __init__(self, repo: Repo, formats: Formats) -> None:
+        self.repo, self.formats, self.tree = repo, formats, ""
+        self.files: dict[str, list[Item]] = {}
+
+    def at(self, tree: str) -> list[Item]:
+        repo, formats, reach = self.repo, self.formats, self.formats.reach
+        found = differences(repo, self.tree, tree, lambda folder: reach.folder(folder[:-1]).nothing)
+        changed = [entry for entry in found if reach.matches(entry.path) and not is_gsd(formats, entry.path)]
+        prefetch(repo, (entry.new for entry in changed))
+        for entry in changed:
+            self.files.pop(entry.path, None)
+            is_file = entry.new and entry.mode.encode() not in LINKS
+            if is_file and (items := _checked_in(repo, formats, entry.path, entry.new)):
+                self.files[entry.path] = items
+        self.tree = tree
+        return [item for path in sorted(self.files) for item in self.files[path]]
 
 
 def _checked_in(repo: Repo, formats: Formats, path: str, oid: str) -> list[Item]:

@@ -91,7 +91,7 @@ def _reach(repo: Repo, tree: str, path: str) -> tuple[str, bytes, str]:
     """The longest part of a path that the tree has, with its mode and id."""
     mode, reached = TREE, []
     for name in path.split("/"):
-        if mode != TREE or not (found := repo.entries(tree).get(name)):
+        if mode != TREE or not (found := repo.folder(tree).get(name)):
             break
         mode, tree = found[0], found[1].hex()
         reached.append(name)
