@@ -371,3 +371,13 @@ def test_yaml_scalars_stay_text_and_keys_know_their_lines():
     loaded = documents.load_yaml("base: &b {id: 1.10, on: no}\nitem:\n  <<: *b\n  on: true\n  none:\n", "f")
     assert loaded["item"] == {"id": "1.10", "on": "true", "none": None}
     assert (loaded.lines["item"], loaded["item"].lines["on"]) == (2, 4)
+
+
+def test_a_name_is_not_taken_for_the_end_of_another(empty):
+    for name in ("100644 b", "a b", "b", "c d"):
+        empty.write(name, name)
+    empty.save()
+
+    for name, blob in (("b", empty.rev("HEAD:b")), ("d", None), ("a b", empty.rev("HEAD:a b"))):
+        with Repo(str(empty.path)) as repo:
+            assert repo.lookup(empty.rev("HEAD^{tree}"), name) == blob
