@@ -13,6 +13,7 @@ from edikt_git.git import diffs
 from edikt_git.kinds import kind_of
 from edikt_git.model import Case, Change, Claim, Demand, Item, Trace
 from edikt_git.policy.requirements import claim_needs
+from edikt_git.trace.paths import is_planning
 from edikt_git.trackers.vanished import reads_done
 from edikt_git.trackers.versions import work_is_gone
 from edikt_git.trackers.words import plain
@@ -76,7 +77,9 @@ def without_taken_back(walk: Walk, case: Case, traces: Mapping[Claim, Trace]) ->
         if change.commit == walk.tip.commit or walk.items_at_tip(claim):
             return False
         undone = claim in traces and any(reason.code == "undone" for reason in traces[claim].reasons)
-        undone = undone or work_is_gone(walk.repo, walk.final.formats, change, walk.tip.tree)
+        formats = walk.final.formats
+        worked = not all(is_planning(path, claim.item.file, formats) for path in change.entries)
+        undone = undone or (worked and work_is_gone(walk.repo, formats, change, walk.tip.tree))
         return undone and not _still_written(walk, claim.item)
 
     gone = {

@@ -118,11 +118,15 @@ def test_an_item_that_was_reverted_with_its_work_is_withdrawn_and_a_deleted_one_
     for name in ("export", "import"):
         dev.write(f"specs/{name}/tasks.md", f"- [x] {name.upper()}-1 Build the {name}\n")
         dev.edit(f"src/{name}", "code")
-    dev.git("revert", "--no-edit", "HEAD^")
+    dev.write("specs/idle/tasks.md", "- [x] IDLE-1 Build nothing\n")
+    dev.edit("specs/idle/plan.md", "A plan is no work.")
+    dev.git("revert", "--no-edit", "HEAD~2")
     dev.remove("specs/import")
+    dev.remove("specs/idle")
     dev.save()
 
-    assert dev.statuses("v1..HEAD", "--rerun") == {"EXPORT-1": "withdrawn", "IMPORT-1": "proven"}
+    statuses = dev.statuses("v1..HEAD", "--rerun")
+    assert statuses == {"EXPORT-1": "withdrawn", "IMPORT-1": "proven", "IDLE-1": "proven"}
 
 
 def test_an_audit_by_date_and_author_says_what_it_covers(dev):
