@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from edikt_git import gate
-from edikt_git.commands.falsify import falsified
 from edikt_git.errors import MALFORMED, REFUSED, USAGE, EdiktError
 from edikt_git.gate import targets
 from edikt_git.gate.decide import blocks
@@ -53,6 +52,8 @@ def run(
     name = f"{target}-{id}" if id else target or "change"
     scope = Scope(pending=change, only=targets.typed(target or "", id, phase, gov_only) if named else None)
     if falsify:
+        from edikt_git.commands.falsify import falsified  # It loads the runner, which a fresh result spares.
+
         return falsified(repo, [e.demand for e in gate.verdict(repo, scope, LOOK).evidence], name, flags.watch)
     if untracked and (named or since or gate.verdict(repo, scope, LOOK).rulings):
         notice = f"The evidence will hold only for a commit with {count(len(untracked), 'untracked file')}"

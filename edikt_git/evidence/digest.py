@@ -34,6 +34,7 @@ def within(
     return theirs == ours or _saw_all(repo, tree, globs(inputs), _left_out(theirs), _left_out(ours))
 
 
+@lru_cache(maxsize=64)
 def _left_out(patterns: tuple[str, ...]) -> Globs:
     return globs(patterns if any(not pattern.startswith("!") for pattern in patterns) else ("!**",))
 

@@ -32,6 +32,8 @@ edikt_shortcut() (
   fi
   [ ! -e "$dir/edikt-queue" ] || exit
 
+  # It would read the whole index, and has no use for it.
+  export GIT_INDEX_FILE="$dir/edikt-no-index"
   made=$(names diff-tree --always --encoding=UTF-8 --format='%H%n%T %P%n%cn <%ce>%n.%(trailers:key=Edikt-Witness).' HEAD) || exit
   set -- $made
   commit=$1 content=$2 committer=$3
