@@ -97,7 +97,7 @@ def rows(folder):
             1.3,
         ),
         "With 100,000 files": (staged(folder / "large", project(100_000)), 3),
-        "With a proven claim and 100,000 notes": (claimed(folder / "noted"), 2),
+        "With a verified claim and 100,000 notes": (claimed(folder / "noted"), 2),
     }
     took = race(
         {"first": (first, HOOK)} | {name: (first, *command) for name, (command, _) in peers.items()}, 21

@@ -83,7 +83,7 @@ def rows(folder):
         results[commits] = _race(path, "--raw")
         assert _totals(path) == {"proven": commits // CLAIM_EVERY}
     (small, _, _), (ours, theirs, memory) = results.values()
-    work = "`audit` of 100,000 commits and 5,000 proven claims"
+    work = "`audit` of 100,000 commits and 5,000 claims with evidence"
     yield work, _ratio(ours, theirs, "--raw"), "at most 3 times", ours <= 3 * theirs
     yield "The same, peak memory", f"{memory:.0f} MB", "under 300 MB", memory < 300
     growth = f"{ours / small:.1f} times {small:.2f} s"
