@@ -154,7 +154,7 @@ def reworded(was: Item | None, item: Item) -> Iterator[Finding]:
 def open_boxes(reader: Reader, tick: Tick) -> Iterator[Finding]:
     item = tick.claim.item
     tracker = reader.formats.of(item.file)
-    entry = reader.own(tick.change, item.file).entries.get(item.file)
+    entry = tick.change.entries.get(item.file)
     oid = entry.new if entry else reader.repo.lookup(tick.change.tree, item.file)
     if not tracker or not oid:
         return
