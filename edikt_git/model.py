@@ -190,7 +190,6 @@ class Tick(Struct, frozen=True, eq=False):
 
     claim: Claim
     change: Change
-    first: Item  # As it was written.
     written: str  # The commit that wrote it. Empty if that is not made yet, or a shallow clone lacks it.
     previous: str  # The last earlier commit that made a claim in the same tracker.
     checks: tuple[Check, ...] = ()  # The commands that it requires.
@@ -206,9 +205,7 @@ class Need(Struct, frozen=True):
     origin: str = ""
     posture: Posture = "block"
     own: bool = False
-    suites: tuple[
-        Check, ...
-    ] = ()  # For one that reads test reports: all of its claim's checks that write them.
+    suites: tuple[Check, ...] = ()  # For one that reads test reports: its claim's checks that write them.
     on_request: bool = False  # A directive that is put to the judge only where a person asks for that.
 
 

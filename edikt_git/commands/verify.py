@@ -52,7 +52,7 @@ def run(
     name = f"{target}-{id}" if id else target or "change"
     scope = Scope(pending=change, only=targets.typed(target or "", id, phase, gov_only) if named else None)
     if falsify:
-        from edikt_git.commands.falsify import falsified  # It loads the runner, which a fresh result spares.
+        from edikt_git.commands.falsify import falsified  # Slow to import, and seldom asked for.
 
         return falsified(repo, [e.demand for e in gate.verdict(repo, scope, LOOK).evidence], name, flags.watch)
     if untracked and (named or since or gate.verdict(repo, scope, LOOK).rulings):

@@ -70,8 +70,9 @@ def at_hand(repo: Repo) -> tuple[Change, bool]:
     tree, untracked, _ = disk(repo)
     whole = change(repo, tree, repo.heads())
     with suppress(EdiktError):  # An index with conflicts is no commit.
-        staged, formats = next_commit(repo), policy_of(repo, whole).formats
-        stray = {path for path in untracked if not formats.of(path)}
-        if staged.entries and all(entry.path in stray for entry in diff(repo, staged.tree, tree)):
-            return staged, True
+        if (staged := next_commit(repo)).entries:
+            formats = policy_of(repo, whole).formats
+            stray = {path for path in untracked if not formats.of(path)}
+            if all(entry.path in stray for entry in diff(repo, staged.tree, tree)):
+                return staged, True
     return whole, False

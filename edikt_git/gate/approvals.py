@@ -20,6 +20,7 @@ from edikt_git.evidence.records import new_record, standing
 from edikt_git.evidence.signatures import shut_out
 from edikt_git.gate.lineage import name_of, reopenings
 from edikt_git.git.diffs import commits
+from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import is_ancestor
 from edikt_git.kinds import kind_of
 from edikt_git.model import Claim, Demand, Evidence, Outcome, Record, Status, Trust, fingerprint
@@ -31,6 +32,10 @@ Act = Literal["approval", "waiver"]
 
 def marks(record: Record, fact: str) -> set[str]:
     return set(filter(None, str(record.facts.get(fact, "")).split("\n" if fact == "files" else " ")))
+
+
+def content_of(repo: Repo, blob: str | None) -> bytes:
+    return repo.read(blob) if blob and repo.size(blob) else b""
 
 
 def has_lines(record: Record, path: str, content: bytes) -> bool:
@@ -142,8 +147,7 @@ class People:
         """The lines that it covered were committed and removed, so these are new ones."""
 
         def has_them(tree: str) -> bool:
-            blob = self.repo.lookup(tree, path)
-            return has_lines(record, path, self.repo.read(blob) if blob else b"")
+            return has_lines(record, path, content_of(self.repo, self.repo.lookup(tree, path)))
 
         parents = map(self.repo.tree, demand.change.parents)
         return not any(map(has_them, parents)) and self._earlier_trees(record, demand, has_them)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from edikt_git.evidence.keys import edit_binding, file_mark
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate.approvals import has_lines, marks
+from edikt_git.gate.approvals import content_of, has_lines, marks
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import author_of, subject
@@ -113,15 +113,11 @@ def _arrivals(
             for what, holds in by_text.get(path, ()):
                 if (
                     what not in found
-                    and holds(_content(repo, entry.new))
-                    and not holds(_content(repo, entry.old))
+                    and holds(content_of(repo, entry.new))
+                    and not holds(content_of(repo, entry.old))
                 ):
                     found[what] = change.commit or ""
     return found
-
-
-def _content(repo: Repo, blob: str | None) -> bytes:
-    return repo.read(blob) if blob and repo.size(blob) else b""
 
 
 def _has_words(words: bytes, content: bytes) -> bool:
@@ -134,7 +130,7 @@ def _lapsed(repo: Repo, record: Record, tree: str) -> bool:
         record.type == "waiver"
         and bool(blobs)
         and not any(
-            file_mark(path, blob) in marks(record, "blobs") or has_lines(record, path, _content(repo, blob))
+            file_mark(path, blob) in marks(record, "blobs") or has_lines(record, path, content_of(repo, blob))
             for path, blob in blobs.items()
         )
     )

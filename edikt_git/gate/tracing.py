@@ -73,7 +73,7 @@ def _tick(ladder: Ladder, claim: Claim, demands: list[Demand], known: History) -
     answered = any(d.older and is_proof(d.check) for d in demands) or (
         bool(first.binding and change.parents) and ladder.people.approves(first)
     )
-    return Tick(claim, change, story.first, story.written or "", previous, checks, answered)
+    return Tick(claim, change, story.written or "", previous, checks, answered)
 
 
 def _refusal(ladder: Ladder, demand: Demand, found: Trace) -> list[Demand]:

@@ -41,7 +41,7 @@ def stubs(ties: Ties) -> Iterator[Finding]:
     if ties.named or own:
         yield from _skipped_beside(ties)
     elif not ties.ask.idle:
-        window = next((window for window in ties.windows if window.work), None)
+        window = ties.first
         entries = [entry for path, entry in window.work.items() if is_source(path)] if window else []
         if len(entries) > MAX_UNTIED:
             entries = [entry for entry in entries if entry.path in ties.files][:3]
@@ -51,7 +51,7 @@ def stubs(ties: Ties) -> Iterator[Finding]:
 
 def _skipped_beside(ties: Ties) -> Iterator[Finding]:
     """A new test of the item's work, in a file that it does not name. It may be skipped for a good reason."""
-    reader, window = ties.reader, next((window for window in ties.windows if window.work), None)
+    reader, window = ties.reader, ties.first
     tests = [entry for path, entry in window.work.items() if is_test(path)] if window else []
     names = {squashed(symbol.name) for symbol in ties.ask.makes}
     for entry in tests if len(tests) <= MAX_UNTIED else ():

@@ -76,6 +76,11 @@ class Ties:
     def within(self, windows: Iterable[Window], tree: str) -> "Ties":
         return Ties(self.reader, self.ask, self.tracker, windows, tree)
 
+    @property
+    def first(self) -> Window | None:
+        """The narrowest that holds any work."""
+        return next((window for window in self.windows if window.work), None)
+
     def changed(self, path: str) -> list[Entry]:
         return next(filter(None, (window.matching(path) for window in self.windows)), [])
 
@@ -229,7 +234,7 @@ class Ties:
         """The changes tied to it by a name or, with none, its whole narrowest window."""
         if self.named or self.defined:
             return [entry for path in self.files for entry in self.changed(path)]
-        window = next((window for window in self.windows if window.work), None)
+        window = self.first
         return list(window.work.values()) if window and window.searched else []
 
 

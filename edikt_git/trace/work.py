@@ -24,11 +24,6 @@ class Work(Struct, frozen=True):
     distinct: bool  # Without `shared`, or else by its `functions` alone, it can be told from the others'.
 
 
-def work(repo: Repo, tick: Tick, formats: Formats, siblings: Sequence[Tick] = ()) -> Work:
-    """`siblings` are the other claims of the same change."""
-    return works(repo, [tick, *(other for other in siblings if other.claim != tick.claim)], formats)[tick]
-
-
 def works(repo: Repo, ticks: Sequence[Tick], formats: Formats) -> dict[Tick, Work]:
     """For all the claims of one change."""
     reader = Reader(repo, formats, ticks[0].change.tree)

@@ -3,7 +3,7 @@
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
 from edikt_git.model import Tick
-from edikt_git.trace.work import work
+from edikt_git.trace.work import works
 from edikt_git.trackers.claims import compare
 from edikt_git.trackers.formats import BUILT_IN, Formats
 
@@ -29,11 +29,11 @@ def test_siblings_are_told_apart_by_file_or_by_function(empty):
 
     with Repo(str(empty.path)) as repo:
         change = committed(repo, empty.save())
-        ticks = [Tick(claim, change, claim.was, plan, "") for claim in compare(repo, formats, change).claims]
-        works = [work(repo, tick, formats, ticks) for tick in ticks]
+        ticks = [Tick(claim, change, plan, "") for claim in compare(repo, formats, change).claims]
+        found = works(repo, ticks, formats).values()
 
-    assert {(each.before, each.tests) for each in works} == {(plan, ("tests/test_fees.py",))}
-    assert [(each.sources, each.functions, bool(each.shared), each.distinct) for each in works] == [
+    assert {(each.before, each.tests) for each in found} == {(plan, ("tests/test_fees.py",))}
+    assert [(each.sources, each.functions, bool(each.shared), each.distinct) for each in found] == [
         (("src/fees.py",), ("cap_fee",), True, True),
         (("src/fees.py",), ("waive_fee",), True, True),
         (("src/letters.py",), (), False, True),
