@@ -35,7 +35,23 @@ def env(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     for name, value in sealed.items():
         monkeypatch.setenv(name, value)
-    return sealed
+    yield sealed
+    # git exits 1 whatever its hook did, so only the log tells a crash from a refusal.
+    for log in tmp_path.glob("**/edikt-git/crash.log"):
+        pytest.fail(f"edikt-git crashed:\n{log.read_text()}", pytrace=False)
+
+
+@pytest.fixture
+def take_crash_log(tmp_path):
+    """For a test that means to crash: gives the log's text, and removes the log."""
+
+    def take():
+        log = tmp_path / "home/.cache/edikt-git/crash.log"
+        text = log.read_text()
+        log.unlink()
+        return text
+
+    return take
 
 
 @pytest.fixture

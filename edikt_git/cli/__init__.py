@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from edikt_git import files
+from edikt_git.crashes import log_crash
 from edikt_git.errors import MALFORMED, EdiktError
 from edikt_git.hooks import HOOKS, call
 from edikt_git.report.terminal import say
@@ -38,19 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         say([f"edikt-git: {cause}"], error=True)
         return MALFORMED
     except BaseException as error:  # A panic in a compiled library is no Exception.
-        say([f"edikt-git: crashed, so nothing was decided: {error!r:.300}", _log(error)], error=True)
+        say(log_crash(error), error=True)
         return CRASHED
-
-
-def _log(error: BaseException) -> str:
-    from traceback import format_exception
-
-    path = os.path.join(files.cache_home(), "crash.log")
-    try:
-        files.write(path, "".join(format_exception(error)).encode(errors="replace"), 0o600)
-    except OSError as failure:
-        return f"Its traceback could not be kept: {failure}"
-    return f"That is a fault in edikt-git. Please report it, with {path}"
 
 
 def _dispatch(words: list[str]) -> int:

@@ -4,7 +4,6 @@ A model reads these words. So they are ours alone, with at most a plain path and
 a command from the repository, or a check's output.
 """
 
-import json
 import os
 import re
 import sys
@@ -14,6 +13,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from edikt_git import files, gate
+from edikt_git.crashes import log_crash
+from edikt_git.documents import decode, load_json
 from edikt_git.errors import EdiktError
 from edikt_git.gate import targets
 from edikt_git.gate.advice import at_hand
@@ -23,6 +24,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Claim, Item, Ruling, fingerprint, json_line
 from edikt_git.phrases import some
 from edikt_git.policy import Policy, policy_of
+from edikt_git.report.terminal import say
 from edikt_git.trackers.read import read_tree
 
 SILENCE: dict[str, object] = {"continue": True}
@@ -63,11 +65,23 @@ class Finding(NamedTuple):
 
 
 def run() -> int:
+    """The reply is only advice, so no error may hold the agent up. Errors go to the agent's debug log."""
     reply = SILENCE
-    with suppress(Exception):  # It is advice: no fault of ours may hold the agent up or show it an error.
-        reply = answer(json.loads(sys.stdin.buffer.read()))
+    try:
+        reply = answer(_event())
+    except (EdiktError, OSError) as error:
+        say([f"edikt-git: nothing was checked: {error}"], error=True)
+    except Exception as error:
+        say(log_crash(error), error=True)
     print(json_line(reply).decode())
     return 0
+
+
+def _event() -> dict[str, Any]:
+    event = load_json(decode(sys.stdin.buffer.read(), "standard input"), "standard input")
+    if not isinstance(event, dict) or not isinstance(event.get("cwd") or "", str):
+        raise EdiktError("standard input is not a Stop event")
+    return event
 
 
 def answer(event: dict[str, Any]) -> dict[str, object]:

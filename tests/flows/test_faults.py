@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conftest import CONFIG
+from conftest import CONFIG, ROOT
 
 TASKS = "openspec/changes/a/tasks.md"
 MEMORY, SECONDS = 1 << 30, 20
@@ -168,7 +168,7 @@ def test_a_closed_pipe_is_no_traceback(empty):
     assert empty.run("sh", "-c", "edikt-git audit | head -1").stderr == ""
 
 
-def test_a_crash_is_no_refusal_and_leaves_its_traceback_in_a_log(empty, tmp_path):
+def test_a_crash_is_no_refusal_and_leaves_its_traceback_in_a_log(empty, tmp_path, take_crash_log):
     (tmp_path / "yaml.py").write_text("raise RuntimeError('a broken library')")
     empty.configure()
     empty.git("add", "-A")
@@ -176,4 +176,21 @@ def test_a_crash_is_no_refusal_and_leaves_its_traceback_in_a_log(empty, tmp_path
     done = empty.edikt("gate", env={"PYTHONPATH": str(tmp_path)}, check=False)
 
     assert (done.returncode, "nothing was decided" in done.stderr) == (70, True)
-    assert "a broken library" in (tmp_path / "home/.cache/edikt-git/crash.log").read_text()
+    assert "a broken library" in take_crash_log()
+
+
+def test_a_test_that_takes_a_crash_for_a_refusal_fails(empty):
+    empty.write("conftest.py", (ROOT / "tests/conftest.py").read_text())
+    empty.write("broken/yaml.py", "raise RuntimeError('a broken library')")
+    empty.write(
+        "test_refusal.py",
+        "def test_refusal(empty):\n"
+        "    empty.edikt('install')\n"
+        "    empty.configure()\n"
+        "    empty.git('add', '-A')\n"
+        f"    assert empty.commit(check=False, env={{'PYTHONPATH': {str(empty.path / 'broken')!r}}}).returncode\n",
+    )
+
+    done = empty.run("pytest", env={"PYTHONPATH": f"{ROOT}/tests/support:{ROOT}/fixtures"}, check=False)
+
+    assert done.returncode == 1 and "edikt-git crashed" in done.stdout

@@ -116,3 +116,20 @@ def test_verify_names_an_idle_tick_and_fails_on_it_under_trace_block(project):
     project.configure(checks={"tests": "test ! -e broken"}, claims=[{"require": ["tests"]}], trace="block")
     refused = project.edikt("verify", check=False)
     assert (refused.returncode, "its work is missing" in refused.stdout) == (1, True)
+
+
+def test_a_crash_is_logged_and_does_not_hold_the_agent_up(project, tmp_path, take_crash_log):
+    (tmp_path / "yaml.py").write_text("raise RuntimeError('a broken library')")
+
+    done = project.edikt("hook", "stop", input="{}", env={"PYTHONPATH": str(tmp_path)})
+
+    assert json.loads(done.stdout) == SILENCE
+    assert "crashed" in done.stderr and "a broken library" in take_crash_log()
+
+
+@pytest.mark.parametrize("event", ["", "[]", '{"cwd": 3}', '{"cwd": "/"}'])
+def test_an_event_that_cannot_be_used_is_named_and_is_no_crash(project, event):
+    done = project.edikt("hook", "stop", input=event, cwd="..")
+
+    assert json.loads(done.stdout) == SILENCE
+    assert done.stderr.startswith("edikt-git: nothing was checked: ")
