@@ -160,12 +160,15 @@ class Check(Struct, frozen=True, omit_defaults=True, dict=True):
     stage: int = 0  # Commands of a lower stage finish first.
     junit: str = ""  # "true", or the glob of its test reports.
     pin: str = ""  # The command that runs some of its test files.
+    # "isolated": away from the user's folder and HOME. "container": nowhere, since we start none.
+    place: Literal["", "isolated", "container"] = ""
 
     @cached_property
     def definition(self) -> str:
-        """What it asks, apart from when and for how long it may run, and how a part of it is run."""
+        """What it asks, apart from when, where and for how long it runs, and how a part of it is run."""
         given = {name: value for name, value in msgspec.structs.asdict(self).items() if value}
-        return fingerprint({name: given[name] for name in given.keys() - {"timeout", "auto", "stage", "pin"}})
+        unhashed = {"timeout", "auto", "stage", "pin", "place"}
+        return fingerprint({name: given[name] for name in given.keys() - unhashed})
 
 
 class Reason(Struct, frozen=True):
