@@ -188,7 +188,8 @@ def test_a_test_that_takes_a_crash_for_a_refusal_fails(empty):
         "    empty.edikt('install')\n"
         "    empty.configure()\n"
         "    empty.git('add', '-A')\n"
-        f"    assert empty.commit(check=False, env={{'PYTHONPATH': {str(empty.path / 'broken')!r}}}).returncode\n",
+        f"    broken = {{'PYTHONPATH': {str(empty.path / 'broken')!r}}}\n"
+        "    assert empty.commit(check=False, env=broken).returncode == 1\n",
     )
 
     done = empty.run("pytest", env={"PYTHONPATH": f"{ROOT}/tests/support:{ROOT}/fixtures"}, check=False)
