@@ -66,6 +66,7 @@ class Change(Struct, frozen=True, dict=True, eq=False):
     parents: tuple[str, ...]
     diffs: tuple[tuple[Entry, ...], ...]
     commit: str | None = None
+    untracked: tuple[str, ...] = ()  # For the files on disk: those in `tree` that git does not track.
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -244,6 +245,7 @@ class Trust(Struct, frozen=True):
     keys: str = ""
     evidence: tuple[str, ...] = ()
     approvals: tuple[str, ...] = ()
+    anyone: bool = False  # Unsigned approvals and waivers count in a rerun too.
 
 
 class Terms(Struct, frozen=True, dict=True, eq=False):

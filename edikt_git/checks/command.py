@@ -1,7 +1,10 @@
 """A command check: its exit code, and its structured result and test report if it gives them."""
 
+import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import groupby
 
@@ -11,16 +14,20 @@ from edikt_git.checks import Context, grouped
 from edikt_git.checks.results import Test, interpret
 from edikt_git.evidence.digest import counts
 from edikt_git.git.repo import Repo
+from edikt_git.git.revisions import is_ancestor
 from edikt_git.model import ARTIFACT, Change, Check, Demand, Hit, Result
+from edikt_git.runner.copies import relocated
 from edikt_git.runner.process import in_parallel
 from edikt_git.runner.shell import run_shell
-from edikt_git.runner.workspace import Workspace, strictest, voided, workspace
+from edikt_git.runner.workspace import Workspace, holds, in_place, in_private_checkout, strictest, voided
 
 Run = tuple[Result, Sequence[Test]]
 
 
 def run_command(check: Check, place: Workspace) -> Run:
     """With the tests of its report, if it is to write one."""
+    if check.place == "isolated":  # A plan's step may name its author's folder.
+        check = replace(check, run=_from_checkout(check.run, place.env["EDIKT_WORK_TREE"], place.repo.root))
 
     def start(env: dict[str, str]) -> Result:
         result, stdout = run_shell(check, place.repo.root, place.env | env)
@@ -33,12 +40,42 @@ def run_command(check: Check, place: Workspace) -> Run:
     return reported(start, place.repo.root, check.junit)
 
 
+def _from_checkout(command: str, work_tree: str, checkout: str) -> str:
+    """The command with the checkout in the work tree's place, also where that is written from `~`."""
+    in_home = os.path.relpath(work_tree, os.path.realpath(os.path.expanduser("~")))
+    spellings = [f"{home}/{in_home}" for home in ("~", "$HOME", "${HOME}", os.path.expanduser("~"))]
+    # The shell would split a path with spaces, so then the command gets one that fails.
+    plain = checkout if shlex.quote(checkout) == checkout else os.devnull
+    return relocated(command, dict.fromkeys([work_tree, *spellings], plain))
+
+
 def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
-    """Each command runs once, however many demands share it."""
+    for batch in grouped(demands, lambda demand: demand.check.place):
+        yield from _run_together(batch, at, context)
+
+
+def _workspace(demands: Sequence[Demand], at: Change, context: Context) -> AbstractContextManager[Workspace]:
+    repo, terms, isolated = context.repo, strictest(demands), demands[0].check.place == "isolated"
+    if not isolated and context.disk and holds(repo, context.disk, at.tree, terms.left_out):
+        return in_place(repo, context.disk)
+    return in_private_checkout(repo, at.tree, at.commit, terms.setup, isolated=isolated or _is_old(at, context))
+
+
+def _is_old(at: Change, context: Context) -> bool:
+    """Whether later commits, in the range or in HEAD, may have mended this content."""
+    head = context.repo.resolve("HEAD")
+    if not at.commit or at.commit == head:
+        return False
+    before_the_end = bool(context.trees) and at.tree != context.trees[-1]
+    return before_the_end or bool(head and is_ancestor(context.repo, at.commit, [head]))
+
+
+def _run_together(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
+    """In one workspace. Each command runs once, however many demands share it."""
     groups = grouped(demands, lambda d: (d.check.run, d.check.cwd, d.check.expects, d.check.junit))
     groups.sort(key=lambda group: group[0].check.stage)
     runs: list[Run] = []
-    with workspace(context.repo, at.tree, at.commit, strictest(demands), context.disk) as place:
+    with _workspace(demands, at, context) as place:
         for _, stage in groupby(map(_longest, groups), key=lambda check: check.stage):
             tasks = [(check.run, partial(run_command, check, place)) for check in stage]
             runs += in_parallel(tasks, context.jobs, context.watch)

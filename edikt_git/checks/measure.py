@@ -10,7 +10,7 @@ from edikt_git.checks.command import Run, run_command, with_named
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import overlay
 from edikt_git.model import Change, Check, Demand, Result, Terms, Watch
-from edikt_git.runner.workspace import voided, workspace
+from edikt_git.runner.workspace import in_private_checkout, voided
 
 
 def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
@@ -23,16 +23,10 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
 
 
 def side(
-    repo: Repo,
-    checks: Sequence[Check],
-    terms: Terms,
-    tree: str,
-    commit: str | None,
-    seat: int = 0,
-    borrow: bool = False,
+    repo: Repo, checks: Sequence[Check], terms: Terms, tree: str, commit: str | None, number: int = 0
 ) -> list[Run]:
-    """One side of a comparison. Both run in the private checkout, or the place might make the difference."""
-    with workspace(repo, tree, commit, terms, None, seat, borrow) as place:
+    """One side of a comparison. Both are isolated, or the place might make the difference."""
+    with in_private_checkout(repo, tree, commit, terms.setup, isolated=True, number=number) as place:
         runs = [run_command(check, place) for check in checks]
         changed = place.aftermath()[1]
     return [
@@ -46,7 +40,7 @@ def passed_before(repo: Repo, demands: Sequence[Demand], watch: Watch) -> dict[D
     passed: dict[Demand, bool] = {}
     for group in grouped(demands, lambda demand: demand.before):
         commit = group[0].before
-        with workspace(repo, repo.tree(commit), commit, group[0].terms, None) as place:
+        with in_private_checkout(repo, repo.tree(commit), commit, group[0].terms.setup, isolated=True) as place:
             for demand in group:
                 watch(len(passed), len(demands), demand.check.run)
                 passed[demand] = run_command(demand.check, place)[0].outcome == "pass"

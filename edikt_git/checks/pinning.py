@@ -98,7 +98,7 @@ class Pinning:
     def _seated(self, job: Job) -> Run:
         seat, terms = self.seats.get(), Terms(job.left_out, setup=job.setup)
         try:
-            return side(self.repo, [job.check], terms, job.tree, None, seat, borrow=True)[0]
+            return side(self.repo, [job.check], terms, job.tree, None, seat)[0]
         except EdiktError as error:  # Such as a setup that builds the code, and now cannot.
             cause, _, tail = str(error).partition(":\n")
             return Result("unknown", cause, tail=tail), ()

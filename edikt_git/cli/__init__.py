@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 
-from edikt_git.crashes import log_crash
 from edikt_git.errors import MALFORMED, EdiktError
 from edikt_git.hooks import HOOKS, call
 from edikt_git.report.terminal import say
@@ -38,6 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         say([f"edikt-git: {cause}"], error=True)
         return MALFORMED
     except BaseException as error:  # A panic in a compiled library is no Exception.
+        from edikt_git.crashes import log_crash
+
         say(log_crash(error), error=True)
         return CRASHED
 

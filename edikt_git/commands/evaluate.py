@@ -14,14 +14,14 @@ from edikt_git.evidence.keys import result_key
 from edikt_git.gate import targets
 from edikt_git.gate.modes import EVALUATE, LOOK, Flags, Scope
 from edikt_git.git.repo import Repo
-from edikt_git.git.worktree import disk_change
+from edikt_git.git.worktree import disk_change, without_untracked
 from edikt_git.kinds import kind_of
-from edikt_git.model import Demand, Evidence, fingerprint
+from edikt_git.model import Change, Demand, Evidence, fingerprint
 from edikt_git.phrases import stamp
 from edikt_git.policy import policy_of
 from edikt_git.policy.requirements import HOST_AGENT, NOT_JUDGED
 from edikt_git.report import Output, edikt_files
-from edikt_git.report.data import disagreements
+from edikt_git.report.data import disagreements, not_shown
 from edikt_git.report.terminal import Json, as_json, plain
 
 STATUSES = {"PASS": "met", "FAIL": "unmet", "BLOCKED": "blocked"}
@@ -45,9 +45,10 @@ def run(repo: Repo, flags: Flags, plan: str, phase: str, preflight: bool, verdic
     again = flags.force or verdict
     open_ = [e.demand for e in known if e.remedy == "verify" or (again and e.rung == "evidence")]
     if hosted and open_:
-        key = fingerprint([result_key(repo, d, change.tree, d.terms.left_out) for d in asked]).encode()
+        shown = without_untracked(repo, change)
+        key = fingerprint([result_key(repo, d, shown.tree, d.terms.left_out) for d in asked]).encode()
         if not verdict:
-            return _request(repo, open_, name, key)
+            return _request(repo, open_, shown, name, key)
         path = os.path.join(repo.root, files.STATE, f"{name}.asked")
         if not os.path.exists(path) or files.read(path) != key:
             raise EdiktError("no request was made for this content; run it without --verdict first", REFUSED)
@@ -66,14 +67,15 @@ def run(repo: Repo, flags: Flags, plan: str, phase: str, preflight: bool, verdic
         for piece, outcome, detail in rows:
             title = plain(piece.demand.need.title, 70)
             yield f"  {MARKS[outcome]} {outcome} {point_id(piece.demand)}  {title}   {detail}"
+        yield from not_shown(change, evidence)
         yield from (*disagreements(evidence), *[NOT_JUDGED] * unjudged, f"{report['verdict']}: {path}")
 
     return Output(report, lines, 0 if report["verdict"] == "PASS" else REFUSED)
 
 
-def _request(repo: Repo, demands: list[Demand], name: str, key: bytes) -> Output:
+def _request(repo: Repo, demands: list[Demand], shown: Change, name: str, key: bytes) -> Output:
     """The question for the host agent. `key` ties its answer to this content."""
-    ((_, question),) = questions(repo, demands, demands[0].change)
+    ((_, question),) = questions(repo, demands, shown)
     files.write_state(repo.root, f"{name}.asked", key)
     asked = request(question, files.write_state(repo.root, f"{name}.diff", question.diff))
     next_step = "Save the answer outside the work tree, and run this again with `--verdict FILE`."

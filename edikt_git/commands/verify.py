@@ -1,7 +1,7 @@
 """`verify`: run checks, and record the evidence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -13,11 +13,11 @@ from edikt_git.gate.modes import LOOK, VERIFY, Flags, Scope
 from edikt_git.gate.strength import NO_SUITE
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
-from edikt_git.git.worktree import disk, staged_tree
+from edikt_git.git.worktree import disk_change, next_commit
 from edikt_git.model import FLAGGED, Change, Claim, Verdict
 from edikt_git.phrases import count, some
 from edikt_git.report import Output, edikt_files, text
-from edikt_git.report.data import describe, disagreements
+from edikt_git.report.data import describe, disagreements, not_shown
 from edikt_git.report.terminal import say
 from edikt_git.runner.shell import depth
 
@@ -48,7 +48,8 @@ def run(
         if wrong:
             raise EdiktError(cause, USAGE)
     depth()
-    change, untracked = _content(repo, at, staged)
+    change = _content(repo, at, staged)
+    untracked = change.untracked
     name = f"{target}-{id}" if id else target or "change"
     scope = Scope(pending=change, only=targets.typed(target or "", id, phase, gov_only) if named else None)
     if falsify:
@@ -71,16 +72,12 @@ def run(
     return replace(output, code=0) if output.code == REFUSED and allow_failures else output
 
 
-def _content(repo: Repo, at: str | None, staged: bool) -> tuple[Change, Sequence[str]]:
-    """With its untracked files."""
-    if at and (commit := repo.resolve(at)):
-        return diffs.committed(repo, commit), ()
-    untracked: Sequence[str] = ()
-    if at:
-        tree = repo.resolve(at, "tree") or repo.commit(at)
-    else:
-        tree, untracked = (staged_tree(repo), ()) if staged else disk(repo)[:2]
-    return diffs.change(repo, tree, repo.heads()), untracked
+def _content(repo: Repo, at: str | None, staged: bool) -> Change:
+    if not at:
+        return next_commit(repo) if staged else disk_change(repo)
+    if commit := repo.resolve(at):
+        return diffs.committed(repo, commit)
+    return diffs.change(repo, repo.resolve(at, "tree") or repo.commit(at), repo.heads())
 
 
 def _unpushed(repo: Repo, change: Change, pin: bool) -> Scope | None:
@@ -100,7 +97,7 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
     lines += [text.PRIVATE] * any(
         e.status == "failed" and e.result and "private" in e.result.facts for e in evidence
     )
-    lines += [*_doubts(verdict), *_pins(verdict)]
+    lines += [*not_shown(verdict.tip, evidence), *_doubts(verdict), *_pins(verdict)]
     if rows:
         stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{phase}" if phase else "-all")
         edikt_files.save(repo, f"verify/{stem}", report, report["ran_at"], lines)

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from edikt_git import files
 from edikt_git.errors import EdiktError
-from edikt_git.git.diffs import change, diff
+from edikt_git.git.diffs import diff
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import ROOT
-from edikt_git.git.worktree import disk, next_commit
+from edikt_git.git.worktree import disk, disk_change, next_commit
 from edikt_git.model import Change, Claim, Verdict
 from edikt_git.policy import policy_of
 from edikt_git.policy.config import CONFIG, RECEIPTS
@@ -67,12 +67,11 @@ def receipts_command(verdict: Verdict) -> str:
 
 def at_hand(repo: Repo) -> tuple[Change, bool]:
     """The disk or, where all is staged but for stray files, the index; and whether it is the index."""
-    tree, untracked, _ = disk(repo)
-    whole = change(repo, tree, repo.heads())
+    whole = disk_change(repo)
     with suppress(EdiktError):  # An index with conflicts is no commit.
         if (staged := next_commit(repo)).entries:
             formats = policy_of(repo, whole).formats
-            stray = {path for path in untracked if not formats.of(path)}
-            if all(entry.path in stray for entry in diff(repo, staged.tree, tree)):
+            stray = {path for path in whole.untracked if not formats.of(path)}
+            if all(entry.path in stray for entry in diff(repo, staged.tree, whole.tree)):
                 return staged, True
     return whole, False

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
-from filelock import FileLock
-
 from edikt_git import files
 from edikt_git.git.diffs import diff, prefetch
 from edikt_git.git.repo import GITLINK, Repo
 from edikt_git.git.worktree import PRIVATE
+from edikt_git.globs import globs
 
 CONVERSIONS = r"^(filter\..*\.(clean|smudge|process)|core\.(autocrlf|eol))$"  # Files must look as on disk.
 IDENTITY = ("-c", "user.name=edikt-git", "-c", "user.email=edikt-git@localhost")
@@ -21,8 +20,10 @@ _one_at_a_time = threading.Lock()  # A repository has one reader, which threads 
 
 
 @contextmanager
-def private_checkout(repo: Repo, tree: str, commit: str | None, seat: int = 0) -> Iterator[Repo]:
-    """Runs that go on at once each take a `seat`, with a checkout of its own."""
+def private_checkout(repo: Repo, tree: str, commit: str | None, name: str) -> Iterator[Repo]:
+    """Each `name` is a checkout of its own, which one run holds at a time."""
+    from filelock import FileLock  # Slow to import, and a run in place needs no lock.
+
     # Not under .git: test runners skip such paths, and would find the work tree's config above them.
     home = files.cache_home()
     folder = os.path.join(home, sha256(os.fsencode(repo.common_dir)).hexdigest()[:16])
@@ -30,10 +31,9 @@ def private_checkout(repo: Repo, tree: str, commit: str | None, seat: int = 0) -
         if not os.path.isdir(folder):
             _forget_deleted(home)
             files.write(os.path.join(folder, "source"), os.fsencode(repo.common_dir))
-    lock, path, busy = (
-        os.path.join(folder, f"{name}{seat or ''}") for name in ("lock", "checkout", "updating")
-    )
-    with FileLock(lock):
+    path = os.path.join(folder, name)
+    busy = f"{path}-updating"
+    with FileLock(f"{path}-lock"):
         if os.path.exists(busy):  # The last update was killed or failed part-way.
             shutil.rmtree(path, ignore_errors=True)
         files.write(busy, b"")
@@ -42,6 +42,20 @@ def private_checkout(repo: Repo, tree: str, commit: str | None, seat: int = 0) -
         with checkout:
             os.unlink(busy)
             yield checkout
+
+
+@contextmanager
+def exported(repo: Repo, tree: str) -> Iterator[str]:
+    """A folder with the tree's files as git stores them. It has no links, since one could lead out of it."""
+    found = repo.files(tree, globs(()))
+    blobs = {path: oid for path, oid in found.items() if ".." not in path.split("/") and path[0] != "/"}
+    prefetch(repo, blobs.values())
+    sizes = repo.sizes(list(blobs.values()))  # A very large file on disk has an id and no object.
+    blobs = {path: oid for path, oid in blobs.items() if oid in sizes}
+    with files.scratch_folder("edikt-tree-") as folder:
+        for path, content in zip(blobs, repo.contents(list(blobs.values())), strict=True):
+            files.write(os.path.join(folder, path), content)
+        yield folder
 
 
 def _forget_deleted(home: str) -> None:

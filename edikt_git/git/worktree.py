@@ -4,7 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from edikt_git import files
 from edikt_git.errors import USAGE, EdiktError
@@ -120,7 +123,25 @@ def next_commit(repo: Repo) -> Change:
 
 def disk_change(repo: Repo) -> Change:
     """The commit that the disk would make, were all of it staged."""
-    return change(repo, disk(repo).tree, repo.heads())
+    tree, untracked, _ = disk(repo)
+    return replace(change(repo, tree, repo.heads()), untracked=untracked)
+
+
+@lru_cache(maxsize=4)
+def without_untracked(repo: Repo, whole: Change) -> Change:
+    if not whole.untracked:
+        return whole
+    removals = [Entry(path.rstrip("/"), repo.empty_tree, "", "0") for path in whole.untracked]
+    return change(repo, with_entries(repo, whole.tree, removals), whole.parents)
+
+
+def work_trees(repo: Repo) -> list[str]:
+    """The real path of this one, then of the repository's others."""
+    roots = [repo.root]
+    if os.path.isdir(os.path.join(repo.common_dir, "worktrees")):
+        listing = os.fsdecode(repo.git("worktree", "list", "--porcelain", "-z"))
+        roots += re.findall(r"(?:^|\0\0)worktree ([^\0]+)\0HEAD ", listing)
+    return list(dict.fromkeys(map(os.path.realpath, roots)))
 
 
 def _is_worktree(repo: Repo, folder: bytes) -> bool:

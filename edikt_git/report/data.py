@@ -7,8 +7,8 @@ from typing import get_args
 import msgspec
 
 from edikt_git.gate.decide import STATUSES, blocks, remedy
-from edikt_git.model import PASSING, Claim, Edit, Evidence, Hit, Rule, Ruling, Strength, Verdict
-from edikt_git.phrases import stamp
+from edikt_git.model import PASSING, Change, Claim, Edit, Evidence, Hit, Rule, Ruling, Strength, Verdict
+from edikt_git.phrases import some, stamp
 from edikt_git.policy.requirements import NO_CHECK
 from edikt_git.report.terminal import Json, as_json
 
@@ -66,6 +66,12 @@ def disagreements(evidence: Iterable[Evidence]) -> Iterator[str]:
     for id, status in statuses.items():
         if cause := DISAGREEMENTS.get((status, statuses.get(f"judge:{id}", ""))):
             yield f"{id}: {cause}."
+
+
+def not_shown(change: Change, evidence: Iterable[Evidence]) -> Iterator[str]:
+    """Where a judge's answer may be for want of a file."""
+    if change.untracked and any(e.rung == "judge" and e.status != "proven" for e in evidence):
+        yield f"The judge sees no untracked file. `git add` any that it needs: {some(change.untracked)}"
 
 
 def _edits(edits: Iterable[Edit]) -> list[Json]:

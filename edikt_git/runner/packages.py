@@ -1,48 +1,46 @@
-"""Lending the work tree's node_modules to the private checkout, so that only the checkout's code runs."""
+"""Giving the private checkout a copy of the work tree's node_modules."""
 
 import os
-import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+
+from edikt_git import files
+from edikt_git.runner.copies import copy_folder, remove
 
 PACKAGES = "node_modules"
-MARK = ".edikt-borrowed"
+MARK = ".edikt-copy"  # Tells our copy from packages that `setup` installed.
 
 
-@contextmanager
-def borrowed(work_tree: str, checkout: str, folders: Iterable[str]) -> Iterator[None]:
-    """For each folder that has no packages of its own, or only a link to the work tree's."""
-    made = []
-    try:
-        for folder in folders:
-            source, target = (os.path.join(root, folder, PACKAGES) for root in (work_tree, checkout))
-            if os.path.islink(target) and os.path.realpath(target) == os.path.realpath(source):
-                os.unlink(target)
-            if os.path.isdir(source) and not os.path.lexists(target):
-                made.append(target)
-                os.makedirs(os.path.join(target, MARK))
-                _link(source, target, work_tree, checkout)
-        yield
-    finally:
-        for target in made:
-            shutil.rmtree(target, ignore_errors=True)
-
-
-def give_back(checkout: str, folders: Iterable[str]) -> None:
-    """What a killed run still holds. An install must not meet links into the work tree."""
+def refresh_packages(work_tree: str, checkout: str, folders: Iterable[str]) -> None:
+    """Undo what the last run did to each copy."""
     for folder in folders:
-        if os.path.isdir(os.path.join(checkout, folder, PACKAGES, MARK)):
-            shutil.rmtree(os.path.join(checkout, folder, PACKAGES))
+        source, target = _places(work_tree, checkout, folder)
+        if os.path.islink(target) and os.path.realpath(target) == source:
+            remove(target)  # An install must not write through it.
+        elif os.path.exists(os.path.join(target, MARK)):
+            _copy(source, target, work_tree, checkout)
 
 
-def _link(source: str, target: str, work_tree: str, checkout: str) -> None:
-    """One link a package. Caches and the package manager's own folders stay out."""
-    for name in os.listdir(source):
-        path, link = os.path.join(source, name), os.path.join(target, name)
-        if (name.startswith("@") or name == ".bin") and os.path.isdir(path):
-            os.mkdir(link)
-            _link(path, link, work_tree, checkout)
-        elif not name.startswith("."):
-            inside = os.path.relpath(real := os.path.realpath(path), work_tree)
-            workspace = {"..", PACKAGES}.isdisjoint(inside.split(os.sep))
-            os.symlink(os.path.join(checkout, inside) if workspace else real, link)
+def provide_packages(work_tree: str, checkout: str, folders: Iterable[str], where_absent: bool) -> None:
+    """A copy takes the place of a link to the user's packages and, with `where_absent`, of none."""
+    for folder in folders:
+        source, target = _places(work_tree, checkout, folder)
+        if os.path.realpath(target) == source:
+            remove(target)
+            _copy(source, target, work_tree, checkout)
+        elif where_absent and not os.path.lexists(target):
+            _copy(source, target, work_tree, checkout)
+
+
+def _places(work_tree: str, checkout: str, folder: str) -> tuple[str, str]:
+    return os.path.realpath(os.path.join(work_tree, folder, PACKAGES)), os.path.join(checkout, folder, PACKAGES)
+
+
+def _copy(source: str, target: str, work_tree: str, checkout: str) -> None:
+    """A link to one of the workspace's own packages leads to the checkout's."""
+    if not os.path.isdir(source):
+        remove(target)
+        return
+    try:
+        copy_folder(source, target, {source: target, work_tree: checkout})
+    finally:  # So that the next run completes a copy that was interrupted.
+        files.write(os.path.join(target, MARK), b"")

@@ -407,15 +407,10 @@ def test_a_missing_key(server, put, empty):
 def test_the_read_tool_keeps_to_the_project(server, put, empty, tmp_path):
     empty.write("src/fees.py", "#" * 16_000 + "CAP = 5\n")
     empty.write(".env", "private")
-    empty.write(".gitignore", "/keys.json\nlocal/\n")
-    empty.write("keys.json", "private")
-    empty.write("local/a b.txt", "private")
     empty.write(":keys.json", "open")
-    (empty.path / "alias").symlink_to("keys.json")
     (tmp_path / "outside").write_text("private")
     (empty.path / "link").symlink_to(tmp_path / "outside")
-    closed = ["../outside", str(tmp_path / "outside"), "link", ".env", ".git/config"]
-    closed += ["keys.json", "alias", "local", "local/a b.txt"]
+    closed = ["../outside", str(tmp_path / "outside"), "link", ".env"]
     calls = [
         (tool_call(path="src"), "fees.py"),
         (tool_call(path="src/fees.py"), "#" * 16_000 + "\n[more on page 2]"),
@@ -432,18 +427,6 @@ def test_the_read_tool_keeps_to_the_project(server, put, empty, tmp_path):
     assert outcomes(put(server)) == ["pass", "pass"]
     messages = server.calls[-1]["body"]["messages"]
     assert [m["content"] for m in messages if m.get("tool_call_id") == "call1"] == [text for _, text in calls]
-
-
-def test_the_root_can_be_listed_where_all_is_ignored_by_default(server, put, empty):
-    empty.write(".gitignore", "*\n")
-    empty.write("fees.py", "CAP = 5\n")
-    empty.git("add", "--force", "fees.py")
-    server.script(first=[tool_call(path="."), tool_call(path="fees.py")])
-
-    put(server)
-
-    listing, text = (call["body"]["messages"][-1]["content"] for call in server.calls[1:])
-    assert "fees.py" in listing and text == "CAP = 5\n"
 
 
 def test_a_model_that_never_stops_reading_is_made_to_answer(server, put):

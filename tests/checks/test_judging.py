@@ -5,6 +5,7 @@ import json
 import jsonschema
 import pytest
 from judges import WORDS, Claude, CommandJudge, Server
+from team import script
 
 from conftest import CONFIG, CRITERIA
 
@@ -237,3 +238,54 @@ def test_a_directive_is_not_passed_on_a_change_that_the_judge_cannot_read(librar
 
     assert ({f["status"] for f in report["findings"]}, report["verdict"]) == ({"NEEDS_REVIEW"}, "allow")
     assert judge.asked == []
+
+
+SECRETS = {".gitignore": "keys.json\n", "keys.json": "canary", "notes/untracked.txt": "canary"}
+
+
+@pytest.mark.parametrize("judge", ["claude", {"command": "claude"}], ids=["claude", "command"])
+def test_a_judge_is_shown_tracked_and_staged_files_and_nothing_else(library, tmp_path, judge):
+    # A stand-in that keeps all that it can reach: its own folder, the diff, and the folder that it is given.
+    script(
+        tmp_path / "bin/claude",
+        f"""diff=$(sed 's/.*"diff_file": "\\([^"]*\\)".*/\\1/')
+        while [ $# -gt 0 ] && [ "$1" != --add-dir ]; do shift; done
+        grep -Rh --exclude-dir=.git "" . "$diff" ${{2:+"$2"}} >>{tmp_path}/seen; exit 1""",
+    )
+    library.configure(judge=judge)
+    for name, text in SECRETS.items():
+        library.write(name, text)
+    library.git("commit", "-qanm", "Choose a judge")
+    library.write("staged.py", "visible = 1\n")
+    if judge == "claude":
+        (library.path / "alias").symlink_to(library.path / "keys.json")
+    library.git("add", "-A", "--", ".", ":!notes")
+    library.mark(1)
+
+    said = library.edikt("verify", env={"PATH": f"{tmp_path}/bin:{library.env['PATH']}"}, check=False)
+
+    seen = (tmp_path / "seen").read_text()
+    assert "+visible = 1" in seen and "\nvisible = 1" in f"\n{seen}" and "canary" not in seen
+    assert "`git add` any that it needs: notes/untracked.txt" in said.stdout
+
+
+def test_an_answer_about_content_without_a_file_does_not_serve_the_commit_that_has_it(library, judge):
+    library.write("src/new.py", "x = 1\n")
+    library.mark(1)
+    library.edikt("verify")
+    library.edikt("verify")
+    assert len(judge.asked) == 1
+
+    library.git("add", "-A")
+
+    assert "judge:AC-1.1" in library.commit(check=False).stderr
+
+
+def test_the_request_for_the_host_agent_has_no_untracked_file(library):
+    library.write(CONFIG, "git: {}\nevaluator: {mode: subagent}\n")
+    library.append(SEARCH, "# edited\n")
+    library.write("secret.txt", "canary")
+
+    diff = library.read(json.loads(library.edikt(*PHASE_1).stdout)["diff_file"])
+
+    assert "# edited" in diff and "canary" not in diff

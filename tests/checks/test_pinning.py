@@ -13,7 +13,7 @@ PYTEST = 'python -m pytest -q -p no:cacheprovider --junitxml="$EDIKT_JUNIT"'
 # Much quicker to start than a real runner: each line of a test file is a test.
 RUNNER = """
 import os, sys, glob
-open(os.environ["HOME"] + "/runs", "a").write(" ".join(sys.argv[1:]) + "\\n")
+open(os.environ["RUNS"], "a").write(" ".join(sys.argv[1:]) + "\\n")
 sys.path.insert(0, "src")
 cases = []
 for path in sys.argv[1:] or glob.glob("tests/*.py"):
@@ -35,6 +35,11 @@ QUICK = {"run": "python -S run.txt", "junit": True, "pin": 'python -S run.txt "$
 CAP = "def cap(fee):\n    return min(fee, 10)\n"
 WAIVE = "def waive(fee):\n    return fee // 2\n"
 TEST_CAP = "from fees import cap\n\ndef test_caps():\n    assert cap(30) == 10\n"
+
+
+@pytest.fixture(autouse=True)
+def log_of_runs(env, tmp_path):
+    env["RUNS"] = str(tmp_path / "runs")
 
 
 def planned(project, *tasks, tests=QUICK, require=("tests",), **more):
@@ -60,7 +65,7 @@ def strengths(project, *command):
 
 def runs(project):
     """Those since the last time that it was asked."""
-    found = project.read(path := project.env["HOME"] + "/runs").splitlines()
+    found = project.read(path := project.env["RUNS"]).splitlines()
     project.write(path, "")
     return found
 

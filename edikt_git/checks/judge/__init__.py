@@ -4,26 +4,29 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Literal
 
 import msgspec
-from msgspec.structs import replace
 
 from edikt_git.checks import Context, grouped
 from edikt_git.checks.judge.protocol import Point, Question, ask, read_reply
 from edikt_git.checks.judge.testable import objection
 from edikt_git.evidence.digest import counts
+from edikt_git.git.checkout import exported
 from edikt_git.git.diffs import diff, sections, text_paths
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Claim, Demand, Evidence, Result, Rule
 from edikt_git.policy.config import Judge
 from edikt_git.policy.requirements import HOST_AGENT
 from edikt_git.runner.process import in_parallel
-from edikt_git.runner.workspace import strictest, workspace
+from edikt_git.runner.workspace import in_private_checkout
 
 CONTEXT = 3
 TOPICS_AT_ONCE = 4
+
+Folder = tuple[str, dict[str, str]]  # The project's files, and the variables for a command that runs there.
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence | None:
@@ -34,17 +37,26 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence | None:
 
 
 def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
-    asked = questions(context.repo, demands, at)
-    terms = strictest(demands)
-    if not any(_judge(demand).command for demand in demands):  # A model only reads, so it needs no setup.
-        terms = replace(terms, setup="")
-    with workspace(context.repo, at.tree, at.commit, terms, context.disk) as place:
-        tasks = [
-            (f"judge: {q.topic}", partial(_consult, context, group, q, place.repo.root)) for group, q in asked
-        ]
-        replies = in_parallel(tasks, TOPICS_AT_ONCE, context.watch)
-    for (group, _), reply in zip(asked, replies, strict=True):
-        yield from ((demand, reply[point_id(demand)]) for demand in group)
+    repo = context.repo
+    for batch in grouped(questions(repo, demands, at), lambda asked: _judge(asked[0][0]).command):
+        with _files_for(batch[0][0][0], repo, at) as place:
+            tasks = [(f"judge: {q.topic}", partial(_consult, context, group, q, place)) for group, q in batch]
+            replies = in_parallel(tasks, TOPICS_AT_ONCE, context.watch)
+        for (group, _), reply in zip(batch, replies, strict=True):
+            yield from ((demand, reply[point_id(demand)]) for demand in group)
+
+
+@contextmanager
+def _files_for(demand: Demand, repo: Repo, at: Change) -> Iterator[Folder]:
+    """Never the user's folder, whose ignored and untracked files may hold secrets."""
+    if demand.check.run in ("", HOST_AGENT):  # No program is started.
+        yield "", {}
+    elif _judge(demand).command:
+        with in_private_checkout(repo, at.tree, at.commit, demand.terms.setup, with_packages=True) as place:
+            yield place.repo.root, place.env
+    else:
+        with exported(repo, at.tree) as root:
+            yield root, {}
 
 
 def _judge(demand: Demand) -> Judge:
@@ -88,13 +100,13 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
     return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines)
 
 
-def _consult(context: Context, group: list[Demand], question: Question, root: str) -> dict[str, Result]:
+def _consult(context: Context, group: list[Demand], question: Question, folder: Folder) -> dict[str, Result]:
     judge = group[0].check.run
     if question.kind == "directives" and not question.diff:
         unseen = Result("review", "only binary files changed, and the judge cannot read those")
         return {point.id: unseen for point in question.points}
     if judge and judge != HOST_AGENT:
-        return ask(context.repo, _judge(group[0]), question, root)
+        return ask(context.repo, _judge(group[0]), question, *folder)
     if judge and context.reply:
         return read_reply(question, context.reply)
     plan, _, phase = question.topic.rpartition("#")

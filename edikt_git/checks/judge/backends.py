@@ -15,7 +15,6 @@ from edikt_git.checks.judge.transport import SLOW, UnansweredError, post
 from edikt_git.documents import load_json
 from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
-from edikt_git.git.worktree import ignored
 from edikt_git.policy.config import Judge
 from edikt_git.runner.process import execute
 from edikt_git.runner.shell import in_shell
@@ -42,11 +41,11 @@ READ = {
 }
 
 
-def send(repo: Repo, judge: Judge, request: Json, diff: bytes, root: str) -> str:
+def send(repo: Repo, judge: Judge, request: Json, diff: bytes, root: str, env: dict[str, str]) -> str:
     """The text of the judge's reply."""
     if judge.command:
         need_trust(repo.root)
-        return _run(in_shell(judge.command), judge, request, diff, root)
+        return _run(in_shell(judge.command), judge, request, diff, root, env)
     if len(diff) > MAX_DIFF:
         raise UnansweredError(f"the diff is over {MAX_DIFF // 1000} kB, too large to judge; split the change")
     # Servers cut a long prompt, and models stop reading, without a word. Only a reader knows the marks.
@@ -92,7 +91,9 @@ def _json(text: str) -> Any:
         return load_json(text.removeprefix("\ufeff"), "reply")
 
 
-def _run(argv: list[str], judge: Judge, request: Json, diff: bytes, cwd: str | None) -> str:
+def _run(
+    argv: list[str], judge: Judge, request: Json, diff: bytes, cwd: str | None, env: dict[str, str] = {}
+) -> str:
     """A program's output. With no `cwd`, it runs in a folder that holds only the diff."""
     try:
         with (
@@ -104,7 +105,7 @@ def _run(argv: list[str], judge: Judge, request: Json, diff: bytes, cwd: str | N
                 files.write(request["diff_file"], diff)
             json.dump(request, stdin)
             stdin.flush()
-            done = execute(argv, cwd or folder, judge.timeout, stdin=stdin.name)
+            done = execute(argv, cwd or folder, judge.timeout, env, stdin.name)
     except OSError as error:
         raise UnansweredError(f"the judge could not be started: {error.strerror}") from None
     output = done.stdout.tail.decode(errors="replace")
@@ -193,32 +194,32 @@ def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) 
                     return text
             break
         messages.append({"role": "assistant", "content": message.get("content") or "", "tool_calls": calls})
-        messages += [_tool_result(repo, call, pages, root) for call in calls]
+        messages += [_tool_result(call, pages, root) for call in calls]
     schema = {"name": "verdicts", "strict": True, "schema": request["schema"]}
     last = turn(response_format={"type": "json_schema", "json_schema": schema})
     return str(last.get("content") or last.get("refusal") or "")
 
 
-def _tool_result(repo: Repo, call: object, pages: list[str], root: str) -> Json:
+def _tool_result(call: object, pages: list[str], root: str) -> Json:
     match call:
         case {"id": str(name), "function": {"name": tool, "arguments": given}}:
             arguments = _json(str(given))
             match tool, isinstance(arguments, dict) and {"page": 1} | arguments:
                 case "read", {"path": str(path), "page": int(page)} if page > 0:
                     ours = path == DIFF_FILE and page <= len(pages)
-                    content = pages[page - 1] if ours else _read(repo, root, path, page)
+                    content = pages[page - 1] if ours else _read(root, path, page)
                 case _:
                     content = "The only tool is `read`, which takes a path and a page number."
             return {"role": "tool", "tool_call_id": name, "content": content}
     raise UnansweredError("the server sent a malformed tool call; use another model or server")
 
 
-def _read(repo: Repo, root: str, path: str, page: int) -> str:
-    """A page of a file or of a folder's names. Nothing outside the project, ignored, or likely a secret."""
+def _read(root: str, path: str, page: int) -> str:
+    """A page of a file or of a folder's names. Nothing outside `root`, and nothing that is likely a secret."""
     with suppress(OSError, ValueError):
         root = os.path.realpath(root)
         target = os.path.realpath(os.path.join(root, path))
-        if _private(repo, os.path.relpath(target, root)):
+        if _private(os.path.relpath(target, root)):
             return "That path may not be read."
         if os.path.isdir(target):
             names = sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(target))
@@ -233,8 +234,6 @@ def _read(repo: Repo, root: str, path: str, page: int) -> str:
     return "That path cannot be read."
 
 
-def _private(repo: Repo, path: str) -> bool:
+def _private(path: str) -> bool:
     parts = path.lower().split(os.sep)
-    if any(part in ("..", ".git", ".env", ".envrc") or part.startswith(".env.") for part in parts):
-        return True
-    return path != "." and ignored(repo, path)
+    return any(part in ("..", ".env", ".envrc") or part.startswith(".env.") for part in parts)

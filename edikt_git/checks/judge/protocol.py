@@ -116,13 +116,14 @@ def read_reply(question: Question, text: str) -> dict[str, Result]:
     return {name: _storable(result) for name, result in _results(question, text).items()}
 
 
-def ask(repo: Repo, judge: Judge, question: Question, root: str) -> dict[str, Result]:
+def ask(repo: Repo, judge: Judge, question: Question, root: str, env: dict[str, str] = {}) -> dict[str, Result]:
     """Put one question to the configured back end. Its failure is cannot tell, for every point."""
     from edikt_git.checks.judge import backends, transport
 
     start = time.monotonic()
     try:
-        text = backends.send(repo, judge, request(question, backends.DIFF_FILE), question.diff, root)
+        asked = request(question, backends.DIFF_FILE)
+        text = backends.send(repo, judge, asked, question.diff, root, env)
         results = _results(question, text)
     except transport.UnansweredError as error:
         results = _unknown(question, error.detail, error.words)

@@ -1,6 +1,6 @@
-"""Loaded by every Python that a private checkout starts, so that it imports the checkout's code.
+"""Loaded by each Python that a check starts, so that it imports the code that is being judged.
 
-An editable install points at the work tree, through sys.path or through a finder of its own.
+An editable install points at one copy of the project, through sys.path or through a finder of its own.
 This file runs under the project's Python, which may be older than ours.
 """
 
@@ -11,20 +11,19 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
-WORK_TREE = os.environ.get("EDIKT_WORK_TREE", "")
 CHECKOUT = os.environ.get("EDIKT_CHECKOUT", "")
+OTHER_COPIES = os.environ.get("EDIKT_OTHER_COPIES", "").splitlines()
+STANDARD_LIBRARY = os.path.realpath(sys.base_prefix) + os.sep + "lib"
 
 
 def moved(path: str) -> str:
     real = os.path.realpath(path) + os.sep
-    installed = "site-packages" in real or "dist-packages" in real
-    ours = real.startswith((CHECKOUT + os.sep, os.path.realpath(sys.base_prefix) + os.sep + "lib"))
-    # An install made in one private checkout is also met by the runs in the others, which lie beside it.
-    beside = os.path.dirname(CHECKOUT) + os.sep
-    source = beside + real[len(beside) :].partition(os.sep)[0] if real.startswith(beside) else WORK_TREE
-    if not real.startswith(source + os.sep) or installed or ours:
+    # One work tree may lie inside another.
+    holder = max((root for root in (CHECKOUT, *OTHER_COPIES) if real.startswith(root + os.sep)), default="")
+    installed = "site-packages" in real or "dist-packages" in real or real.startswith(STANDARD_LIBRARY)
+    if holder in ("", CHECKOUT) or installed:
         return path
-    return os.path.normpath(CHECKOUT + real[len(source) :])
+    return os.path.normpath(CHECKOUT + real[len(holder) :])
 
 
 class Redirect:
@@ -40,7 +39,7 @@ class Redirect:
 
         if not os.path.exists(moved(spec.origin)):
             raise ModuleNotFoundError(
-                f"{name} is in the work tree, but not in the content being verified", name=name
+                f"{name} is in another copy of the project, but not in the content being verified", name=name
             )
         return spec_from_file_location(name, moved(spec.origin))
 
@@ -56,5 +55,5 @@ def install() -> None:
         shadowed.loader.exec_module(module_from_spec(shadowed))
 
 
-if WORK_TREE and CHECKOUT:
+if CHECKOUT:
     install()

@@ -1,0 +1,66 @@
+"""Copying a folder of installed packages, so that a run cannot write to the user's own."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping
+
+# The largest files of an environment by far. Installers replace them and never edit them, so a link is safe.
+LIBRARY = re.compile(r"\.(?:so(?:\.\d+)*|dylib)$").search
+LARGE = 16 << 20
+CACHES = (".cache", ".vite")  # They may hold the work tree's code, already built.
+
+
+def relocated(text: str, moves: Mapping[str, str]) -> str:
+    """The text with each folder in `moves` replaced by its new place."""
+    if not moves:
+        return text
+    folders = "|".join(map(re.escape, sorted(moves, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w.-])(?:{folders})(?![\w.-])", lambda found: moves[found[0]], text)
+
+
+def copy_folder(source: str, target: str, moves: Mapping[str, str]) -> None:
+    """Make `target` like `source`, writing only what differs. Links into a folder in `moves` move with it."""
+    os.makedirs(target, exist_ok=True)
+    old = {entry.name: entry for entry in os.scandir(target)}
+    for entry in os.scandir(source):
+        if entry.name not in CACHES:
+            _copy_entry(entry, os.path.join(target, entry.name), old.pop(entry.name, None), moves)
+    for entry in old.values():
+        remove(entry.path)
+
+
+def _copy_entry(
+    entry: os.DirEntry[str], target: str, old: os.DirEntry[str] | None, moves: Mapping[str, str]
+) -> None:
+    if entry.is_dir(follow_symlinks=False):
+        if old and not old.is_dir(follow_symlinks=False):
+            remove(target)
+        copy_folder(entry.path, target, moves)
+    elif link := _link_for(entry, moves):
+        if not (old and old.is_symlink() and os.readlink(target) == link):
+            remove(target)
+            os.symlink(link, target)
+    elif entry.is_file() and not (old and _version(old) == _version(entry)):
+        remove(target)
+        shutil.copy2(entry.path, target)
+
+
+def _link_for(entry: os.DirEntry[str], moves: Mapping[str, str]) -> str:
+    """Where the copy of this entry links to. Empty if the copy is a file."""
+    if entry.is_symlink():
+        destination = os.path.join(os.path.dirname(entry.path), os.readlink(entry.path))
+        return relocated(os.path.normpath(destination), moves)
+    return entry.path if LIBRARY(entry.name) and entry.stat().st_size > LARGE else ""
+
+
+def _version(entry: os.DirEntry[str]) -> tuple[int, int, int]:
+    stat = entry.stat(follow_symlinks=False)
+    return stat.st_mode, stat.st_size, stat.st_mtime_ns
+
+
+def remove(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        os.unlink(path)

@@ -1,0 +1,151 @@
+"""Python environments for the private checkout, so that an install there does not change the user's."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterable, Mapping
+from glob import escape, glob
+from typing import NamedTuple
+
+from edikt_git import files
+from edikt_git.model import fingerprint
+from edikt_git.runner.copies import copy_folder, relocated, remove
+from edikt_git.runner.process import execute
+
+GUARD = os.path.join(os.path.dirname(__file__), "guard")
+IN_PROJECT = (".venv", "venv")
+DESCRIBE = (
+    "from sys import executable, prefix; from sysconfig import get_path, get_python_version; "
+    "print(executable, prefix, get_path('scripts'), get_python_version(), sep='\\n')"
+)
+MAX_SHEBANG = 127  # Longer ones are cut by older kernels.
+
+
+class Python(NamedTuple):
+    """The one that a command gets. `found_in` is on PATH, and may hold only a shim."""
+
+    found_in: str
+    executable: str
+    prefix: str
+    scripts: str
+    version: str
+
+
+class Environments:
+    """Those of one private checkout. They are kept in `folder`, so that later runs copy only what changed."""
+
+    def __init__(self, folder: str, work_tree: str, checkout: str) -> None:
+        self.folder, self.work_tree, self.checkout = folder, work_tree, checkout
+        self.moves: dict[str, str] = {}  # From each of the user's environments to its copy.
+
+    def activate(self, has_python_code: bool) -> dict[str, str]:
+        """Stand in for the active environments. Returns the variables to set, which `moves` also applies to."""
+        python = _python(self.checkout)
+        for prefix in filter(_is_virtual, map(os.environ.get, ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"))):
+            self._copy(str(prefix))
+        if python and _is_virtual(python.prefix):
+            return _first_on_path(self._copy(python.prefix), python)
+        if not python or not has_python_code:
+            return {}
+        layer = self._layer_over(python)
+        # Installers take an active conda environment for their target, unless a virtual one is active too.
+        return _first_on_path(layer, python) | ({"VIRTUAL_ENV": layer} if "CONDA_PREFIX" in os.environ else {})
+
+    def provide(self, folders: Iterable[str], where_absent: bool) -> None:
+        """For an environment inside the project, as `provide_packages` does for node_modules."""
+        for path in (os.path.join(folder, name) for folder in folders for name in IN_PROJECT):
+            source, target = os.path.join(self.work_tree, path), os.path.join(self.checkout, path)
+            linked = os.path.realpath(target) in (os.path.realpath(source), self._place_of(source))
+            if _is_virtual(source) and (linked or (where_absent and not os.path.lexists(target))):
+                remove(target)
+                os.symlink(self._copy(source), target)
+
+    def _place_of(self, prefix: str) -> str:
+        return os.path.join(self.folder, fingerprint(os.path.realpath(prefix))[:8])
+
+    def _copy(self, prefix: str) -> str:
+        source, target = os.path.realpath(prefix), self._place_of(prefix)
+        copied = source in self.moves
+        self.moves |= {source: target, prefix.rstrip("/"): target}
+        if not copied:
+            copy_folder(source, target, self.moves)
+            for script in _scripts(os.path.join(target, "bin")):
+                _write_script(script, relocated(os.fsdecode(files.read(script)), self.moves))
+            _load_guard(target)
+        return target
+
+    def _layer_over(self, python: Python) -> str:
+        """An empty virtual environment that sees the packages of a Python which has none, such as conda's."""
+        layer, executable = self._place_of(python.executable), os.path.realpath(python.executable)
+        settings = f"home = {os.path.dirname(executable)}\ninclude-system-site-packages = true\n"
+        files.write(os.path.join(layer, "pyvenv.cfg"), os.fsencode(settings))
+        for folder in ("bin", f"lib/python{python.version}/site-packages"):
+            os.makedirs(os.path.join(layer, folder), exist_ok=True)
+        for name in ("python", "python3", f"python{python.version}"):
+            remove(link := os.path.join(layer, "bin", name))
+            os.symlink(executable, link)
+        for script in (*_scripts(os.path.dirname(python.executable)), *_scripts(python.scripts)):
+            shebang, _, body = os.fsdecode(files.read(script)).partition("\n")
+            if os.path.realpath(shebang[2:].strip()) == executable:
+                copy = os.path.join(layer, "bin", os.path.basename(script))
+                _write_script(copy, f"#!{layer}/bin/python\n{body}")
+        _load_guard(layer)
+        return layer
+
+
+def _python(folder: str) -> Python | None:
+    if not (program := shutil.which("python") or shutil.which("python3")):
+        return None
+    done = execute([program, "-I", "-c", DESCRIBE], folder, timeout=60)
+    if done.code:
+        return None
+    return Python(os.path.dirname(program), *os.fsdecode(done.stdout.tail).splitlines()[-4:])
+
+
+def _is_virtual(prefix: str | None) -> bool:
+    return bool(prefix and os.path.isabs(prefix) and os.path.isfile(os.path.join(prefix, "pyvenv.cfg")))
+
+
+def _first_on_path(environment: str, python: Python) -> dict[str, str]:
+    """Just ahead of the Python that it stands in for, so that it hides no other program."""
+    path = os.get_exec_path()
+    at = next((n for n, folder in enumerate(path) if os.path.normpath(folder) == python.found_in), 0)
+    return {"PATH": os.pathsep.join([*path[:at], os.path.join(environment, "bin"), *path[at:]])}
+
+
+def _scripts(folder: str) -> list[str]:
+    """The files in it that may name their environment's path."""
+    paths = (path for path in glob(f"{escape(folder)}/*") if os.path.isfile(path) and not os.path.islink(path))
+    return [path for path in paths if os.path.basename(path).startswith("activate") or _has_shebang(path)]
+
+
+def _has_shebang(path: str) -> bool:
+    if not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!"
+
+
+def _write_script(path: str, text: str) -> None:
+    """A `#!` line cannot hold every path, so such a script starts as sh. Python reads that part as a string."""
+    shebang, _, body = text.partition("\n")
+    if re.fullmatch(r"#!/.*/bin/python[\d.]*", shebang) and (" " in shebang or len(shebang) > MAX_SHEBANG):
+        text = f"#!/bin/sh\n'''exec' {shlex.quote(shebang[2:])} \"$0\" \"$@\"\n' '''\n{body}"
+    files.write(path, os.fsencode(text), 0o755)
+
+
+def _load_guard(environment: str) -> None:
+    """From the environment itself, since a check may set PYTHONPATH or tell Python to ignore it."""
+    for packages in glob(f"{escape(environment)}/lib*/*/site-packages"):
+        line = f"import sys; sys.path.insert(0, {GUARD!a})\n"
+        files.write(os.path.join(packages, "edikt-git-guard.pth"), line.encode())
+
+
+def guard_variables(root: str, other_copies: Iterable[str], env: Mapping[str, str]) -> dict[str, str]:
+    """Those that make Python import the code at `root`, where an install points at another copy of it."""
+    return {
+        "EDIKT_CHECKOUT": root,
+        "EDIKT_OTHER_COPIES": "\n".join(other_copies),
+        "PYTHONPATH": os.pathsep.join(filter(None, [GUARD, env.get("PYTHONPATH")])),
+    }

@@ -1,0 +1,71 @@
+"""A HOME that holds the user's toolchains and caches, and none of their data."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Each variable, and the folder in HOME that it stands for when it is not set.
+FOLDERS = {
+    "XDG_CACHE_HOME": ".cache",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+}
+# A folder is linked, so that it stays warm. A file is copied, so that the user's settings cannot change.
+TOOLCHAINS = {
+    "git": ".gitconfig .config/git/config .config/git/ignore",
+    "version managers": ".asdf .asdfrc .tool-versions .local/share/mise .local/state/mise .cache/mise "
+    ".config/mise/config.toml .proto .sdkman .nix-profile .cache/nix",
+    "python": ".pyenv .local/lib .local/share/uv .local/share/pypoetry .local/share/hatch .local/share/pdm "
+    ".local/share/virtualenvs .cache/pip .cache/uv .cache/pypoetry .cache/pdm .cache/pre-commit "
+    ".cache/huggingface .cache/torch .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml "
+    ".config/pypoetry/config.toml .config/pypoetry/auth.toml .condarc .conda .pixi Library/Python "
+    "Library/Caches/pip Library/Caches/pypoetry",
+    "node": ".npm .npmrc .nvm .volta .nodenv .yarn .yarnrc .yarnrc.yml .bun .bunfig.toml .deno .pnpm-store "
+    ".local/share/pnpm .local/share/fnm .config/pnpm/rc .cache/pnpm .cache/yarn .cache/node .cache/node-gyp "
+    ".cache/deno .cache/ms-playwright .cache/puppeteer .cache/Cypress .cache/prisma Library/pnpm "
+    "Library/Caches/Yarn Library/Caches/deno Library/Caches/ms-playwright Library/Caches/Cypress",
+    "rust": ".cargo .rustup .cache/sccache",
+    "go": "go/pkg go/bin .goenv .cache/go-build .config/go/env Library/Caches/go-build",
+    "jvm": ".m2 .gradle .ivy2 .sbt .jenv .konan .cache/coursier",
+    "dotnet": ".dotnet .nuget .local/share/NuGet",
+    "ruby": ".rbenv .rvm .gem .bundle .local/share/gem",
+    "c": ".ccache .cache/ccache .conan2 .cache/bazelisk .cache/zig",
+    "others": ".composer .cache/composer .pub-cache .mix .hex .cabal .stack .ghcup .julia .swiftpm",
+}
+
+
+@contextmanager
+def scratch_home(home: str) -> Iterator[dict[str, str]]:
+    """Make one at that path, and give the variables that point a program at it."""
+    shutil.rmtree(home, ignore_errors=True)
+    os.makedirs(home, 0o700, exist_ok=True)
+    try:
+        for path in " ".join(TOOLCHAINS.values()).split():
+            _provide(_users_own(path), os.path.join(home, path))
+        # Java asks the password database for the home folder.
+        java = f'{os.environ.get("JAVA_TOOL_OPTIONS", "")} -Duser.home="{home}"'.lstrip()
+        env = {"HOME": home, "JAVA_TOOL_OPTIONS": java}
+        env |= {name: os.path.join(home, folder) for name, folder in FOLDERS.items()}
+        if "GIT_CONFIG_GLOBAL" in os.environ:
+            env["GIT_CONFIG_GLOBAL"] = os.path.join(home, ".gitconfig")
+        yield env
+    finally:
+        shutil.rmtree(home, ignore_errors=True)
+
+
+def _users_own(path: str) -> str:
+    for name, place in (*FOLDERS.items(), ("GIT_CONFIG_GLOBAL", ".gitconfig")):
+        if os.environ.get(name) and f"{path}/".startswith(f"{place}/"):
+            return os.environ[name] + path.removeprefix(place)
+    return os.path.expanduser(f"~/{path}")
+
+
+def _provide(source: str, target: str) -> None:
+    if os.path.isdir(source):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.symlink(source, target)
+    elif os.path.isfile(source):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        shutil.copyfile(source, target)
