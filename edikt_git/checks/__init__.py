@@ -47,6 +47,7 @@ class Context(Struct, dict=True, eq=False):
     signed: bool = False
     sign: bool = False
     reply: str = ""  # What the host agent answered, as the judge.
+    signed_decisions: bool = False
     demands: Sequence[Demand] = ()  # All that are being settled, so that a module can read once for many.
     pin: bool = False  # Knock-outs were asked for.
     traces: dict[Claim, Trace] = {}
@@ -58,7 +59,7 @@ class Context(Struct, dict=True, eq=False):
     def ledger(self) -> "Ledger":
         from edikt_git.evidence.ledger import Ledger  # Most commits need no stored result.
 
-        return Ledger(self.repo, self.signed, self.sign)
+        return Ledger(self.repo, self.signed, self.sign, self.signed_decisions)
 
     @cached_property
     def disk(self) -> Disk | None:

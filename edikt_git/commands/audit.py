@@ -14,7 +14,7 @@ from edikt_git.evidence.records import NotedRuling, decode
 from edikt_git.evidence.store import Store
 from edikt_git.gate.advice import NEW_SIGNERS, NO_COMMITS
 from edikt_git.gate.decide import STATUSES
-from edikt_git.gate.modes import AUDIT, AUDIT_RERUN, LOOK, RERUN, Flags, Scope
+from edikt_git.gate.modes import AUDIT, AUDIT_RERUN, AUDIT_RULES_RERUN, LOOK, Flags, Scope
 from edikt_git.git import notes, revisions
 from edikt_git.git.narrow import narrowed
 from edikt_git.git.repo import Repo
@@ -73,7 +73,10 @@ def run(
     verdict = gate.verdict(repo, scope, AUDIT_RERUN if rerun else AUDIT, flags)
     if rules:
         whole = gate.verdict(
-            repo, replace(scope, commits=span._replace(only=frozenset())), RERUN if rerun else LOOK, flags
+            repo,
+            replace(scope, commits=span._replace(only=frozenset())),
+            AUDIT_RULES_RERUN if rerun else LOOK,
+            flags,
         )
         found = (ruling for ruling in whole.rulings if not isinstance(ruling.subject, Claim))
         verdict = replace(verdict, rulings=tuple({r.subject: r for r in (*verdict.rulings, *found)}.values()))

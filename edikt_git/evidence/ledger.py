@@ -37,7 +37,10 @@ EXPLAINED = 20  # Naming the file that made evidence stale costs a diff, and an 
 class Ledger:
     """With `signed`, only records under a trusted signature count. With `sign`, new ones are signed."""
 
-    def __init__(self, repo: Repo, signed: bool = False, sign: bool = False) -> None:
+    def __init__(
+        self, repo: Repo, signed: bool = False, sign: bool = False, signed_decisions: bool = False
+    ) -> None:
+        self.signed_decisions = signed_decisions
         self.repo, self.store, self.signed, self.sign = repo, Store(repo), signed, sign
         self._differing = cache(lambda commit, tree: {e.path: e.new for e in diff(repo, commit, tree)})
 
@@ -77,7 +80,8 @@ class Ledger:
                 record, trust.keys, principals if record.type == "result" else _only(record.by, principals)
             ):
                 return "signed"
-        return None if self.signed or personal else "recorded"
+        enforced = self.signed_decisions and record.type != "result" and not trust.anyone
+        return None if self.signed or personal or enforced else "recorded"
 
     def trusted(self, records: list[Record], trust: Trust) -> list[Record]:
         return [record for record in records if self.assurance(record, trust)]

@@ -163,7 +163,7 @@ class People:
     def _settling(self, act: Act, binding: str, evidence: Evidence) -> tuple[list[Record], str]:
         """The records that settle it, or else why one has lapsed. Several may share a rule's files."""
         if not (found := self.given(act, binding, evidence.demand.terms.trust)):
-            return [], ""
+            return [], self._unsigned(act, binding, evidence.demand.terms.trust)
         if not (files := self._files(act, evidence)):
             record = self._for_this_tick(found, evidence.demand)
             if record and self._outlived(record, evidence.demand):
@@ -186,16 +186,30 @@ class People:
             used |= {record.id: record for record in fitting}
         return list(used.values()), ""
 
+    def _unsigned(self, act: Act, binding: str, trust: Trust) -> str:
+        """Where a decision is there, but no listed signer signed it."""
+        found = [r for r in self.ledger.store.find(binding, binding) if r.type == act and r.outcome == "pass"]
+        if not found or self.given(act, binding, trust):
+            return ""
+        if trust.approvals or self.ledger.signed:
+            return f"the {act} by {found[-1].by} is not signed by a key in git.signers.approvals"
+        return (
+            f"the {act} by {found[-1].by} is unsigned, so a rerun does not count it; "
+            "git.signers.approvals on the base branch says whose do: listed signers, or anyone"
+        )
+
     def settle(self, evidence: Evidence, siblings: Sequence[Evidence]) -> Evidence:
         """How a demand that did not pass stands, once people have had their say."""
         demand, trust = evidence.demand, evidence.demand.terms.trust
         approvals = [self.find("approval", edit_binding(edit), trust) for edit in demand.edits]
         if approvals and all(approvals):
             return self._by(evidence, [found[0] for found in approvals], "exempt", "its edit was approved")
-        lapsed = ""
+        unsigned = (self._unsigned("approval", edit_binding(edit), trust) for edit in demand.edits)
+        lapsed = next(filter(None, unsigned), "")
         if evidence.remedy == "ask" and not kind_of(demand.check).always:
             evidence = replace(evidence, asks=self._asks(evidence, siblings))
-            records, lapsed = self._settling("approval", evidence.asks, evidence)
+            records, why = self._settling("approval", evidence.asks, evidence)
+            lapsed = why or lapsed
             if records and records[0].outcome == "pass":
                 return self._by(evidence, records, "proven", "approved")
             if records:

@@ -2,22 +2,15 @@
 
 from edikt_git.gate.claims import change_case, counted_once
 from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.lineage import Stories
 from edikt_git.gate.modes import Target
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.strength import rated
-from edikt_git.gate.tracing import History, traced
+from edikt_git.gate.tracing import history_of, traced
 from edikt_git.model import Verdict
-from edikt_git.trackers.claims import compare
 
 
 def with_claims(ladder: Ladder, policies: Policies, only: Target | None) -> Verdict:
-    repo, change = policies.repo, policies.change
-
-    def history() -> History:
-        stories = Stories(repo)
-        stories.follow(change, compare(repo, policies.new.formats, change))
-        return History(stories, lambda claim: stories.of(claim.item), change.parents, {}, change)
-
     case = ladder.within_mode(only(policies) if only else change_case(policies, ladder.flags.judge))
-    return counted_once(rated(ladder.verdict(traced(ladder, case, policies.new, history)), ladder))
+    return counted_once(
+        rated(ladder.verdict(traced(ladder, case, policies.new, lambda: history_of(policies))), ladder)
+    )

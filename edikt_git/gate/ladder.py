@@ -13,6 +13,7 @@ from edikt_git.errors import Problem
 from edikt_git.gate.decide import blocks, decide
 from edikt_git.gate.modes import Flags, Mode
 from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import without_untracked
 from edikt_git.kinds import Kind, kind_of
 from edikt_git.model import (
     PASSING,
@@ -56,10 +57,12 @@ class Ladder:
             flags.signed,
             flags.sign,
             flags.reply,
+            mode.signed_decisions,
         )
         self.context.pin = flags.pin
         self.never_reopened: Callable[[Claim], bool] = lambda claim: False
         self.problems: dict[Problem, None] = {}
+        self.barred: Callable[[Demand], str] = lambda demand: ""  # Why its command may not run unasked.
 
     @cached_property
     def people(self) -> "People":
@@ -87,6 +90,9 @@ class Ladder:
         """`look` finds what is known without running anything, and `place` says where to run the rest."""
         self.context.demands = demands
         found = {demand: (look or self.look)(demand) for demand in demands}
+        for demand, piece in found.items() if self.mode.runs == "auto" else ():
+            if self._wanted(piece, piece) and (why := self.barred(demand)):
+                found[demand] = replace(piece, detail=f"not run: {why}")
         evidence = self.with_people(found.values())
         for rung in get_args(Rung) if self.mode.runs != "nothing" else ():
             if not (due := {e.demand: e for e in evidence if self._due(e, found[e.demand])}):
@@ -102,6 +108,9 @@ class Ladder:
         return evidence
 
     def _due(self, evidence: Evidence, bare: Evidence) -> bool:
+        return self._wanted(evidence, bare) and not (self.mode.runs == "auto" and self.barred(evidence.demand))
+
+    def _wanted(self, evidence: Evidence, bare: Evidence) -> bool:
         mode, flags, demand = self.mode, self.flags, evidence.demand
         allowed = mode.runs == "all" or demand.check.auto or (flags.judge and demand.need.on_request)
         if not allowed or bare.rung != "evidence" or bare.remedy == "wait":
@@ -115,17 +124,22 @@ class Ladder:
 
     def run(self, demands: Sequence[Demand], at: Change) -> dict[Demand, Evidence]:
         """Demands of one module, on one content."""
+        at = self._as_shown(demands[0], at)
         results = _module(kind_of(demands[0].check)).run(demands, at, self.context)
         return {d: self.context.keep(d, at, r) if isinstance(r, Result) else r for d, r in results}
 
     def look(self, demand: Demand, at: Change | None = None) -> Evidence:
         """How a demand stands on some content, by the rungs that run nothing from the repository."""
-        started, kind, at = perf_counter(), kind_of(demand.check), at or demand.change
+        started, kind, at = perf_counter(), kind_of(demand.check), self._as_shown(demand, at or demand.change)
         found = _module(kind).look(demand, at, self.context) if kind.screens or not kind.key else None
         evidence = (
             answered(demand, found, at) if isinstance(found, Result) else found or self._stored(demand, at)
         )
         return replace(evidence, tried=(evidence.rung,), ms=(perf_counter() - started) * 1000)
+
+    def _as_shown(self, demand: Demand, at: Change) -> Change:
+        """A judge is not shown untracked files, so its answer is about the content without them."""
+        return without_untracked(self.repo, at) if kind_of(demand.check).rung == "judge" else at
 
     def _stored(self, demand: Demand, at: Change) -> Evidence:
         ledger, inputs = self.context.ledger, demand.check.inputs

@@ -27,17 +27,21 @@ class Mode(Struct, frozen=True):
     author: bool = False  # The work was done in this clone, so its disk and refs are worth recording.
     rules: bool = True  # False: claims alone, each by its parent's policy.
     reads: bool = True  # False: without the checks that need no evidence, such as patterns.
+    own_branches: bool = False  # `auto` checks also run for a branch that was checked out here earlier.
+    signed_decisions: bool = False  # An approval or waiver counts only if a listed signer signed it.
 
 
 LOOK = Mode("nothing")
 NOTE = Mode("nothing", author=True)
 GATE = Mode("auto")
+PUSH = Mode("auto", own_branches=True)
 INFORM = Mode("auto", "passes", thorough=True)
-RERUN = Mode("all", "nothing")
+RERUN = Mode("all", "nothing", signed_decisions=True)
 VERIFY = Mode("all", "passes", thorough=True, author=True, reads=False)
 EVALUATE = replace(VERIFY, author=False)
 AUDIT = Mode("nothing", rules=False)
 AUDIT_RERUN = Mode("all", "nothing", thorough=True, rules=False)
+AUDIT_RULES_RERUN = Mode("all", "nothing")
 
 
 class Flags(Struct, frozen=True):

@@ -11,11 +11,12 @@ from edikt_git.gate.carry import Carry, at_own_commit
 from edikt_git.gate.claims import altered, counted_once, receipt_demands
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.modes import Flags, Mode, Scope
+from edikt_git.gate.other_branch import barrier
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_case
 from edikt_git.gate.strength import rated
 from edikt_git.gate.tip import as_squashed, mended, without_taken_back
-from edikt_git.gate.tracing import History, traced
+from edikt_git.gate.tracing import History, Squash, traced
 from edikt_git.gate.walk import Walk
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.kinds import kind_of
@@ -34,6 +35,10 @@ class Range:
         self.ladder = Ladder(repo, mode, flags, self.walk.final.git.jobs)
         self.ladder.never_reopened = self.walk.never_reopened
         self.ladder.context.trees = [*(c.tree for c in self.walk.commits.values()), self.walk.tip.tree]
+        # For a push, the base is what the remote has of this same branch.
+        base = [] if mode.own_branches else self.walk.base
+        self.ladder.barred = barrier(repo, self.walk.tip, base, mode.own_branches)
+        self.squash: Squash | None = None
         self.carry = Carry(self.ladder, self.walk)
 
     def verdict(self) -> Verdict:
@@ -41,7 +46,8 @@ class Range:
         history = partial(
             History, walk.stories, walk.story_of.__getitem__, walk.boundary, walk.commits, walk.tip
         )
-        case = traced(self.ladder, self.ladder.within_mode(self._case()), walk.final, history)
+        case = self.ladder.within_mode(self._case())
+        case = traced(self.ladder, case, walk.final, history, self.squash)
         case = without_taken_back(walk, case, self.ladder.context.traces)
         case = replace(case, demands=_share(case.demands, flags, *flags.shard))
         if flags.signed and not self.rules and walk.span.base:
@@ -79,7 +85,7 @@ class Range:
             net = Policies(self.repo, walk.net(), walk.base, walk.config)
             case = rule_case(net, self.flags.judge)
             if self.ladder.rerun and len(walk.commits) > 1:
-                as_squashed(walk, net, claims)
+                self.squash = as_squashed(walk, net, claims)
         found = [demand for demands in claims.values() for demand in demands]
         found += list(self._receipts(found))
         problems = {(p.file, p.line, p.cause): p for p in case.problems} | walk.problems

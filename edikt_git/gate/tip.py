@@ -8,6 +8,7 @@ from edikt_git.gate.carry import Carry
 from edikt_git.gate.claims import Claims
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.policies import Policies
+from edikt_git.gate.tracing import Squash
 from edikt_git.gate.walk import WITHDRAWN, Walk, skip
 from edikt_git.git import diffs
 from edikt_git.kinds import kind_of
@@ -54,12 +55,13 @@ def mended(carry: Carry, claim: Claim, demands: list[Demand]) -> list[Demand]:
     return current + gone + [d for d in demands if d.edits and (d.check, d.need.posture) not in now]
 
 
-def as_squashed(walk: Walk, net: Policies, claims: dict[Claim, list[Demand]]) -> None:
+def as_squashed(walk: Walk, net: Policies, claims: dict[Claim, list[Demand]]) -> Squash:
     """Add what one commit with the range's whole change would be asked, so that a rerun refuses no less."""
     latest = {item: claim for claim in claims for item in walk.items_at_tip(claim)}
     for squashed, demands in Claims(net).all().items():
         if not (claim := latest.get(squashed.item)) or not claims[claim][0].binding:
             walk.story_of[squashed], claims[squashed] = walk.stories.of(squashed.item), demands
+            latest[squashed.item] = squashed
             continue
         own = claims[claim]
         asked = {(d.check.definition, d.need.posture, d.edits): n for n, d in enumerate(own)}
@@ -68,6 +70,7 @@ def as_squashed(walk: Walk, net: Policies, claims: dict[Claim, list[Demand]]) ->
                 own[n] = replace(own[n], binding=demand.binding)
             else:
                 own.append(replace(demand, subject=claim, change=own[0].change))
+    return Squash(net, walk.base, latest)
 
 
 def without_taken_back(walk: Walk, case: Case, traces: Mapping[Claim, Trace]) -> Case:

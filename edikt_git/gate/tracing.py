@@ -1,19 +1,22 @@
 """Handing a case's claims to the trace, and making a demand of what it finds missing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from edikt_git.checks import grouped
+from edikt_git.gate.claims import Claims
 from edikt_git.gate.ladder import Ladder
 from edikt_git.gate.lineage import Stories, Story
 from edikt_git.gate.modes import NOTE
+from edikt_git.gate.policies import Policies
 from edikt_git.kinds import kind_of
-from edikt_git.model import Case, Change, Check, Claim, Commit, Demand, Need, Tick, Trace
+from edikt_git.model import Case, Change, Check, Claim, Commit, Demand, Item, Need, Tick, Trace
 from edikt_git.policy import Policy
 from edikt_git.policy.requirements import is_proof
 from edikt_git.trace import trace
+from edikt_git.trackers.claims import compare
 
 
 class History(NamedTuple):
@@ -26,7 +29,25 @@ class History(NamedTuple):
     tip: Change
 
 
-def traced(ladder: Ladder, case: Case, policy: Policy, history: Callable[[], History]) -> Case:
+class Squash(NamedTuple):
+    """A range's whole change as one commit. `claims` has the range's claim for each item that it marks done."""
+
+    policies: Policies
+    base: Sequence[str]
+    claims: Mapping[Item, Claim]
+
+
+def history_of(policies: Policies) -> History:
+    """Around one change."""
+    repo, change = policies.repo, policies.change
+    stories = Stories(repo)
+    stories.follow(change, compare(repo, policies.new.formats, change))
+    return History(stories, lambda claim: stories.of(claim.item), change.parents, {}, change)
+
+
+def traced(
+    ladder: Ladder, case: Case, policy: Policy, history: Callable[[], History], squash: Squash | None = None
+) -> Case:
     """The traces go to the ladder's context."""
     claimed = (demand for demand in case.demands if isinstance(demand.subject, Claim))
     groups = grouped(claimed, lambda demand: demand.subject)
@@ -36,25 +57,41 @@ def traced(ladder: Ladder, case: Case, policy: Policy, history: Callable[[], His
     needed = ladder.flags.pin or (ladder.flags.signed and ladder.mode.reads)
     if not groups or not (shown or needed or any(_needs_it(d) for group in groups for d in group)):
         return case
-    known = history()
     claims = {claim: group for group in groups if isinstance(claim := group[0].subject, Claim)}
-    known.stories.complete(known.heads, list(map(known.story_of, claims)))
-    ticks = {claim: _tick(ladder, claim, demands, known) for claim, demands in claims.items()}
-    traces = ladder.context.traces = trace(
-        ladder.repo,
-        list(ticks.values()),
-        policy.formats,
-        known.commits,
-        known.tip,
-        case.history,
-        ladder.flags.reading,
-    )
+    ticks, traces = _traces(ladder, claims, policy, history(), case.history)
+    refusals = {claim: _refusal(ladder, own[0], traces[claim]) for claim, own in claims.items()}
+    for claim, demand, found in _missing_in_squash(ladder, squash) if squash else ():
+        if claim in claims and not refusals[claim]:
+            traces[claim] = found
+            refusals[claim] = _refusal(
+                ladder, replace(demand, subject=claim, change=ticks[claim].change), found
+            )
+    ladder.context.traces = traces
     demands = [
-        replace(demand, tick=ticks[claim])
-        for claim, own in claims.items()
-        for demand in own + _refusal(ladder, own[0], traces[claim])
+        replace(demand, tick=ticks[claim]) for claim, own in claims.items() for demand in own + refusals[claim]
     ]
     return replace(case, demands=(*demands, *(d for d in case.demands if not isinstance(d.subject, Claim))))
+
+
+def _traces(
+    ladder: Ladder, claims: Mapping[Claim, list[Demand]], policy: Policy, known: History, history: bool
+) -> tuple[dict[Claim, Tick], dict[Claim, Trace]]:
+    known.stories.complete(known.heads, list(map(known.story_of, claims)))
+    ticks = {claim: _tick(ladder, claim, demands, known) for claim, demands in claims.items()}
+    watch = ladder.flags.reading
+    return ticks, trace(
+        ladder.repo, [*ticks.values()], policy.formats, known.commits, known.tip, history, watch
+    )
+
+
+def _missing_in_squash(ladder: Ladder, squash: Squash) -> Iterator[tuple[Claim, Demand, Trace]]:
+    """A later commit of the branch may have deleted the work, or put a stub in its place."""
+    change = replace(squash.policies.change, commit=None)
+    pending = Policies(ladder.repo, change, squash.base, squash.policies.config)
+    claims = Claims(pending).all()
+    for claim, found in _traces(ladder, claims, pending.new, history_of(pending), True)[1].items():
+        if found.verdict == "missing":
+            yield squash.claims[claim.item], claims[claim][0], found
 
 
 def _needs_it(demand: Demand) -> bool:

@@ -187,8 +187,8 @@ class Walk:
         return self._at_tip[path]
 
     def never_reopened(self, claim: Claim) -> bool:
-        story = self.story_of[claim]
-        return story.written is not None and not story.reopened
+        story = self.story_of.get(claim)
+        return story is not None and story.written is not None and not story.reopened
 
     def dropped(self) -> Iterator[Dropped]:
         """Without those that a later commit brought back."""

@@ -36,6 +36,11 @@ def is_ancestor(repo: Repo, commit: str, heads: Sequence[str]) -> bool:
     return False
 
 
+def was_checked_out(repo: Repo, commit: str) -> bool:
+    """Whether HEAD has ever been at this commit, as far as its log goes back."""
+    return commit in repo.run("rev-list", "--walk-reflogs", "HEAD", "--").stdout.decode().split()
+
+
 def cut_off(repo: Repo, heads: Sequence[str], since: str = "") -> bool:
     """Whether a shallow clone lacks part of the history of `heads`, leaving out that of `since`."""
     if not repo.shallow or not heads:

@@ -8,7 +8,7 @@ from edikt_git import gate
 from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.gate.advice import advised
 from edikt_git.gate.decide import undecidable
-from edikt_git.gate.modes import GATE, LOOK, Flags, Scope
+from edikt_git.gate.modes import LOOK, PUSH, Flags, Scope
 from edikt_git.git import notes
 from edikt_git.git.pushing import dry_run
 from edikt_git.git.repo import Repo
@@ -33,7 +33,7 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
     exchange = bool(remote) and all(policy_at(repo, tip).git.push_notes for tip in tips)
 
     def judged() -> list[Verdict]:
-        return [gate.verdict(repo, Scope(unpushed(repo, tip, known)), GATE, watched(repo)) for tip in tips]
+        return [gate.verdict(repo, Scope(unpushed(repo, tip, known)), PUSH, watched(repo)) for tip in tips]
 
     verdicts = judged()
     # What a colleague or CI has recorded may settle it.

@@ -14,7 +14,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.globs import escape
 from edikt_git.model import Change, Check, Governance, Rule, Trust
 from edikt_git.policy.cache import cached
-from edikt_git.policy.config import ALLOWED_SIGNERS, CONFIG, CONTRACTS, LEDGER, RECEIPTS, Config, Judge
+from edikt_git.policy.config import ALLOWED_SIGNERS, ANYONE, CONFIG, CONTRACTS, LEDGER, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
 
 T = TypeVar("T")
@@ -102,11 +102,10 @@ class Policy:
 
     @cached_property
     def trust(self) -> Trust:
-        signers = self.git.signers
-        oid = (signers.evidence or signers.approvals) and self.repo.lookup(self.tree, ALLOWED_SIGNERS)
-        return Trust(
-            self.repo.document(oid, ALLOWED_SIGNERS) if oid else "", signers.evidence, signers.approvals
-        )
+        evidence, anyone = self.git.signers.evidence, ANYONE in self.git.signers.approvals
+        approvals = () if anyone else self.git.signers.approvals
+        oid = (evidence or approvals) and self.repo.lookup(self.tree, ALLOWED_SIGNERS)
+        return Trust(self.repo.document(oid, ALLOWED_SIGNERS) if oid else "", evidence, approvals, anyone)
 
 
 NONE = Governance()

@@ -14,6 +14,7 @@ CONFIG = ".edikt/config.yaml"
 ALLOWED_SIGNERS = ".edikt/allowed_signers"
 RECEIPTS = ".edikt/receipts"
 CONTRACTS = (".ak-harness/verification.json", ".codex/verification.json")  # The first that exists counts.
+ANYONE = "anyone"  # In `signers.approvals`.
 PATH_WITNESSES = ("clean", "committed", "path", "untouched")
 LEDGER = (".gitignore", "latest.json", "runs/", "owned-artifacts.json", "tmp/")  # In a contract's stateDir.
 PLAN_FOLDERS = ("docs/internal/plans", "docs/plans", "docs/product/plans")

@@ -13,6 +13,7 @@ from edikt_git.errors import EdiktError, MalformedError
 from edikt_git.globs import globs
 from edikt_git.kinds import WITH_ARGUMENT
 from edikt_git.policy.config import (
+    ANYONE,
     FOLDERS,
     CheckEntry,
     Config,
@@ -158,6 +159,8 @@ class Reader:
             seen.add(rule.id)
             self.rule(["git", "rules", n], rule)
             self.require(["git", "rules", n], rule.require, git)
+        if ANYONE in git.signers.evidence or (ANYONE in git.signers.approvals and git.signers.approvals[1:]):
+            self.fail(["git", "signers"], f"{ANYONE} goes under signers.approvals, and with no name beside it")
         self.positive(["git", "jobs"], git.jobs)
         self.positive(["git", "timeout"], git.timeout)
         if git.retries:

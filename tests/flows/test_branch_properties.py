@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import random
 from contextlib import chdir, redirect_stderr, redirect_stdout
 
@@ -10,19 +11,25 @@ import pytest
 from edikt_git.cli import main
 
 HOMES = ("specs/a/tasks.md", "specs/b/tasks.md")
-TITLES = ("Cap the late fee", "Remind every borrower", "Print paper receipts")
-STEPS = ["tick"] * 4 + [
-    "reopen",
-    "reword",
-    "copy",
-    "move",
-    "delete",
-    "check",
-    "uncheck",
-    "approve",
-    "waive",
-    "revert",
+CODE = "fees.py"
+FUNCTIONS = ("cap_fee", "remind", "print_receipt")
+TITLES = (
+    "Add the function `cap_fee` to fees.py for late loans",
+    "Write the function `remind` so that every borrower hears",
+    "Create the function `print_receipt` on paper in fees.py",
+)
+STEPS = [
+    *["tick"] * 6,
+    *["delete work", "stub work", "do work"] * 2,
+    *["reopen", "reword", "copy", "move", "delete", "check", "uncheck", "approve", "waive", "revert"],
 ]
+BODIES = {"tick": "return fee * 2", "do work": "return fee * 3", "stub work": "raise NotImplementedError"}
+
+
+def write_function(project, name, body):
+    """With no body, the function is deleted."""
+    kept = [text for text in project.read(CODE).split("\n\n") if not text.startswith(f"def {name}(")]
+    project.write(CODE, "\n\n".join([*kept, f"def {name}(fee):\n    {body}"] if body else kept))
 
 
 def edikt(*words):
@@ -43,6 +50,8 @@ def step(project, chance):
         return "nothing"
     line = lines[home][n := chance.randrange(len(lines[home]))]
     bare, mark, check = line.partition(" verify: ")
+    if what in (*BODIES, "delete work"):
+        write_function(project, FUNCTIONS[int(line[7])], BODIES.get(what))
     if what in ("approve", "waive"):
         edikt(
             "approve" if what == "approve" else "override", f"{home}#{line[6:8]}", "--reason", "Seen", "--yes"
@@ -64,11 +73,17 @@ def step(project, chance):
     return f"{what} {line}"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 24))))
 def test_a_branch_is_refused_where_its_squash_is_and_loses_no_item_in_silence(empty, seed):
     chance = random.Random(seed)
-    empty.configure(checks={"tests": "true"}, claims=[{"require": [chance.choice(["tests", "approval"])]}])
-    checks = [chance.choice(["", " verify: `true`", " verify: `false`"]) for _ in TITLES]
+    empty.configure(
+        trace="block",
+        signers={"approvals": "anyone"},
+        checks={"tests": "true"},
+        claims=[{"require": [chance.choice(["tests", "tests", "approval"])]}],
+    )
+    empty.write(CODE, "def total(fee):\n    return fee + 1")
+    checks = [chance.choice(["", "", " verify: `true`", " verify: `false`"]) for _ in TITLES]
     rows = [f"- [ ] T{n} {title}{check}\n" for n, (title, check) in enumerate(zip(TITLES, checks, strict=True))]
     empty.write(HOMES[0], "".join(rows[:2]))
     empty.write(HOMES[1], rows[2])
@@ -80,9 +95,9 @@ def test_a_branch_is_refused_where_its_squash_is_and_loses_no_item_in_silence(em
         squashed = empty.git("commit-tree", "-p", "base", "-m", "Squash", "HEAD^{tree}").stdout.strip()
         squash = edikt("gate", f"base..{squashed}", "--rerun")
 
-    assert squash["verdict"] == "allow" or branch["verdict"] == "refuse", story
+    assert squash["verdict"] == "allow" or branch["verdict"] == "refuse", "\n".join(story)
     lines = "".join(map(empty.read, HOMES)).splitlines()
     for report in (branch, squash):
         listed = " ".join(entry["title"] for entry in report["claims"] + report["dropped"])
         for title in TITLES:
-            assert title in listed or any(title in line and "[ ]" in line for line in lines), story
+            assert title in listed or any(title in line and "[ ]" in line for line in lines), "\n".join(story)

@@ -10,6 +10,7 @@ from team import Member
 
 STYLES = ("squash", "rebase", "merge")
 POLICY = {
+    "signers": {"approvals": "anyone"},
     "checks": {"tests": "ls src"},
     "claims": [{"require": ["tests"]}],
     "rules": [

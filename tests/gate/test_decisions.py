@@ -15,7 +15,7 @@ RULES = [
 
 
 def adopt(dev, **section):
-    dev.configure(**section)
+    dev.configure(**{"signers": {"approvals": "anyone"}} | section)
     dev.git("tag", "base", dev.save("Set the policy"))
 
 
