@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from edikt_git.errors import REFUSED
 from edikt_git.evidence.signatures import shut_out
 from edikt_git.evidence.store import Store
-from edikt_git.git import notes
+from edikt_git.git import exchange, remotes
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.worktree import disk
 from edikt_git.install import detect, health, idle, snippets
@@ -66,19 +66,24 @@ def _history(repo: Repo) -> Iterator[Finding]:
         )
     for problem in Store(repo).damage():
         yield Finding("warning", str(problem), "Verify that commit again if the line was its evidence.")
-    if remote := notes.usual_remote(repo):
-        theirs, ours = notes.remote_tip(repo, remote), notes.tip(repo)
-        if theirs is None:
-            yield Finding(
-                "warning", f"{remote} cannot be reached to compare notes", "Run `edikt-git sync` once it can."
-            )
-        elif theirs != ours:
-            ahead = ours and (not theirs or repo.resolve(theirs))
-            message = (
-                f"notes are not pushed to {remote} yet" if ahead else f"the notes differ from those on {remote}"
-            )
-            yield Finding("warning", message, "Run `edikt-git sync`.")
-        else:
+    if remote := remotes.usual(repo):
+        yield from _notes(repo, remote)
+
+
+def _notes(repo: Repo, remote: str) -> Iterator[Finding]:
+    if remotes.fetches_our_notes(repo, remote):
+        message = f"a fetch refspec of {remote} covers our notes, so a fetch fails on unsent ones or drops them"
+        remedy = f"Run `git config --add remote.{remote}.fetch '{remotes.NOT_OUR_NOTES}'`."
+        yield Finding("warning", message, remedy)
+    match exchange.compare(repo, remote):
+        case "unreachable":
+            message = f"{remote} cannot be reached to compare notes"
+            yield Finding("warning", message, "Run `edikt-git sync` once it can.")
+        case "different":
+            yield Finding("warning", f"the notes differ from those on {remote}", "Run `edikt-git sync`.")
+        case "ahead":
+            yield Finding("warning", f"notes are not pushed to {remote} yet", "Run `edikt-git sync`.")
+        case "level":
             yield Finding("ok", f"notes are level with {remote}")
 
 

@@ -2,14 +2,14 @@
 
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.evidence.store import Store
-from edikt_git.git import notes
+from edikt_git.git import exchange, notes, remotes
 from edikt_git.git.repo import Repo
 from edikt_git.report import Output
 
 
 def run(repo: Repo, remote: str | None) -> Output:
-    if not (remote := remote or notes.usual_remote(repo)):
+    if not (remote := remote or remotes.usual(repo)):
         raise EdiktError("name the remote to sync with; this branch has none, and there is no origin", USAGE)
-    happened, damage = notes.sync(repo, remote), [str(problem) for problem in Store(repo).damage()]
+    happened, damage = exchange.sync(repo, remote), [str(problem) for problem in Store(repo).damage()]
     report = {"remote": remote, "result": happened, "notes": notes.tip(repo) or None, "problems": damage}
     return Output(report, lambda: [f"{remote}: {happened}", *(f"warning: {line}" for line in damage)])

@@ -1,33 +1,23 @@
-"""The notes ref: reading it, adding lines to it without losing any, and exchanging it."""
+"""The notes ref: reading it, and adding lines to it without losing any."""
 
 import os
-import re
+import subprocess
 import time
 from collections.abc import Iterable, Iterator, Mapping
 
-from edikt_git import files
-from edikt_git.errors import REFUSED, EdiktError
-from edikt_git.git.diffs import diff
+from edikt_git.git.diffs import DIFF, diff
 from edikt_git.git.repo import GITLINK, TREE, Repo, failure
 from edikt_git.git.worktree import writing_store
-from edikt_git.model import fingerprint
 
 REF = "refs/notes/edikt"
 ATTEMPTS = 40
-RECENT = 1000  # Versions of our notes in which to look for theirs, to save a connection.
-# How git and the hosts word a push that lost to another one.
-RACED = rb"\[rejected\]|cannot lock ref|failed to (lock|update ref)|incorrect old value|already exists"
+FAST_IMPORT = ("fast-import", "--quiet", "--done")
+
+Lines = Mapping[str, Iterable[bytes]]  # By the commit whose note they belong to.
 
 
 def tip(repo: Repo) -> str:
     return repo.incoming_notes or repo.resolve(REF) or ""
-
-
-def usual_remote(repo: Repo) -> str:
-    branch = repo.run("symbolic-ref", "--short", "HEAD").stdout.decode(errors="replace").strip()
-    remotes = repo.text("remote").split()
-    wanted = [repo.config(f"branch.{branch}.remote"), "origin", *remotes[: len(remotes) == 1]]
-    return next((remote for remote in wanted if remote in remotes), "")
 
 
 def _locate(repo: Repo, notes: str, commit: str) -> tuple[str, str]:
@@ -42,146 +32,120 @@ def _locate(repo: Repo, notes: str, commit: str) -> tuple[str, str]:
         tree, prefix, rest = entries[rest[:2]][1].hex(), f"{prefix}{rest[:2]}/", rest[2:]
 
 
+def _commit_at(repo: Repo, path: str) -> str:
+    """The commit whose note is at this path. Empty for a file that is no note."""
+    name = path.replace("/", "")
+    return name if len(name) == len(repo.empty_tree) and not name.strip("0123456789abcdef") else ""
+
+
 def _lines(repo: Repo, blob: str) -> list[bytes]:
     return [line for line in repo.read(blob).split(b"\n") if line.strip()] if blob else []
+
+
+def _lines_only_in(repo: Repo, blob: str, other: str) -> list[bytes]:
+    if not blob or blob == other:
+        return []
+    known = {line.strip() for line in _lines(repo, other)}  # `git notes append` trims the lines that are there.
+    return [line for line in _lines(repo, blob) if line.strip() not in known]
 
 
 def read(repo: Repo, commit: str) -> list[bytes]:
     return _lines(repo, _locate(repo, tip(repo), commit)[1])
 
 
+def _differing(repo: Repo, old: str, new: str) -> dict[str, tuple[str, str]]:
+    """Each commit whose note differs between two versions of the ref, with its blob in both."""
+    blobs: dict[str, tuple[str, str]] = {}
+    for entry in diff(repo, old, new or repo.empty_tree):
+        if (commit := _commit_at(repo, entry.path)) and entry.mode.encode() != GITLINK:
+            before, after = blobs.get(commit, ("", ""))  # A note that moved to a folder is listed twice.
+            blobs[commit] = entry.old or before, entry.new or after
+    return blobs
+
+
 def changed(repo: Repo, old: str, new: str) -> Iterator[tuple[str, list[bytes]]]:
     """Each commit whose note differs between two versions of the ref, with its lines in the newer."""
-    blobs: dict[str, str] = {}
-    for entry in diff(repo, old, new or repo.empty_tree):
-        commit = entry.path.replace("/", "")
-        named = len(commit) == len(repo.empty_tree) and not commit.strip("0123456789abcdef")
-        if named and entry.mode.encode() != GITLINK:
-            blobs[commit] = entry.new or blobs.get(commit, "")
-    for commit, blob in blobs.items():
+    for commit, (_, blob) in _differing(repo, old, new).items():
         yield commit, _lines(repo, blob)
 
 
-def lost(repo: Repo, old: str, new: str) -> dict[str, list[bytes]]:
-    """For each commit, the lines that the older version of the ref has and the newer lacks."""
+def only_in(repo: Repo, version: str, other: str) -> dict[str, list[bytes]]:
+    """For each commit, the lines that one version of the ref has and the other lacks."""
     found = {}
-    for commit, lines in changed(repo, old, new):
-        kept = {line.strip() for line in lines}  # `git notes append` trims the lines that are there.
-        if gone := [line for line in _lines(repo, _locate(repo, old, commit)[1]) if line.strip() not in kept]:
-            found[commit] = gone
+    for commit, (other_blob, blob) in _differing(repo, other, version).items():
+        if lines := _lines_only_in(repo, blob, other_blob):
+            found[commit] = lines
     return found
 
 
-def append(repo: Repo, lines: Mapping[str, Iterable[bytes]]) -> None:
-    _update(repo, lines, "")
+def history_holds_more(repo: Repo, old: str, new: str) -> bool:
+    """Whether a version after `old` has a line that was removed again before `new`."""
+    versions = repo.git("rev-list", new, "--not", *old.split(), "--")
+    options = ("--stdin", "--root", "-c", "--no-commit-id", "--no-renames")
+    fields = repo.git(*DIFF, *options, input=versions).split(b"\0")
+    written = set()
+    for header, path in zip(fields[:-1:2], fields[1::2], strict=True):
+        blob = header.split()[-2].decode()
+        if blob.strip("0") and (commit := _commit_at(repo, os.fsdecode(path))):
+            written.add((commit, blob))
+    # In this order, each folder of notes is read once.
+    return any(_lines_only_in(repo, blob, _locate(repo, new, commit)[1]) for commit, blob in sorted(written))
 
 
-def _update(repo: Repo, additions: Mapping[str, Iterable[bytes]], merged: str) -> None:
-    """fast-import moves the ref only forward from the commit we read, so a parallel writer costs a retry."""
-    ident = repo.run("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").stdout.strip()
-    ident = ident or b"edikt-git <edikt-git@localhost> %d +0000" % time.time()
+def append(repo: Repo, lines: Lines, merged: str = "") -> None:
+    """`merged` is another version of the ref, which becomes the second parent.
+
+    fast-import moves the ref only forward from the commit we read, so a parallel writer costs a retry.
+    """
     for attempt in range(ATTEMPTS):
-        current, edits = tip(repo), []
-        for commit, lines in additions.items():
-            path, blob = _locate(repo, current, commit)
-            old = dict.fromkeys(_lines(repo, blob))
-            if len(new := old | dict.fromkeys(lines)) > len(old):
-                data = b"\n".join(new) + b"\n"
-                edits.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(data), data))
+        current = tip(repo)
+        edits = _edits(repo, current, lines)
         if not edits and not merged:
             return
-        header = b"commit %s\ncommitter %s\ndata 15\nRecord verdicts\n" % (REF.encode(), ident)
-        header += (f"from {current}\n" * bool(current) + f"merge {merged}\n" * bool(merged)).encode()
-        command = ("fast-import", "--quiet", "--done")
-        done = repo.run(
-            *command, input=header + b"".join(edits) + b"done\n", env=writing_store(), detached=True
-        )
+        done = _fast_import(repo, _header(repo, current, merged) + edits)
         if not done.returncode:
             return
         if tip(repo) == current and b"lock" not in done.stderr:
             break
-        _pause(attempt)
-    raise failure(command, done.stderr)
+        pause(attempt)
+    raise failure(FAST_IMPORT, done.stderr)
 
 
-def _pause(attempt: int) -> None:
-    time.sleep(os.urandom(1)[0] / 255 * min(0.02 * (attempt + 1), 0.3))
-
-
-def _contains(repo: Repo, commit: str, ancestor: str) -> bool:
-    return not repo.run("merge-base", "--is-ancestor", ancestor, commit).returncode
-
-
-def _remotely(repo: Repo, *args: str) -> str:
-    """An error quotes git and not the command, whose URL may hold a token."""
-    done = repo.run(*args, env=writing_store())
+def version_with(repo: Repo, parent: str, lines: Lines) -> str:
+    """A new commit that adds these lines to `parent`. No ref moves."""
+    # fast-import does not write a ref that is reset to nothing.
+    ending = f"get-mark :1\nreset {REF}\n".encode()
+    done = _fast_import(repo, _header(repo, parent, "") + _edits(repo, parent, lines) + b"\n" + ending)
     if done.returncode:
-        raise EdiktError(f"cannot fetch {REF}: {_one_line(done.stderr)}", REFUSED)
-    return os.fsdecode(done.stdout)
+        raise failure(FAST_IMPORT, done.stderr)
+    return done.stdout.decode().strip()
 
 
-def _one_line(stderr: bytes) -> str:
-    return " ".join(stderr.decode(errors="replace").split())
+def _header(repo: Repo, parent: str, merged: str) -> bytes:
+    ident = repo.run("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").stdout.strip()
+    ident = ident or b"edikt-git <edikt-git@localhost> %d +0000" % time.time()
+    header = b"commit %s\nmark :1\ncommitter %s\ndata 15\nRecord verdicts\n" % (REF.encode(), ident)
+    if parent:
+        header += f"from {parent}\n".encode()
+    if merged:
+        header += f"merge {merged}\n".encode()
+    return header
 
 
-def fetch(repo: Repo, remote: str) -> str:
-    """Merge the remote's notes into ours by union. Returns the remote's tip."""
-    listed = (line.split() for line in _remotely(repo, "ls-remote", "--", remote, REF).split("\n"))
-    theirs = next((row[0] for row in listed if row[1:] == [REF]), "")  # Names that end alike are listed too.
-    if theirs in ("", ours := tip(repo)):
-        return theirs
-    # Asking git about an id that we lack would make a partial clone fetch it.
-    if ours and theirs in repo.text("rev-list", f"--max-count={RECENT}", ours, "--").split():
-        return theirs
-    # By name and into no ref: nothing to force, and no lock shared with another sync.
-    _remotely(
-        repo, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
-        "--no-auto-maintenance", "--no-filter", "--", remote, REF,
-    )  # fmt: skip
-    ours = tip(repo)
-    if ours and _contains(repo, ours, theirs):
-        return theirs
-    forward = not ours or _contains(repo, theirs, ours)
-    if not forward or repo.run("update-ref", REF, theirs, ours, detached=True).returncode:
-        _update(repo, dict(changed(repo, tip(repo), theirs)), theirs)
-    return theirs
+def _edits(repo: Repo, parent: str, additions: Lines) -> bytes:
+    edits = []
+    for commit, lines in additions.items():
+        path, blob = _locate(repo, parent, commit)
+        old = dict.fromkeys(_lines(repo, blob))
+        if len(new := old | dict.fromkeys(lines)) > len(old):
+            data = b"\n".join(new) + b"\n"
+            edits.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(data), data))
+    return b"".join(edits)
 
 
-def sync(repo: Repo, remote: str, push: bool = True, insist: bool = True) -> str:
-    """Returns what happened, in words. Without `insist`, what the remote declined is not offered again."""
-    started, error = tip(repo), "it declined the same notes before"
-    declined, refused = os.path.join(repo.home, "declined"), list[str]()
-    for attempt in range(ATTEMPTS):
-        theirs = fetch(repo, remote)
-        received = "received notes" if tip(repo) != started else ""
-        if tip(repo) == theirs or not push:
-            return received or ("notes are up to date" if tip(repo) else "no notes on either side yet")
-        if theirs and (removed := lost(repo, theirs, tip(repo))):  # As by `git notes prune`.
-            append(repo, removed)
-        offer = fingerprint(remote, ours := tip(repo)).encode()
-        if not insist and os.path.exists(declined) and files.read(declined) == offer:
-            break
-        # A remote that keeps saying no while its notes stand still is not racing us.
-        if refused[-3:] == [theirs] * 3:
-            break
-        done = repo.run(
-            "push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", remote,
-            f"{ours}:{REF}",
-        )  # fmt: skip
-        if not done.returncode:
-            return " and ".join(filter(None, [received, "sent notes"]))
-        error = _one_line(done.stderr)
-        if not re.search(RACED, done.stderr):  # Each try may cost a passphrase, or a touch of a key.
-            if b"[remote rejected]" in done.stderr:
-                files.write(declined, offer)
-            break
-        refused.append(theirs)
-        _pause(attempt)
-    kept = "its notes are fetched, but " if received else ""
-    raise EdiktError(f"{kept}the remote did not take {REF}: {error}", REFUSED)
+def _fast_import(repo: Repo, commands: bytes) -> subprocess.CompletedProcess[bytes]:
+    return repo.run(*FAST_IMPORT, input=commands + b"done\n", env=writing_store(), detached=True)
 
 
-def remote_tip(repo: Repo, remote: str) -> str | None:
-    """Empty if the remote has no notes, and None if it cannot be asked without a prompt."""
-    listed = repo.run("ls-remote", "--", remote, REF, env={"GIT_TERMINAL_PROMPT": "0"})
-    return None if listed.returncode else listed.stdout.decode().partition("\t")[0]
+def pause(attempt: int) -> None:
+    time.sleep(os.urandom(1)[0] / 255 * min(0.02 * (attempt + 1), 0.3))

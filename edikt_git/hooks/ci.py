@@ -3,7 +3,7 @@
 from edikt_git import gate
 from edikt_git.errors import EdiktError
 from edikt_git.gate.modes import RERUN, Flags, Scope
-from edikt_git.git import notes, revisions
+from edikt_git.git import exchange, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.model import Span, Verdict
 from edikt_git.policy import policy_at
@@ -17,7 +17,7 @@ def complete(repo: Repo) -> None:
     if repo.shallow:
         revisions.unshallow(repo, REMOTE)
     try:
-        notes.fetch(repo, REMOTE)  # Only approvals and waivers count in a rerun.
+        exchange.fetch(repo, REMOTE)  # Only approvals and waivers count in a rerun.
     except EdiktError as error:
         say([f"edikt-git: warning: no notes were fetched: {error}"])
 
@@ -44,7 +44,7 @@ def share(repo: Repo, verdict: Verdict, required: bool = False) -> str:
         return ""
     gate.record(repo, verdict, results=True, rulings=verdict.allowed)
     try:
-        say([f"edikt-git: {notes.sync(repo, REMOTE)}"])
+        say([f"edikt-git: {exchange.sync(repo, REMOTE)}"])
     except EdiktError as error:
         if required:
             raise

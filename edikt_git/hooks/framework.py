@@ -111,11 +111,10 @@ def _run_checks(repo: Repo, names: Sequence[str], given: dict[str, str]) -> int:
 def _push(repo: Repo, given: dict[str, str]) -> int:
     """One ref is shown. Where that is a notes ref, it has hidden the branch, which is most likely HEAD."""
     ref = given.get("REMOTE_BRANCH", "")
-    tip = repo.commit(
-        "HEAD" if ref.startswith("refs/notes/") else given.get("TO_REF") or given.get("LOCAL_BRANCH") or "HEAD"
-    )
+    shown = None if ref.startswith("refs/notes/") else given.get("TO_REF") or given.get("LOCAL_BRANCH")
+    tip = repo.commit(shown or "HEAD")
     lines = [("-", tip, "refs/heads/", "-"), ("-", "-", ref, given.get("FROM_REF") or "-")]
-    code = push.pre_push(repo, given.get("REMOTE_URL") or given["REMOTE_NAME"], lines)
+    code = push.pre_push(repo, given.get("REMOTE_URL") or given["REMOTE_NAME"], lines, guessed=not shown)
     spans = {
         b: revisions.unpushed(repo, repo.commit(b), [tip])
         for b in revisions.branches_beyond(repo, tip, MAX_OTHER_BRANCHES)

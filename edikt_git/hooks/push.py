@@ -1,6 +1,7 @@
 """The hooks on both ends of a push."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.gate.advice import advised
 from edikt_git.gate.decide import undecidable
 from edikt_git.gate.modes import LOOK, PUSH, Flags, Scope
-from edikt_git.git import notes
+from edikt_git.git import exchange, notes
 from edikt_git.git.pushing import dry_run
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import head_ref, independent, is_ancestor, unpushed
@@ -25,19 +26,19 @@ from edikt_git.runner.relatives import OutOfTimeError, callers, time_limit
 NOTES_SECONDS = 30
 
 
-def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
-    """`lines` are git's: local ref, local id, remote ref, remote id."""
+def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]], guessed: bool = False) -> int:
+    """`lines` are git's: local ref, local id, remote ref, remote id. If `guessed`, the push may lack them."""
     updates = [line[1:] for line in lines]
     known = [commit for _, _, old in updates if (commit := repo.resolve(old))]
     tips = _tips(repo, {ref: new for new, ref, _ in updates})
-    exchange = bool(remote) and all(policy_at(repo, tip).git.push_notes for tip in tips)
+    shares = bool(remote) and all(policy_at(repo, tip).git.push_notes for tip in tips)
 
     def judged() -> list[Verdict]:
         return [gate.verdict(repo, Scope(unpushed(repo, tip, known)), PUSH, watched(repo)) for tip in tips]
 
     verdicts = judged()
     # What a colleague or CI has recorded may settle it.
-    if not all(verdict.allowed for verdict in verdicts) and exchange and _exchange(repo, remote, push=False):
+    if not all(verdict.allowed for verdict in verdicts) and shares and _fetch_notes(repo, remote):
         verdicts = judged()
     for verdict in verdicts:
         # Policy that was only added is read from history, and is not worth a notes ref on the remote.
@@ -46,8 +47,8 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]]) -> int:
     code = _tell_all(repo, verdicts)
     # Moving the remote's notes now would fail a push that names them itself.
     named = any(ref == notes.REF for _, ref, _ in updates)
-    if not code and tips and exchange and notes.tip(repo) and not named and not dry_run(callers("git")):
-        _exchange(repo, remote, push=True)
+    if not code and tips and shares and notes.tip(repo) and not named and not dry_run(callers("git")):
+        _send_notes(repo, remote, () if guessed else tips)
     return code
 
 
@@ -66,23 +67,35 @@ def _tell_all(repo: Repo, verdicts: Sequence[Verdict]) -> int:
     return min([tell(repo, verdict, "push") for verdict in refused or verdicts], default=0)
 
 
-def _exchange(repo: Repo, remote: str, push: bool) -> bool:
-    """Whether our notes changed. The push goes on whatever the remote thinks of notes."""
-    before, trouble = notes.tip(repo), ""
+def _fetch_notes(repo: Repo, remote: str) -> bool:
+    """Whether our notes changed."""
+    before = notes.tip(repo)
+    with suppress(EdiktError), _in_time(repo):
+        exchange.fetch(repo, remote)
+    return notes.tip(repo) != before
+
+
+def _send_notes(repo: Repo, remote: str, pushed: Sequence[str]) -> None:
+    """The push goes on whatever the remote thinks of notes."""
+    try:
+        with _in_time(repo):
+            exchange.sync(repo, remote, pushed, insist=False)
+    except EdiktError as error:
+        _warn(str(error))
+
+
+@contextmanager
+def _in_time(repo: Repo) -> Iterator[None]:
     try:
         with time_limit(NOTES_SECONDS):
-            notes.sync(repo, remote, push, insist=False)
-    except EdiktError as error:
-        trouble = str(error) * push
+            yield
     except OutOfTimeError:
         repo.stop_reader()  # It may be halfway through an answer.
-        trouble = f"the notes were not exchanged within {NOTES_SECONDS} s"
-    if trouble:
-        say(
-            [f"edikt-git: warning: {trouble}", "  Your notes stay here until `edikt-git sync` works."],
-            error=True,
-        )
-    return notes.tip(repo) != before
+        _warn(f"the notes were not exchanged within {NOTES_SECONDS} s")
+
+
+def _warn(trouble: str) -> None:
+    say([f"edikt-git: warning: {trouble}", "  Your notes stay here until `edikt-git sync` works."], error=True)
 
 
 def tell(repo: Repo, verdict: Verdict, action: str, error: bool = True) -> int:
@@ -122,5 +135,5 @@ def _harm(repo: Repo, old: str | None, new: str | None) -> str:
         return ""
     if not new or not is_ancestor(repo, old, [new]):
         return f"{'rewinds' if new else 'deletes'} {notes.REF}"
-    lost = notes.lost(repo, old, new)
+    lost = notes.only_in(repo, old, new)
     return f"drops lines from the note of {some(commit[:10] for commit in lost)}" if lost else ""

@@ -137,6 +137,7 @@ def test_unknown_lines_travel_untouched_and_a_damaged_one_spoils_nothing(dev):
     odd.append(json.dumps(record | {"id": "bomb", "left_out": ["{1..999}{1..999}"]}))
     other = dev.join("other")
     other.git("pull", "-q", dev.path, "main")
+    other.git("push", "-q")
     other.add_note(*odd)
     other.edikt("sync")
 

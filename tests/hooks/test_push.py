@@ -168,6 +168,7 @@ def test_an_auto_check_runs_at_the_push(dev):
 def test_evidence_that_a_colleague_recorded_settles_a_push(dev):
     other = dev.join("other")
     other.sneak("T2")
+    other.git("push", "origin", "HEAD:theirs")
     other.edikt("audit", "--rerun")
     other.edikt("sync")
     dev.sneak("T1")
