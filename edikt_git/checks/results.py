@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeGuard
 from msgspec.structs import replace
 
 from edikt_git import files
+from edikt_git.evidence.local_paths import masked, relative_to_checkout
 from edikt_git.model import ARTIFACT, Check, Expects, Outcome, Result
 from edikt_git.runner.redact import redact
 from edikt_git.runner.workspace import Workspace
@@ -33,7 +34,16 @@ class Test(NamedTuple):
     @property
     def label(self) -> str:
         group = next((g for g in reversed(self.groups) if g not in ("", "test", "pytest", "undefined")), "")
-        return redact(self.name if group == self.name or not group else f"{group}::{self.name}")[-MAX_NAME:]
+        label = self.name if group == self.name or not group else f"{group}::{self.name}"
+        label = redact(relative_to_checkout(label))
+        if len(label) > MAX_NAME:  # What a cut leaves of a local path could not be recognised as one.
+            label = re.sub(r"(?s)/.*/", "…/", label)
+        return label[-MAX_NAME:]
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """The same for two runs in different folders."""
+        return tuple(masked(part) for part in (self.name, *self.groups))
 
 
 class UnmetError(Exception):
