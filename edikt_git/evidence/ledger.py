@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from edikt_git import files
 from edikt_git.evidence.digest import counts, digest, within
 from edikt_git.evidence.keys import result_key
+from edikt_git.evidence.local_paths import without_local_paths
 from edikt_git.evidence.records import new_record, standing
 from edikt_git.evidence.signatures import sign, signer, signing_key
 from edikt_git.evidence.store import Seen, Store
@@ -203,6 +204,7 @@ class Ledger:
 
     def add(self, record: Record, trust: Trust, seen: Seen | None = None) -> Record:
         """Signed if that was asked for, or if the policy lists this user for such records."""
+        record = without_local_paths(record, self.repo.root)
         principals = trust.evidence if record.type == "result" else trust.approvals
         if self.sign or (principals and self.user in principals and signing_key(self.repo)):
             record = sign(self.repo, replace(record, by=record.by or self.user))
