@@ -145,15 +145,15 @@ def _unsound(whole: Run) -> Result | None:
 def _compared(piece: Piece, whole: Run, knocked: Run) -> Result:
     result, tests = replace(knocked[0], ms=whole[0].ms + knocked[0].ms, facts={}), knocked[1]
     # Namesakes count as one test, which passed only if all did.
-    passed = {test[:2] for test in whole[1]} - {test[:2] for test in whole[1] if test.state != "passed"}
-    names = list(dict.fromkeys(test.label for test in tests if test.state == "failed" and test[:2] in passed))
+    passed = {t.identity for t in whole[1]} - {t.identity for t in whole[1] if t.state != "passed"}
+    names = list(dict.fromkeys(t.label for t in tests if t.state == "failed" and t.identity in passed))
     where = "its work in " + some(entry.path for entry, _ in piece.files)
     if names and result.outcome != "unknown":
         facts: dict[str, str | float] = {"by": "\n".join(names[:MAX_KEPT])} | (
             {"together": 1} if piece.together else {}
         )
         return Result("pass", f"without its work, these fail: {some(names)}", ms=result.ms, facts=facts)
-    if result.outcome == "unknown" or not passed <= {test[:2] for test in tests if test.state == "passed"}:
+    if result.outcome == "unknown" or not passed <= {t.identity for t in tests if t.state == "passed"}:
         cause = f"cannot tell: its tests did not all run without {where} ({result.detail or 'skipped'})"
         return replace(result, outcome="unknown", detail=cause)
     cause = f"{count(len(passed), 'test')} passed without {where} too; write one that needs it"
