@@ -12,7 +12,7 @@ from edikt_git.checks import grouped
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.evidence.keys import edit_binding, waiver_binding
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate import targets
+from edikt_git.gate import early_decisions, targets
 from edikt_git.gate.approvals import Act, People
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, Scope
@@ -20,7 +20,7 @@ from edikt_git.git import diffs, revisions
 from edikt_git.git.diffs import merge_bases
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change, next_commit
-from edikt_git.model import PASSING, Change, Claim, Item, Record, Rule, Ruling, Span, Trust, Verdict
+from edikt_git.model import PASSING, Change, Claim, Evidence, Item, Record, Rule, Ruling, Span, Trust, Verdict
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of
 from edikt_git.report import Output, text
@@ -38,6 +38,7 @@ class Ask(NamedTuple):
     facts: tuple[tuple[str, str], ...]
     trust: Trust
     commit: str | None
+    item: Item | None = None
 
 
 def run(
@@ -50,6 +51,7 @@ def run(
     target = targets.local(policy := policy_of(repo, on_disk), target)
     tracker = targets.tracker_of(policy, target)
     items = targets.items_at(policy, *tracker) if tracker else []
+    head = repo.resolve("HEAD")
 
     def meant(ruling: Ruling) -> bool:
         if target == "policy":
@@ -76,9 +78,9 @@ def run(
                 Scope(pending=diffs.change(repo, first.tip.tree, _start(repo, first), first.tip.commit))
             )
             verdicts.append(judged(scopes[-1]))
-        # An open item may be ticked in another clone, so its record needs a commit to travel on.
-        commit = repo.resolve("HEAD") if scopes[0].only else verdicts[0].tip.commit
-        found = [ask for verdict in verdicts for ask in _asks(people, act, verdict, commit)]
+        if tracker and tracker[1] and head and (scopes[0].only or scopes[0].commits):
+            verdicts = [_without_stranded(people, act, verdict, head) for verdict in verdicts]
+        found = [ask for verdict in verdicts for ask in _asks(people, act, verdict, verdicts[0].tip.commit)]
         # A tick's own commit knows its occasion better than the squash does, so the first of each stands.
         if asks := [
             group[0] for group in grouped(found, lambda ask: (ask.binding, dict(ask.facts).get("blobs")))
@@ -96,11 +98,17 @@ def run(
         say([f"{command.title()} this? [y/N]"], error=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise EdiktError("nothing was recorded", REFUSED)
-    records = [people.give(act, ask.binding, ask.trust, target, reason, facts=dict(ask.facts)) for ask in asks]
+    records: list[Record] = []
     given: dict[str, list[Record]] = {}
-    for ask, record in zip(asks, records, strict=True):
+    for ask in asks:
+        name = ask.item.name if ask.item else target  # A tracker may have been typed as a local path.
+        records.append(record := people.give(act, ask.binding, ask.trust, name, reason, facts=dict(ask.facts)))
         if ask.commit:
             given.setdefault(ask.commit, []).append(record)
+        elif ask.item and scopes[0].only:
+            early_decisions.remember(repo, record, ask.item)
+    if head and scopes[0].only:
+        early_decisions.attach_to(repo, head)
 
     after = Verdict(tuple(ruling for scope in scopes for ruling in judged(scope).rulings), tip=on_disk)
     receipt = gate.record(repo, after, given=given, receipts="approved" if act == "approval" else "overridden")
@@ -110,8 +118,10 @@ def run(
     blocked = _blocked(after)
     how = "signed" if records[0].sig else "self-declared"
     lines = [f"{'Approved' if act == 'approval' else 'OVERRIDDEN'} by {records[0].by} ({how}): {reason}"]
-    lines += ["Its other checks must still pass; `edikt-git verify` runs them."] * blocked
-    lines += [f"Commit the receipt with the claim: git add {receipt}"] * bool(receipt)
+    if blocked:
+        lines.append("Its other checks must still pass; `edikt-git verify` runs them.")
+    if receipt:
+        lines.append(f"Commit the receipt with the claim: git add {receipt}")
     report = {"target": target, "records": msgspec.to_builtins(records), "settled": not blocked}
     return Output(report | {"receipt": receipt or None}, lambda: lines)
 
@@ -141,18 +151,37 @@ def _scopes(
             yield [Scope(Span(head))]
 
 
+def _without_stranded(people: People, act: Act, verdict: Verdict, head: str) -> Verdict:
+    """A decision that is noted only outside this history may never reach a remote, so it can be given again."""
+    decisions = [record for piece in verdict.evidence for record in piece.records if record.type == act]
+    noted = people.ledger.store.noted_in_history(decisions, head)
+
+    def waiting_again(piece: Evidence) -> Evidence:
+        stranded = any(record.type == act and record.id not in noted for record in piece.records)
+        return replace(piece, status="unproven") if stranded and piece.status in PASSING else piece
+
+    rulings = []
+    for ruling in verdict.rulings:
+        evidence = tuple(map(waiting_again, ruling.evidence))
+        if evidence != ruling.evidence:
+            ruling = replace(ruling, status="unproven", evidence=evidence)
+        rulings.append(ruling)
+    return replace(verdict, rulings=tuple(rulings))
+
+
 def _asks(people: People, act: Act, verdict: Verdict, tip: str | None) -> Iterator[Ask]:
     for edit in verdict.edits if act == "approval" else ():
         if not people.find(act, edit_binding(edit), verdict.trust):
             yield Ask(edit_binding(edit), (), verdict.trust, tip)
     for ruling in verdict.rulings if not verdict.edits or act == "waiver" else ():
-        commit = (isinstance(ruling.subject, Claim) and ruling.subject.commit) or tip
+        claim = ruling.subject if isinstance(ruling.subject, Claim) else None
+        commit, item = (claim.commit or tip, claim.item) if claim else (tip, None)
         for piece in (piece for piece in ruling.evidence if piece.status not in PASSING):
             demand, facts = piece.demand, tuple(people.occasion(act, piece).items())
             if act == "waiver" and demand.binding:
-                yield Ask(waiver_binding(demand), facts, demand.terms.trust, commit)
+                yield Ask(waiver_binding(demand), facts, demand.terms.trust, commit, item)
             elif act == "approval" and piece.asks and demand.need.origin != "contract":  # It has its own verbs.
-                yield Ask(piece.asks, facts, demand.terms.trust, commit)
+                yield Ask(piece.asks, facts, demand.terms.trust, commit, item)
 
 
 def _shown(verdict: Verdict) -> Iterator[str]:

@@ -13,11 +13,12 @@ from msgspec import Struct
 from edikt_git import files
 from edikt_git.errors import Problem
 from edikt_git.evidence.records import NotedVerdict, decode
-from edikt_git.git import notes
+from edikt_git.git import notes, reach
 from edikt_git.git.repo import Repo
 from edikt_git.model import Record, json_line
 
 KEPT_PER_CHECK = 100
+EARLY = "early"  # A folder beside those of the checks.
 
 
 class Seen(Struct, frozen=True):
@@ -25,6 +26,14 @@ class Seen(Struct, frozen=True):
 
     commit: str
     differing: dict[str, str] = {}
+
+
+class EarlyDecision(Struct, frozen=True):
+    """A decision ahead of the work, a hash of what it is about, and the branch that it was given on."""
+
+    record: Record
+    subject: str
+    branch: str
 
 
 class Store:
@@ -71,6 +80,16 @@ class Store:
             with suppress(FileNotFoundError):
                 os.unlink(old)
 
+    def add_early(self, decision: EarlyDecision) -> None:
+        files.write(os.path.join(self.folder, EARLY, decision.record.id), json_line(decision))
+
+    def early(self) -> list[EarlyDecision]:
+        found = []
+        for path in self._files(EARLY):
+            with suppress(OSError, msgspec.DecodeError):
+                found.append(msgspec.json.decode(files.read(path), type=EarlyDecision))
+        return found
+
     def find(self, check: str, key: str) -> list[Record]:
         found = _records(self._noted("select distinct text from line where key = ?", f":{key}"))
         found += [record for record, _ in self._waiting(check) if record.key == key and record not in found]
@@ -92,8 +111,11 @@ class Store:
         rows = self._noted("select text, note from line where key = ?", f":{record.key}")
         return {row[1] for row in rows if record.id.encode() in row[0] and record in _records([row])}
 
-    def is_noted(self, record: Record, elsewhere_than: str = "") -> bool:
-        return bool(self.noted_on(record) - {elsewhere_than})
+    def noted_in_history(self, records: Sequence[Record], commit: str) -> set[str]:
+        """The ids of those that are noted on this commit or an ancestor, and so go wherever it is pushed."""
+        places = {record.id: self.noted_on(record) for record in records}
+        reached = reach.reached(self.repo, set[str]().union(*places.values()), [commit])
+        return {id for id, commits in places.items() if commits & reached}
 
     def latest(self, check: str) -> tuple[Record, Seen] | None:
         """The last result of a check, on whatever content."""

@@ -45,7 +45,7 @@ def record(
     given: Mapping[str, Sequence[Record]] = {},
     receipts: str = "",
 ) -> str:
-    """Note the `results` that no note has yet, the `rulings` with their records, or what people have `given`.
+    """Note the verdict's `results`, the `rulings` with their records, or what people have `given`.
 
     With `receipts`, which says how the claims were settled, write one where the policy asks. Returns its path.
     """

@@ -1,13 +1,13 @@
 """Keeping verdicts and the records behind them as notes, and receipts as files."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
 from edikt_git.evidence import receipts
-from edikt_git.evidence.keys import edit_binding
+from edikt_git.evidence.keys import edit_binding, result_key
 from edikt_git.evidence.records import MAX_LINE, NotedVerdict, decode
 from edikt_git.evidence.store import Store
 from edikt_git.gate.claims import Claims, receipt_demands
@@ -17,7 +17,7 @@ from edikt_git.git import diffs, notes
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import is_ancestor
 from edikt_git.kinds import kind_of
-from edikt_git.model import PASSING, Claim, Item, Record, Ruling, Verdict, json_line
+from edikt_git.model import PASSING, Change, Claim, Evidence, Item, Record, Ruling, Verdict, json_line
 from edikt_git.policy import Policy, policy_at, policy_of
 from edikt_git.policy.config import CONFIG
 from edikt_git.trackers.identity import match
@@ -41,14 +41,50 @@ def attach(repo: Repo, records: Mapping[str, Sequence[Record]]) -> None:
 
 
 def keep_results(repo: Repo, verdict: Verdict) -> None:
-    """Hang the results that no note has yet on the commits that they prove, so that `sync` shares them."""
-    by_commit: dict[str, dict[str, Record]] = {}
-    tip = verdict.tip.commit or verdict.tip.parents[0]
-    for piece in verdict.evidence + verdict.pins:
-        commit = piece.commit if piece.commit and piece.status != "regressed" else tip
-        by_commit.setdefault(commit, {}).update((record.id, record) for record in piece.records)
-    noted = Store(repo).is_noted
-    attach(repo, {c: [r for r in found.values() if not noted(r)] for c, found in by_commit.items()})
+    """Hang the records on the commits that they prove, so that `sync` shares them.
+
+    A record may be noted already, but on a commit that was rewritten and will never be pushed.
+    """
+    by_commit = _results(repo, verdict.evidence + verdict.pins, verdict.tip)
+    for commit, record in _unnoted_decisions(Store(repo), verdict):
+        by_commit.setdefault(commit, []).append(record)
+    attach(repo, by_commit)
+
+
+def _results(repo: Repo, evidence: Iterable[Evidence], tip: Change) -> dict[str, list[Record]]:
+    """Each result, by the commit whose content it saw. It may name tests that an earlier commit lacks."""
+    found: dict[str, dict[str, Record]] = {}
+    for piece in evidence:
+        for record in piece.records:
+            if record.type == "result" and (commit := _seen_on(repo, piece, record, tip)):
+                found.setdefault(commit, {})[record.id] = record
+    return {commit: list(records.values()) for commit, records in found.items()}
+
+
+def _seen_on(repo: Repo, piece: Evidence, record: Record, tip: Change) -> str | None:
+    """None for a result of content that is not committed. It waits until a verdict on a commit uses it."""
+    if piece.commit and piece.status != "regressed" and "later" not in record.facts:
+        return piece.commit
+    if tip.commit or not piece.demand.change.commit:
+        return tip.commit
+    head = tip.parents[0]
+    same_inputs = record.key == result_key(repo, piece.demand, repo.tree(head), record.left_out)
+    return head if same_inputs else None
+
+
+def _unnoted_decisions(store: Store, verdict: Verdict) -> Iterator[tuple[str, Record]]:
+    """The approvals and waivers that the judged history lacks, each with the last commit that needs it."""
+    last_use = {
+        record.id: (piece.demand.change.commit, record)
+        for piece in verdict.evidence
+        for record in piece.records
+        if record.type != "result" and piece.demand.change.commit
+    }
+    head = verdict.tip.commit or verdict.tip.parents[0]
+    noted = store.noted_in_history([record for _, record in last_use.values()], head)
+    for commit, record in last_use.values():
+        if record.id not in noted and not _for_a_later_tick(store, record, commit, commit):
+            yield commit, record
 
 
 def _by_commit(verdict: Verdict) -> dict[str, Verdict]:
@@ -58,25 +94,30 @@ def _by_commit(verdict: Verdict) -> dict[str, Verdict]:
         claimed = isinstance(ruling.subject, Claim) and ruling.subject.commit
         if ruling.evidence[0].demand.binding:
             rulings.setdefault(claimed or tip, []).append(ruling)
-    verdicts = {commit: Verdict(tuple(found)) for commit, found in rulings.items()}
-    return verdicts | {tip: Verdict(tuple(rulings.get(tip, ())), verdict.problems, verdict.edits)}
+    verdicts = {commit: Verdict(tuple(found), tip=verdict.tip) for commit, found in rulings.items()}
+    verdicts[tip] = Verdict(tuple(rulings.get(tip, ())), verdict.problems, verdict.edits, tip=verdict.tip)
+    return verdicts
 
 
 def write(repo: Repo, verdicts: Iterable[Verdict]) -> None:
     """A verdict that stands is not repeated."""
-    additions, store, used = {}, Store(repo), set[str]()
+    additions, store, used = dict[str, list[bytes]](), Store(repo), set[str]()
     parts = [pair for whole in verdicts for pair in _by_commit(whole).items()]
     last_use = {record.id: commit for commit, part in parts for e in part.evidence for record in e.records}
     for commit, verdict in parts:
         new = as_noted(verdict, commit, partial(_reused, store, used, commit))
         if not new:
             continue
-        records = [record for piece in verdict.evidence + verdict.pins for record in piece.records]
-        records = [r for r in records if not _for_a_later_tick(store, r, commit, last_use.get(r.id, commit))]
+        for seen_on, results in _results(repo, verdict.evidence + verdict.pins, verdict.tip).items():
+            additions.setdefault(seen_on, []).extend(map(json_line, results))
+            used.update(result.id for result in results)
+        decisions = [record for e in verdict.evidence for record in e.records if record.type != "result"]
+        decisions = [r for r in decisions if not _for_a_later_tick(store, r, commit, last_use[r.id])]
         for binding in map(edit_binding, verdict.edits):
-            records += store.find(binding, binding)
-        used.update(record.id for record in records)
-        lines = additions[commit] = list(map(json_line, records))
+            decisions += store.find(binding, binding)
+        used.update(record.id for record in decisions)
+        lines = additions.setdefault(commit, [])
+        lines += map(json_line, decisions)
         earlier = noted(repo, commit)
         if not earlier:
             lines.append(_line(new))
@@ -99,7 +140,7 @@ def _for_a_later_tick(store: Store, record: Record, commit: str, last_use: str) 
 
 
 def _reused(store: Store, used: set[str], commit: str, record: Record) -> bool:
-    return record.id in used or store.is_noted(record, commit)
+    return record.id in used or bool(store.noted_on(record) - {commit})
 
 
 def _outline(verdict: NotedVerdict) -> list[str]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from edikt_git import gate
 from edikt_git.errors import REFUSED, EdiktError
+from edikt_git.gate import early_decisions
 from edikt_git.gate.advice import advised
 from edikt_git.gate.decide import undecidable
 from edikt_git.gate.modes import LOOK, PUSH, Flags, Scope
@@ -44,6 +45,8 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]], guessed: b
         # Policy that was only added is read from history, and is not worth a notes ref on the remote.
         telling = bool(verdict.rulings) or any(edit.old for edit in verdict.edits)
         gate.record(repo, verdict, rulings=verdict.allowed and telling)
+    for tip in tips:
+        early_decisions.attach_to(repo, tip)
     code = _tell_all(repo, verdicts)
     # Moving the remote's notes now would fail a push that names them itself.
     named = any(ref == notes.REF for _, ref, _ in updates)

@@ -65,10 +65,10 @@ def test_proof_outlives_a_rewrite_that_keeps_its_inputs(dev, how):
     dev.git("switch", "-qc", "work", "v1")
     dev.edit("src/cap.py", "")
     original = dev.claim("T1")
-    dev.edikt("sync")
+    dev.git("push", "-q", "origin", "work")
     dev.edikt("uninstall")
     rewrite(dev, how)
-    dev.git("push", "-q", "origin", "HEAD:main")
+    dev.git("push", "-q", "origin", "HEAD:main", ":work")
     manager = dev.join("manager")
     manager.edikt("sync")
 
