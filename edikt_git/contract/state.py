@@ -12,7 +12,7 @@ from edikt_git.contract.run_file import latest
 from edikt_git.evidence.digest import counts, digest
 from edikt_git.evidence.keys import edit_binding, outputs
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate import targets
+from edikt_git.gate import early_decisions, targets
 from edikt_git.gate.approvals import People
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import EVALUATE, LOOK, Flags, Scope
@@ -149,6 +149,9 @@ class Run:
         trust = self.verdict.trust
         give = partial(People(Ledger(self.repo)).give, by=by, outcome=outcome)
         given = [give("approval", b, trust, f"{ORIGIN}/{verb}", reason, facts=f) for b, f in asked.items()]
+        if verb not in AWAITING and self.contract.path == self.policy.contract[0]:
+            for record in given:
+                early_decisions.remember(self.repo, record, self.policy)
         if not self.uncommitted:  # No commit is coming that would carry it into the notes.
             given += [record for piece in self.checks for record in piece.records if given]
             gate.record(self.repo, self.verdict, given=dict.fromkeys(self.change.parents[:1], given))

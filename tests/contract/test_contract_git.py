@@ -203,6 +203,20 @@ def test_a_decision_on_committed_work_reaches_the_notes_and_covers_a_committed_e
     assert shop.edikt("approve", "policy", "--since", base, "--reason", "Again", check=False).returncode == 1
 
 
+def test_an_approved_plan_reaches_another_clone_after_its_commit_is_rewritten(shop, tmp_path):
+    shop.save()
+    remote = shop.publish(tmp_path / "remote.git")
+    shop.begin(dialect="newer")
+    shop.commit("--amend", message="Better words")
+    shop.git("push", "-q")
+
+    shop.edikt("sync")
+
+    clone = remote.clone(tmp_path / "clone")
+    clone.edikt("sync")
+    assert clone.json("contract", "status")["state"] == "PLANNED"
+
+
 def test_the_harnesss_current_place_comes_first_and_is_held_like_the_older(shop):
     gated(shop)
     shop.write(NEWER, shop.read(CONTRACT).replace("grep -q good app.txt", "false"))
