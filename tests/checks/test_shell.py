@@ -1,6 +1,10 @@
-"""What a command is given, and what becomes of a program that is missing."""
+"""What a command is given, and what becomes of a program that does not start.
+
+To try another bash, such as the 3.2 of macOS, put it first on PATH.
+"""
 
 import os
+import subprocess
 import sys
 
 import pytest
@@ -14,38 +18,90 @@ def run(command, folder):
     return shell.run_shell(Check("command", command, timeout=30), str(folder), {})[0]
 
 
-@pytest.fixture(params=["as it is", "as bash 3"])
-def any_bash(request, monkeypatch):
-    """A later bash is made to take the older one's way. On macOS both are the real thing."""
-    if request.param == "as bash 3":
-        monkeypatch.setattr(shell, "PRELUDE", "")
-        monkeypatch.setattr(shell, "PRELUDE_FOR_BASH_3", shell.PRELUDE_FOR_BASH_3.replace("< 4", "< 99"))
+@pytest.fixture
+def scripts(tmp_path):
+    """One that works, one that is not executable, and two whose interpreter is missing."""
+    first_lines = {"ok.sh": "/bin/sh", "plain.sh": "/bin/sh", "odd.sh": "/no/sh", "env.sh": "/usr/bin/env gone"}
+    for name, interpreter in first_lines.items():
+        (tmp_path / name).write_text(f"#!{interpreter}\nexit ${{1:-0}}\n")
+        (tmp_path / name).chmod(0o644 if name == "plain.sh" else 0o755)
+    return tmp_path
 
 
-def test_a_missing_program_is_seen_whatever_is_redirected(any_bash, tmp_path):
-    for command in (
-        "! gone x 2>/dev/null",
-        "! LC_ALL=C A=b/c gone x >/dev/null 2>&1",
-        'test -z "$(gone 2>/dev/null | cat)"',
-        "f() { gone; }; ! (true; f) 2>/dev/null",
-        "exec 2>/dev/null\n! echo a | gone",
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("! gone x 2>/dev/null", "gone was not found"),
+        ("! LC_ALL=C A=b/c gone x >/dev/null 2>&1", "gone was not found"),
+        ("f() { gone; }; ! (true; f) 2>/dev/null", "gone was not found"),
+        ("exec 2>/dev/null\n! echo a | gone", "gone was not found"),
+        ("diff <(./gone 2>/dev/null) /dev/null", "./gone was not found"),
+        ("! ./plain.sh", "./plain.sh is not executable"),
+        ("./plain.sh", "./plain.sh is not executable"),
+        ("! python3 'gone.py' 2>/dev/null", "gone.py was not found"),
+        ("! env A=1 python3 -u tools/gone.py", "tools/gone.py was not found"),
+        ("! sh gone.sh", "gone.sh was not found"),
+        ("! grep x <gone.txt", "gone.txt was not found"),
+    ],
+)
+def test_a_program_that_does_not_start_is_named(scripts, command, cause):
+    result = run(command, scripts)
+
+    assert (result.outcome, result.detail) == ("fail", f"{cause}, so it checked nothing")
+
+
+@pytest.mark.parametrize(
+    "program",
+    ["./gone", "./plain.sh", "./odd.sh", "./env.sh", '"$PWD/gone"', "${TOOL:-gone}", "bash gone", "sh -c gone",
+     "env -u A gone", "xargs -n 1 ./gone <ok.sh", "nice -n 1 ./plain.sh", "python3 gone.py"],
+)  # fmt: skip
+def test_a_program_that_does_not_start_fails_the_check_wherever_it_stands(scripts, program):
+    for form in (
+        "! {} 2>/dev/null",
+        "set -u; ! {} 2>/dev/null; echo clean",
+        "{} 2>/dev/null | cat",
+        'test -z "$({} 2>/dev/null)"',
+        'test -z "$({} 2>/dev/null | cat)"',
+        "if {} 2>/dev/null; then exit 1; fi",
+        "trap 'rm -f f' EXIT; ! {} 2>/dev/null",
     ):
-        assert run(command, tmp_path).detail == "gone was not found, so it checked nothing", command
+        assert run(form.format(program), scripts).detail.endswith("so it checked nothing"), form
 
 
-def test_an_ordinary_command_runs_as_in_any_shell(any_bash, tmp_path):
-    for command, code in {
-        "command -v gone >/dev/null && gone || true": 0,
-        "false | true; exit ${PIPESTATUS[0]}": 1,
-        "(exit 3); exit $?": 3,
-        'mkdir -p d && cd "$_" && test "${PWD##*/}" = d': 0,
-        'set -euo pipefail; A="x gone y" B=1 true; a=(gone 2); C=1; for i in 1; do ((i)); done; > f': 0,
-        "[[ ab =~ a(b) ]] && case x in x) test ${BASH_REMATCH[1]} = b;; esac": 0,
-        "mkdir -p bin; echo true >bin/own; chmod +x bin/own; PATH=bin own; PATH=bin:$PATH; own": 0,
-        "trap 'rm -f f' EXIT; cat <<END | while read -r a; do eval \"$a\"; done\ntrue\nEND": 0,
-        "set -e; false; true": 1,
-    }.items():
-        assert run(command, tmp_path).exit_code == code, command
+@pytest.mark.parametrize(
+    "command",
+    [
+        "command -v gone >/dev/null && gone || true",
+        "[ -x gone ] && ./gone; [ -x plain.sh ] && ./plain.sh; [ -f gone.py ] && python3 gone.py; true",
+        "! ./ok.sh 1 && ! sh plain.sh 2 && env A=1 ./ok.sh && echo 0 | xargs ./ok.sh",
+        "echo python3 gone.py; grep -c node gone.js; python3 -c pass gone.py",
+        "echo 'exit 1' >made.sh; ! sh made.sh; rm made.sh",
+        "./ok.sh 127; test $? -eq 127",
+        "false | true; exit ${PIPESTATUS[0]}",
+        'false | (exit 4) | true; all=("${PIPESTATUS[@]}"); echo "${all[*]}"',
+        "(exit 3); echo $? $# $0; exit 5",
+        'mkdir -p d && cd "$_" && echo "${PWD##*/}"',
+        'set -euo pipefail; A="x gone y" B=1 true; a=(gone 2); C=1; for i in 1; do ((i)); done; > f',
+        'set -eu; x=$(echo a; echo b); (echo "$x"); "" 2>&- || echo 127',
+        "[[ ab =~ a(b) ]] && case x in x) echo ${BASH_REMATCH[1]};; esac",
+        "mkdir -p bin; echo true >bin/own; chmod +x bin/own; PATH=bin own; PATH=bin:$PATH; own",
+        "trap 'rm -f f' EXIT; cat <<END | while read -r a; do eval \"$a\"; done\ntrue\nEND",
+        "cp ok.sh once.sh; trap 'rm once.sh; echo $?' EXIT; ./once.sh",
+        "trap 'echo bye' EXIT; (trap 'echo inner' EXIT; exit 2); echo \"$(trap -p EXIT)\"",
+        "g() { :; }; f() { trap 'echo left' RETURN; g; echo end; }; f",
+        "trap 'echo error $?' ERR; false; (exit 2); true",
+        "set -e; false; echo on",
+        "set -x; echo a",
+        "sleep 9 & (wait $! 2>/dev/null); kill $!",
+        "echo 'f() { return 127; }; f; true' >lib.sh; . ./lib.sh; . ./gone.sh 2>/dev/null; true",
+    ],
+)
+def test_a_sound_command_runs_as_in_any_shell(scripts, command):
+    plain = subprocess.run(["bash", "-c", command, "edikt-check"], cwd=scripts, capture_output=True, text=True)
+
+    result = run(command, scripts)
+
+    assert (result.exit_code, result.stdout, result.stderr) == (plain.returncode, plain.stdout, plain.stderr)
 
 
 def test_standard_input_is_the_null_device(tmp_path):
