@@ -25,6 +25,12 @@ UNLOADED = re.compile(
     r"|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|does not provide an export named"
     r"|NoClassDefFoundError|Unresolved compilation problem"
 ).search
+# GoogleTest, CTest and others may give a test's fate only in its `status` or `result` attribute.
+NOT_RUN = frozenset(
+    {"disabled", "filtered", "ignored", "notrun", "pending", "skip", "skipped", "suppressed", "untested"}
+)
+FAILED = frozenset({"error", "errored", "fail", "failed", "failure"})
+FAULT_TAGS = ("failure", "error", "flakyFailure", "flakyError")
 
 
 class UnreadableError(Exception):
@@ -112,8 +118,20 @@ def parse(data: bytes, name: str) -> list[Test]:
         tests += filter(None, (_test(case, groups) for case in element.iterfind("testcase")))
         if any(child.tag in ("error", "failure") for child in element):
             tests.append(Test(suite.name or name, (), "unloaded"))
-        waiting += [(inner, groups) for inner in reversed(element.findall("testsuite"))]
-    return tests
+        waiting += [(inner, groups) for inner in reversed(element) if inner.tag in ("testsuite", "testsuites")]
+    return tests + _only_counted(root, name, tests)
+
+
+def _only_counted(root: Any, name: str, tests: list[Test]) -> list[Test]:
+    """The suites that count a fault, where the report shows none: one may crash outside any test."""
+    if any(test.state == "failed" for test in tests) or any(part.tag in FAULT_TAGS for part in root.iter()):
+        return []
+    # Not the totals of <testsuites>, where gotestsum counts a linker's warning as an error.
+    return [
+        Test(suite.get("name") or name, (), "unloaded")
+        for suite in root.iter("testsuite")
+        if any(re.fullmatch(r"[1-9]\d*", suite.get(total, "")) for total in ("errors", "failures"))
+    ]
 
 
 def _test(element: Any, groups: tuple[str, ...]) -> Test | None:
@@ -121,7 +139,12 @@ def _test(element: Any, groups: tuple[str, ...]) -> Test | None:
     name, group, results = (case.name or "").strip(), (case.classname or "").strip(), case.result
     skips = [result for result in results if isinstance(result, Skipped)]
     faults = [result for result in results if isinstance(result, Failure | Error)]
-    state: State = "skipped" if skips else "passed"
+    marks = {element.get(attribute, "").lower() for attribute in ("status", "result")}
+    state: State = "passed"
+    if skips or marks & NOT_RUN:
+        state = "skipped"
+    elif marks & FAILED:
+        state = "failed"
     # node and vitest report a file as one test where they found none in it.
     whole_file = not groups and group == "test" and _is_file(name)
     if faults and not any(skip.type == "todo" for skip in skips):

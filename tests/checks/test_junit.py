@@ -133,6 +133,43 @@ def test_odd_but_honest_reports_pass(tmp_path, text):
     assert judge(tmp_path, text).facts["tests_passed"] == 1
 
 
+@pytest.mark.parametrize(
+    ("attributes", "state"),
+    [
+        ('status="notrun" result="suppressed"', "skipped"),  # GoogleTest's DISABLED_
+        ('status="run" result="skipped"', "skipped"),  # GTEST_SKIP, before it wrote <skipped>
+        ('status="disabled"', "skipped"),  # CTest
+        ('status="ignored"', "skipped"),
+        ('status="Skipped"', "skipped"),
+        ('status="fail"', "failed"),
+        ('status="run" result="completed"', "passed"),
+        ('status="0"', "passed"),
+    ],
+)
+def test_an_attribute_alone_may_say_how_a_test_fared(attributes, state):
+    [test] = junit.parse(f'<testsuite><testcase name="cap" {attributes}/></testsuite>'.encode(), "report")
+
+    assert test.state == state
+
+
+def test_a_merged_report_is_read_to_its_depth(tmp_path):
+    inner = f"<testsuites>{report(test_rounds=FAILURE)}</testsuites>"
+    merged = f"<testsuites>{report(test_caps='')}{inner}</testsuites>"
+
+    assert "1 test failed: tests.test_fees::test_rounds" in judge(tmp_path, merged).detail
+
+
+def test_a_fault_that_a_suite_only_counts_fails_the_run(tmp_path):
+    def counted(total, **tests):
+        return report(test_caps="", **tests).replace("<testsuite>", f'<testsuite name="db" {total}="1">')
+
+    for total in ("errors", "failures"):
+        assert judge(tmp_path, counted(total)).detail == "it exited 0, but 1 test could not be loaded: db"
+    for excused in ('<skipped type="todo"/><failure/>', "<flakyFailure/>"):
+        assert judge(tmp_path, counted("failures", test_later=excused)).outcome == "pass"
+    assert judge(tmp_path, f'<testsuites errors="1">{report(test_caps="")}</testsuites>').outcome == "pass"
+
+
 def test_a_report_never_passes_a_failed_run_and_has_a_limit(tmp_path, monkeypatch):
     assert judge(tmp_path, report(test_caps=""), Result("fail", "exit 2", exit_code=2)).detail == "exit 2"
     monkeypatch.setattr(junit, "MAX_BYTES", 20)
