@@ -31,7 +31,7 @@ def run_command(check: Check, place: Workspace) -> Run:
 
     def start(env: dict[str, str]) -> Result:
         result, stdout = run_shell(check, place.repo.root, place.env | env)
-        return result if result.exit_code else interpret(check, result, stdout, place)
+        return interpret(check, result, stdout, place) if result.outcome == "pass" else result
 
     if not check.junit:
         return start({}), ()
