@@ -198,9 +198,15 @@ class Contract:
     def _need(self, entry: Command, stage: int, baseline: str) -> Need:
         structured, ui = entry.evidence == "structured", entry.category == "ui"
         expects = Expects(structured, self.outcomes_of(entry), ui, baseline if self.measured(entry) else "")
-        timeout = entry.timeout_ms / 1000
         check = Check(
-            "command", entry.command, self.root, text=self.hash, expects=expects, timeout=timeout, stage=stage
+            "command",
+            entry.command,
+            self.root,
+            text=self.hash,
+            expects=expects,
+            timeout=entry.timeout_ms / 1000,
+            stage=stage,
+            place="" if self.file.runtime.kind == "process" else "container",
         )
         return Need(
             f"{ORIGIN}:{entry.id}", check, entry.command, ORIGIN, "block" if self.blocking(entry) else "warn"

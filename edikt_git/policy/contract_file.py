@@ -74,6 +74,10 @@ class Settings(Part, frozen=True):
     privacy: Literal["anonymized", "private", "full", "none"] = "none"
 
 
+class Runtime(Part, frozen=True):
+    kind: Literal["process", "docker"] = "process"
+
+
 class File(Part, frozen=True):
     project: Text
     checks: tuple[Command, ...] = ()
@@ -93,6 +97,7 @@ class File(Part, frozen=True):
     budget: Settings = Settings()
     verification: Settings = Settings()
     report: Settings = Settings()
+    runtime: Runtime = Runtime()
 
     @property
     def planned(self) -> bool:
@@ -107,18 +112,20 @@ def parse(text: str, path: str) -> tuple[File, str]:
         raise MalformedError(path, 1, "not a verification contract: one has schemaVersion, contract and checks")
     if top["schemaVersion"] != 1 or top["schemaVersion"] is True:
         raise MalformedError(path, line_of(text, "schemaVersion"), "only schemaVersion 1 is known")
+    overlay: tuple[str, ...] = ()  # The keys that lead to the profile being applied.
     try:
         canonical = json.dumps(top, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
         file = msgspec.convert(top, File)
         _misspelt(top, file)
         for name in _lineage(file.profiles, file.profile or "strict", ()):
+            overlay = ("profiles", name)
             file = msgspec.convert(top := _overlaid(top, file.profiles[name]), File)
     except UnicodeError:
         raise MalformedError(path, 1, "a \\u escape stands for half a character") from None
     except msgspec.ValidationError as error:
         steps = re.findall(r"[\w-]+", str(error).partition("`$")[2])
         cause = re.sub(r"matching regex '.*'", "that is not empty", str(error))
-        raise MalformedError(path, line_of(text, *steps), cause) from None
+        raise MalformedError(path, line_of(text, *overlay, *steps), cause) from None
     return file, sha256(canonical).hexdigest()
 
 

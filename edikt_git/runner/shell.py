@@ -15,6 +15,10 @@ from edikt_git.runner.trust import need_trust
 
 MAX_DEPTH = 2
 TAIL_LINES = 15
+NO_CONTAINER = (
+    "not run: the contract asks for a container, and edikt-git starts none; "
+    'put `docker run ...` in its commands, and set runtime.kind to "process"'
+)
 UNSTARTED_SCRIPT = os.path.join(os.path.dirname(__file__), "unstarted.sh")
 # What bash says of a missing path, as in `! grep x <file`, and what wrappers say of a missing program.
 MISSING = re.compile(
@@ -35,6 +39,8 @@ def depth() -> int:
 
 def run_shell(check: Check, root: str, given: Mapping[str, str]) -> tuple[Result, str]:
     """By its exit code alone, and with the end of its standard output."""
+    if check.place == "container":
+        return Result("unknown", NO_CONTAINER), ""
     need_trust(given.get("EDIKT_WORK_TREE", root))
     folder = os.path.join(root, check.cwd)
     if not os.path.isdir(folder):
