@@ -92,7 +92,7 @@ def since(repo: Repo, rev: str, tip: str) -> Span:
 def since_last_tag(repo: Repo) -> Span:
     if not (head := repo.resolve("HEAD")):
         raise EdiktError("this repository has no commits yet", USAGE)
-    tag = repo.run("describe", "--tags", "--abbrev=0", f"{head}^").stdout.decode(errors="replace").strip()
+    tag = os.fsdecode(repo.run("describe", "--tags", "--abbrev=0", f"{head}^").stdout).strip()
     return parse(repo, f"refs/tags/{tag}..HEAD")._replace(name=f"{tag}..HEAD") if tag else parse(repo, "HEAD")
 
 
