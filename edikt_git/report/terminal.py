@@ -17,11 +17,13 @@ Json = dict[str, Any]
 # Controls, and the marks that reorder text or end a line.
 UNSAFE = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
 ESCAPES = {code: ascii(chr(code))[1:-1] for code in UNSAFE} | {ord("\t"): " "}
+# Surrogates stand for the bytes of a name that is not UTF-8, and cannot be encoded.
+ESCAPES |= dict.fromkeys(range(0xD800, 0xE000), "?")
 COLOURS = {"✓": "32", "✗": "31", "!": "33", "?": "33"}
 
 
 def plain(text: object, limit: int = 0) -> str:
-    """On one line, with every control character spelt out."""
+    """On one line, with every control character spelt out, and fit to be encoded."""
     line = str(text).translate(ESCAPES)
     return line[: limit - 1] + "…" if 0 < limit < len(line) else line
 
