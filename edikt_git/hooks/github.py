@@ -1,6 +1,8 @@
 """What the GitHub Action does: pick the range from the event, rerun it, and report."""
 
 import os
+import sys
+from collections.abc import Iterable
 from tempfile import TemporaryDirectory
 
 from edikt_git import files
@@ -11,9 +13,9 @@ from edikt_git.git.repo import Repo
 from edikt_git.hooks import ci, push
 from edikt_git.model import Span
 from edikt_git.report import markdown
-from edikt_git.report.annotations import workflow_commands
+from edikt_git.report.annotations import Annotation, workflow_command, workflow_commands
 from edikt_git.report.full import in_full
-from edikt_git.report.terminal import Json, plain, say
+from edikt_git.report.terminal import Json, write
 
 
 def run(repo: Repo) -> int:
@@ -27,17 +29,22 @@ def run(repo: Repo) -> int:
         _must_be_merged(repo, chosen, [os.environ.get("GITHUB_SHA", ""), f"refs/remotes/{ci.REMOTE}/{main}"])
         _use_key(repo, key, signer)
     verdict = ci.rerun(repo, chosen, sign=bool(key))
-    report, token = in_full(repo, verdict, chosen, ["--rerun"]), os.urandom(16).hex()
-    say([*workflow_commands(report), f"::stop-commands::{token}"])  # A check's output must not pass for one.
+    report = in_full(repo, verdict, chosen, ["--rerun"])
+    _tell_runner(workflow_commands(report))
     code = push.tell(repo, verdict, "", error=False)
-    say([f"::{token}::"])
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8", errors="replace") as file:
             file.write(markdown.render(report))
     merged = "after" in event and event.get("ref") == f"refs/heads/{main}"
     if (key or merged) and (trouble := ci.share(repo, verdict, required=bool(key))):
-        say([f"::warning title=notes::{plain(trouble).replace('%', '%25')} Give the job `contents: write`."])
+        warning = Annotation("notes", "warning", None, 1, f"{trouble} Give the job `contents: write`.")
+        _tell_runner([workflow_command(warning)])
     return code
+
+
+def _tell_runner(commands: Iterable[str]) -> None:
+    """All other output goes through `say`, which lets no workflow command through."""
+    write("".join(f"{command}\n" for command in commands), sys.stdout)
 
 
 def _restore_libraries(repo: Repo) -> None:

@@ -86,10 +86,13 @@ def _sarif(report: Json) -> Json:
 
 
 def workflow_commands(report: Json) -> Iterator[str]:
+    return map(workflow_command, _annotations(report))
+
+
+def workflow_command(found: Annotation) -> str:
     def value(text: str) -> str:
         return plain(text).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
 
-    for found in _annotations(report):
-        place = f",file={value(found.file)},line={found.line}" if found.file else ""
-        level = "notice" if found.level == "note" else found.level
-        yield f"::{level} title={value(found.rule)}{place}::{plain(found.message).replace('%', '%25')}"
+    place = f",file={value(found.file)},line={found.line}" if found.file else ""
+    level = "notice" if found.level == "note" else found.level
+    return f"::{level} title={value(found.rule)}{place}::{plain(found.message).replace('%', '%25')}"

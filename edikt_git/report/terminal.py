@@ -1,6 +1,7 @@
 """Words for a terminal, where users' text must stay text."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -19,6 +20,8 @@ UNSAFE = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x206
 ESCAPES = {code: ascii(chr(code))[1:-1] for code in UNSAFE} | {ord("\t"): " "}
 # Surrogates stand for the bytes of a name that is not UTF-8, and cannot be encoded.
 ESCAPES |= dict.fromkeys(range(0xD800, 0xE000), "?")
+# GitHub's runner obeys a line that starts with `::`, or that holds `##[` anywhere, on either stream.
+WORKFLOW_COMMAND = re.compile(r"^\s*+:(?=:)|##(?=\[)")
 COLOURS = {"✓": "32", "✗": "31", "!": "33", "?": "33"}
 
 
@@ -29,11 +32,12 @@ def plain(text: object, limit: int = 0) -> str:
 
 
 def say(lines: Iterable[str], error: bool = False) -> None:
-    """Print lines, with a leading mark in colour where a person is looking."""
+    """Print lines that no CI runner takes for commands. A person sees a leading mark in colour."""
     stream: TextIO = sys.stderr if error else sys.stdout
     coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     shown = []
     for line in map(plain, lines):
+        line = WORKFLOW_COMMAND.sub(r"\g<0>\\", line)
         if coloured and (mark := line.lstrip()[:2].strip()) in COLOURS:
             line = line.replace(mark, f"\x1b[{COLOURS[mark]}m{mark}\x1b[0m", 1)
         shown.append(line.rstrip() + "\n")
