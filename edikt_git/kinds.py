@@ -13,7 +13,7 @@ class Kind(Struct, frozen=True):
     # What a stored result is bound to, if any is. "binding" is the content with `Demand.binding`.
     key: Literal["", "definition", "content", "binding", "both sides"] = ""
     before: Literal["parent", "work", "last claim"] = "parent"  # What a claim's content is compared with.
-    in_range: Literal["own", "own or later", "lasting", "lasting in a rerun"] = "own or later"
+    in_range: Literal["own", "own or later", "lasting", "lasting in a rerun", "latest"] = "own or later"
     proves: bool = True  # It counts as a claim's check.
     by_path: bool = False  # It is met, waived and dropped file by file.
     reads: Literal["", "change", "files"] = ""  # Reading that much settles it, so `verify` has nothing to run.
@@ -33,7 +33,7 @@ KINDS = {
     "also_change": Kind("structure", "pattern", in_range="own", reads="change"),
     "receipt": Kind("structure", "receipt", in_range="own", proves=False, reads="files"),
     "trace": Kind("structure", "trace", in_range="own", proves=False, reads="files"),
-    "evaluator": Kind("structure", "evaluator", proves=False, reads="files"),
+    "evaluator": Kind("structure", "evaluator", in_range="latest", proves=False, reads="files"),
     "witness": Kind("witness", "witness"),
     "command": Kind("command", "command", "content"),
     "fails_before": Kind("measure", "measure", "both sides", before="last claim"),

@@ -155,6 +155,9 @@ class Carry:
         own, in_range = self.ladder.look(demand), kind_of(demand.check).in_range
         if not isinstance(demand.subject, Claim) or demand.change.commit == self.tip.commit:
             return own
+        if in_range == "latest" and self.ladder.rerun:  # What the tip says stands, as for the squash.
+            last = self.ladder.look(demand, self.tip)
+            return own if last.status == "exempt" else last
         lasting = in_range == "lasting" or (self.ladder.rerun and in_range == "lasting in a rerun")
         if own.status == "exempt" or (own.status == "proven" and not lasting):
             return own
