@@ -11,6 +11,7 @@ from edikt_git.model import Edit, Governance, json_line
 from edikt_git.policy import Policy
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACTS, Config
 from edikt_git.policy.requirements import describe
+from edikt_git.policy.verdicts import is_verdict_file, verdict_in
 
 WITHOUT_COMMAND = ("(informational)", "(operational)")  # How an edit shows a criterion that runs nothing.
 
@@ -33,6 +34,8 @@ def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
             before["contract"], after["contract"] = (
                 p.contract[1] and f"blob {p.contract[1]}" for p in (old, new)
             )
+        elif is_verdict_file(path):
+            before[path] = _removed_verdict(old, new, path)
         elif path.endswith((".yaml", ".yml")) and old.formats.of(path) and new.repo.lookup(new.tree, path):
             earlier, later = _criteria(old, path), _criteria(new, path)
             before |= earlier
@@ -41,6 +44,14 @@ def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
     return tuple(
         Edit(n, before.get(n, ""), after.get(n, "")) for n in names if before.get(n, "") != after.get(n, "")
     )
+
+
+def _removed_verdict(old: Policy, new: Policy, path: str) -> str:
+    """A verdict that refused its phase, if no other takes its place. Its id ties an approval to this one."""
+    said = verdict_in(old, path)
+    if said in ("", "PASS") or verdict_in(new, path) or not old.config.evaluator.phase_end:
+        return ""
+    return f"{said} (blob {old.repo.lookup(old.tree, path)})"
 
 
 def _criteria(policy: Policy, path: str) -> dict[str, str]:

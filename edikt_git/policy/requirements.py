@@ -1,6 +1,5 @@
 """What one policy asks of a claim or a rule."""
 
-import posixpath
 from collections.abc import Iterable
 from typing import Literal
 
@@ -11,6 +10,7 @@ from edikt_git.kinds import kind_of
 from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule, fingerprint, json_line
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CheckEntry, Project, under, witness_in
+from edikt_git.policy.verdicts import verdict_file, verdict_in
 
 INFORMATIONAL = Check("skip", "informational")
 NO_CHECK = Check("approval", "no check")  # A claim's last resort.
@@ -102,7 +102,8 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
         needs += judged_needs(policy, needs, "judge")
     if item.kind == "phase" and policy.config.evaluator.phase_end:
         path = verdict_file(item.file, item.id)
-        needs += [Need("evaluator", Check("evaluator", path))] if policy.repo.lookup(policy.tree, path) else []
+        if verdict_in(policy, path):
+            needs.append(Need("evaluator", Check("evaluator", path), origin=path))
     project = policy.config.projects.get(policy.config.project_of(item.file), NO_PROJECT)
     entries = [entry for entry in policy.git.claims + project.claims if globs(entry.paths).matches(item.file)]
     needs += [
@@ -113,12 +114,6 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
         posture: Posture = max((entry.posture for entry in entries), key=POSTURES.index, default="block")
         needs.append(Need("approval", NO_CHECK, posture=posture))
     return [replace(need, posture="warn") for need in needs] if policy.formats.is_new(item.file) else needs
-
-
-def verdict_file(plan: str, phase: str) -> str:
-    """Where edikt keeps what its evaluator said of a phase."""
-    folder, name = posixpath.split(plan)
-    return posixpath.join(folder, "verdicts", posixpath.splitext(name)[0], f"phase-{phase}.json")
 
 
 def is_proof(check: Check) -> bool:

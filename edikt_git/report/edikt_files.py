@@ -15,7 +15,7 @@ from edikt_git.model import Change, Claim, Evidence, Rule
 from edikt_git.phrases import stamp
 from edikt_git.policy import policy_of
 from edikt_git.policy.criteria import label
-from edikt_git.policy.requirements import verdict_file
+from edikt_git.policy.verdicts import verdict_file
 from edikt_git.report.terminal import Json, as_json, plain
 from edikt_git.runner.process import TIMED_OUT
 
