@@ -115,6 +115,9 @@ class Item(Struct, frozen=True):
     text: str = ""  # Wording beyond the title, without status marks.
     verify: tuple[str, ...] = ()
     witness: tuple[str, ...] = ()
+    isolated: tuple[str, ...] = ()  # Those of `verify` that are steps of a plan, and not written as checks.
+    not_run: tuple[tuple[str, str], ...] = ()  # What a plan gives as a command that is not run, and why.
+    keyed_verify: tuple[str, ...] | None = None  # If set, the key of an approval has these for `verify`.
 
     @property
     def name(self) -> str:

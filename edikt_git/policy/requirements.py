@@ -86,7 +86,10 @@ def own_needs(policy: Policy, item: Item) -> list[Need]:
             needs.append(
                 Need(found.id, check, found.statement, f"{criteria.label(source or '')}#{found.id}", own=True)
             )
-    inline = [Check("command", command, *place, timeout=timeout) for command in item.verify]
+    inline = [
+        Check("command", command, *place, timeout=timeout, place="isolated" if command in item.isolated else "")
+        for command in item.verify
+    ]
     inline += [Check("witness", witness_in(root, witness) if root else witness) for witness in item.witness]
     for n, check in enumerate(inline):
         id = ("verify" if check.kind == "command" else "witness") + (f"-{n + 1}" if n else "")
@@ -110,10 +113,19 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
         need for entry in entries for name in entry.require for need in required(policy, name, entry.posture)
     ]
     needs = [_with_suites(need, needs) for need in needs]
+    for n, (written, why) in enumerate(item.not_run, 1):
+        needs.append(Need(f"not-run-{n}", Check("skip", "operational", text=f"skipped: {why}"), written))
     if not any(need.posture == "block" and is_proof(need.check) for need in needs):
         posture: Posture = max((entry.posture for entry in entries), key=POSTURES.index, default="block")
         needs.append(Need("approval", NO_CHECK, posture=posture))
     return [replace(need, posture="warn") for need in needs] if policy.formats.is_new(item.file) else needs
+
+
+def keyed_needs(policy: Policy, item: Item, needs: list[Need]) -> list[Need]:
+    """The claim's needs as the key of an approval has them. Reading more of a plan must not change that key."""
+    if item.keyed_verify is None:
+        return needs
+    return claim_needs(policy, replace(item, verify=item.keyed_verify, not_run=()))
 
 
 def is_proof(check: Check) -> bool:

@@ -89,7 +89,7 @@ def alterations(claim: Json) -> list[str]:
 
 def evidence(claim: Json) -> str:
     """How it is known, on one line."""
-    parts = [check_words(claim, check) for check in claim["checks"]]
+    parts = list(dict.fromkeys(check_words(claim, check) for check in claim["checks"]))
     parts += [f"pinned by {some(claim['pinned_by'])}"] if claim["pinned_by"] else []
     parts += [f"work in {some(claim['trace']['files'])}"] if trace(claim) and claim["trace"]["files"] else []
     return "; ".join(parts + alterations(claim))

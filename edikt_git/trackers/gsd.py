@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from edikt_git.documents import frontmatter
 from edikt_git.model import Item
+from edikt_git.trackers import gsd_commands
 from edikt_git.trackers.formats import Tracker
 from edikt_git.trackers.markdown import box_item, boxes, visible
 
@@ -25,10 +26,6 @@ SUMMARY = re.compile(r"\*\*|__| [-–—]{1,2} ")
 FILES = re.compile(r"^files_modified *+:(.*+(?:\n(?:[ \t-].*+)?)*+)", re.M | re.I)
 PATH = re.compile(r"[\w.@/()+-]*+(?:\[[\w.]++\][\w.@/()+-]*+)*+")
 REMOVES = re.compile(r"\b(?:delet|remov|renam|git rm|git mv)[^\n]{0,120}+", re.I)
-COMMAND = re.compile(r"(?!(?:none|n/a|manual\w*|tbd|todo|no|see|same|verify|check|run)\b)[a-z./!(\[]|[A-Z_]++=")
-ELSEWHERE = re.compile(
-    r"\bcd\s++[\"']?(?:[/~]|[A-Za-z]:)"
-)  # The author's own checkout, not the one under test.
 
 
 def read_gsd(text: str, path: str, tracker: Tracker) -> list[Item]:
@@ -65,11 +62,17 @@ def _tags(text: str, name: str) -> Iterator[str]:
 def _plan(text: str, path: str, id: str) -> Item:
     objective = next(_tags(text, "objective"), "").partition("\n\n")[0].partition("\nPurpose:")[0]
     title = re.split(r"(?<=[a-z)`]\.) (?=[A-Z])", " ".join(objective.split()), maxsplit=1)[0]
-    commands = (_command(inner) for verify in _tags(text, "verify") for inner in _tags(verify, "automated"))
+    verifies = list(_tags(text, "verify"))
+    automated = [_unescaped(inner) for verify in verifies for inner in _tags(verify, "automated")]
+    bare = [_unescaped(verify) for verify in verifies if not any(_tags(verify, "automated"))]
+    found = [entry for written in automated for entry in gsd_commands.in_automated(written)]
+    found += [entry for written in bare for entry in gsd_commands.in_bare_verify(written)]
     return Item(
         path, id, title, 1, False, scope="quick" if "/quick/" in f"/{path}" else _phase(id),
         text="\n".join(f"Modify `{file}`." for file in _files(text)),
-        verify=tuple(dict.fromkeys(filter(None, commands))),
+        verify=tuple(dict.fromkeys(written for written, why_not in found if not why_not)),
+        not_run=tuple(dict.fromkeys((written, why_not) for written, why_not in found if why_not)),
+        keyed_verify=tuple(filter(gsd_commands.is_keyed, automated)),
     )  # fmt: skip
 
 
@@ -88,14 +91,13 @@ def _names(listed: str) -> list[str]:
     return re.split(r"[,\n]", listed[1:-1] if listed[:1] + listed[-1:] == "[]" else listed)
 
 
-def _command(written: str) -> str:
-    """Empty for a note such as `MISSING: wave 0 adds the test`."""
+def _unescaped(written: str) -> str:
     command = written.removeprefix("<![CDATA[").removesuffix("]]>").strip()
     if command.count("`") == 2 and command[0] == command[-1] == "`":
         command = command[1:-1]
     for entity, letter in (("&lt;", "<"), ("&gt;", ">"), ("&quot;", '"'), ("&amp;", "&")):
         command = command.replace(entity, letter)
-    return command if COMMAND.match(command) and not ELSEWHERE.search(command) else ""
+    return command
 
 
 def project_of(path: str) -> str:
@@ -123,12 +125,21 @@ def joined(files: Mapping[str, Sequence[Item]]) -> dict[str, tuple[Item, ...]]:
         for box in items if path not in plans else ():
             if home := by_box.get((_milestone(path), box.id)):
                 [plan] = found[home]
-                verify, witness = plan.verify + box.verify, plan.witness + box.witness
-                found[home] = (replace(plan, done=plan.done or box.done, verify=verify, witness=witness),)
+                found[home] = (_with_box(plan, box),)
             elif not (_milestone(path) and box.id in finished and box.scope == _phase(box.id)):
                 kept.append(box)
         result[path] = tuple(kept)
     return result | found
+
+
+def _with_box(plan: Item, box: Item) -> Item:
+    return replace(
+        plan,
+        done=plan.done or box.done,
+        verify=plan.verify + box.verify,
+        keyed_verify=(plan.keyed_verify or ()) + box.verify,
+        witness=plan.witness + box.witness,
+    )
 
 
 def _milestone(path: str) -> str:

@@ -16,7 +16,7 @@ from edikt_git.trackers.identity import COMMON, stems
 from edikt_git.trackers.read import LINKS, is_gsd, read, recall
 from edikt_git.trackers.words import is_open, plain
 
-MAY_CHECK = re.compile("verify|witness", re.I).search
+MAY_CHECK = re.compile(r"verify|witness|run[*_]*+:", re.I).search
 TELLING = 3  # A title with fewer words of substance, such as "Run the tests", is in every feature.
 
 
