@@ -36,6 +36,7 @@ from edikt_git.policy.requirements import (
     describe,
     is_proof,
     judged_needs,
+    keyed_needs,
     own_needs,
 )
 from edikt_git.trackers.claims import Comparison, compare
@@ -69,7 +70,8 @@ class Claims:
 
     def demands(self, claim: Claim) -> list[Demand]:
         needs = claim_needs(self.policies.new, claim.item)
-        bound = item_binding(claim.item, needs, self.policies.new.config.project_of(claim.item.file))
+        keyed = keyed_needs(self.policies.new, claim.item, needs)
+        bound = item_binding(claim.item, keyed, self.policies.new.config.project_of(claim.item.file))
         current = self.of(claim, self.policies.new, needs, bound)
         if claim.was and self.policies.olds and any(need.own for need in needs):
             had = {need.check.definition for need in own_needs(self.policies.olds[0], claim.was)}
