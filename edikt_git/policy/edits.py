@@ -1,5 +1,6 @@
 """How two policies differ."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -11,8 +12,8 @@ from edikt_git.model import Edit, Governance, json_line
 from edikt_git.policy import Policy
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACTS, Config
 from edikt_git.policy.requirements import describe
-from edikt_git.policy.verdicts import is_verdict_file, verdict_in
 
+VERDICT_FILE = r"(?:^|/)verdicts/[^/]+/phase-[^/]+\.json$"
 WITHOUT_COMMAND = ("(informational)", "(operational)")  # How an edit shows a criterion that runs nothing.
 
 
@@ -34,7 +35,7 @@ def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
             before["contract"], after["contract"] = (
                 p.contract[1] and f"blob {p.contract[1]}" for p in (old, new)
             )
-        elif is_verdict_file(path):
+        elif re.search(VERDICT_FILE, path):
             before[path] = _removed_verdict(old, new, path)
         elif path.endswith((".yaml", ".yml")) and old.formats.of(path) and new.repo.lookup(new.tree, path):
             earlier, later = _criteria(old, path), _criteria(new, path)
@@ -48,6 +49,8 @@ def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
 
 def _removed_verdict(old: Policy, new: Policy, path: str) -> str:
     """A verdict that refused its phase, if no other takes its place. Its id ties an approval to this one."""
+    from edikt_git.policy.verdicts import verdict_in  # Most commits change no verdict.
+
     said = verdict_in(old, path)
     if said in ("", "PASS") or verdict_in(new, path) or not old.config.evaluator.phase_end:
         return ""

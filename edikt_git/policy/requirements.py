@@ -10,7 +10,6 @@ from edikt_git.kinds import kind_of
 from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule, fingerprint, json_line
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CheckEntry, Project, under, witness_in
-from edikt_git.policy.verdicts import verdict_file, verdict_in
 
 INFORMATIONAL = Check("skip", "informational")
 NO_CHECK = Check("approval", "no check")  # A claim's last resort.
@@ -104,6 +103,8 @@ def claim_needs(policy: Policy, item: Item) -> list[Need]:
     if item.kind == "phase" and policy.judge and policy.config.evaluator.phase_end:
         needs += judged_needs(policy, needs, "judge")
     if item.kind == "phase" and policy.config.evaluator.phase_end:
+        from edikt_git.policy.verdicts import verdict_file, verdict_in  # Most commits tick no phase.
+
         path = verdict_file(item.file, item.id)
         if verdict_in(policy, path):
             needs.append(Need("evaluator", Check("evaluator", path), origin=path))

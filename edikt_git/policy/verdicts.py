@@ -1,7 +1,6 @@
 """The files in which edikt's evaluator leaves its verdict on a phase."""
 
 import posixpath
-import re
 from typing import Literal
 
 from edikt_git.documents import load_json
@@ -9,7 +8,6 @@ from edikt_git.errors import MalformedError
 from edikt_git.policy import Policy
 
 Said = Literal["", "PASS", "FAIL", "neither PASS nor FAIL"]
-is_verdict_file = re.compile(r"(?:^|/)verdicts/[^/]+/phase-[^/]+\.json$").search
 
 
 def verdict_file(plan: str, phase: str) -> str:
