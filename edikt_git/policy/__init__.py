@@ -16,6 +16,7 @@ from edikt_git.model import Change, Check, Governance, Rule, Trust
 from edikt_git.policy.cache import cached
 from edikt_git.policy.config import ALLOWED_SIGNERS, ANYONE, CONFIG, CONTRACTS, LEDGER, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
+from edikt_git.trackers.lookalikes import look_alikes
 
 T = TypeVar("T")
 NO_CONFIG = Config()
@@ -39,8 +40,12 @@ class Policy:
 
     @cached_property
     def left_out(self) -> tuple[str, ...]:
-        """Every file that is never an input of a check."""
+        """The paths of the files that are no inputs of a check, unless they are look-alikes."""
         return with_ledger(self._left_out, _state_folder(self.repo, *self.contract) if self.contract[0] else "")
+
+    def look_alikes(self, tree: str, inputs: tuple[str, ...]) -> tuple[str, ...]:
+        """Globs for the files of a tree that only have the name of a tracker or of a side file."""
+        return look_alikes(self.repo, self.formats, tree, inputs)
 
     def _with_projects(self, top: Config) -> Config:
         if not top.git.projects:
@@ -143,7 +148,7 @@ def _parsed(repo: Repo, path: str, oid: str) -> Config:
 
 @lru_cache(maxsize=4096)
 def _files(config: Config) -> tuple[Formats, tuple[str, ...]]:
-    """The trackers, and every file that is never an input of a check."""
+    """The trackers, and the paths of the files that are no inputs of a check."""
     known = formats(config.folders, config.git.trackers + config.project_trackers, config.everything)
     verdicts = [f"{escape(folder)}/verdicts/**" for folder in config.folders.plans]
     ours = (*verdicts, f"{RECEIPTS}/**", f"{STATE}/**", ".codex/verification*/**")

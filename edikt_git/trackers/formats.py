@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from edikt_git.globs import escape, globs
-from edikt_git.trackers.table import FORMATS, PLAN, READERS, anywhere, locate, not_ours
+from edikt_git.globs import Globs, escape, globs
+from edikt_git.trackers.table import FORMATS, PLAN, READERS, TOOL_FOLDERS, anywhere, locate, not_ours
 
 if TYPE_CHECKING:
     Format = str
@@ -87,13 +87,15 @@ class Formats:
     @cached_property
     def side_files(self) -> tuple[str, ...]:
         """Globs for the logs and state that the trackers' tools keep."""
-        found = (
-            _beside(path, name, tracker.format)
-            for tracker in self.trackers
-            for name in FORMATS[tracker.format].side_files
-            for path in tracker.paths
-        )
-        return tuple(dict.fromkeys(filter(None, found)))
+        return tuple(dict.fromkeys(glob for tracker in self.trackers for glob in _side_files(tracker)))
+
+    @cached_property
+    def with_common_names(self) -> Globs:
+        """The trackers and side files of the formats whose names other software uses too."""
+        trackers = [tracker for tracker in self.trackers if FORMATS[tracker.format].common_name]
+        paths = [glob for tracker in trackers for glob in (*tracker.paths, *_side_files(tracker))]
+        included = [glob for glob in paths if not glob.startswith("!")]
+        return globs((*included, *(f"!{folder}" for folder in TOOL_FOLDERS)))
 
 
 class Everything(Formats):
@@ -112,6 +114,11 @@ class Everything(Formats):
 
     def is_new(self, path: str) -> bool:
         return bool(self.of(path)) and not self.gated.of(path)
+
+
+def _side_files(tracker: Tracker) -> list[str]:
+    names = FORMATS[tracker.format].side_files
+    return [glob for name in names for path in tracker.paths if (glob := _beside(path, name, tracker.format))]
 
 
 def _beside(glob: str, name: str, format: str) -> str:

@@ -13,6 +13,7 @@ from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.lookalikes import has_common_name, shows_items
 from edikt_git.trackers.table import READERS
 from edikt_git.trackers.words import feature, slug
 
@@ -146,6 +147,9 @@ def parse(text: str, path: str, tracker: Tracker) -> tuple[Item, ...]:
     try:
         return _named(getattr(import_module(f"edikt_git.trackers.{module}"), function)(text, path, tracker))
     except MalformedError:
+        # A text with no word at all may be what is left of a tracker.
+        if has_common_name(path, tracker) and re.search(r"\w", text) and not shows_items(text, tracker):
+            return ()
         if not (marker := re.search(CONFLICT, text)):
             raise
     line = text.count("\n", 0, marker.start()) + 1

@@ -34,6 +34,7 @@ class Row(Struct, frozen=True):
     places: tuple[tuple[str, ...], ...] = ()
     side_files: tuple[str, ...] = ()  # What its tool writes in the tracker's folder as work goes on.
     built_in: bool = False  # Its usual paths are read with no config.
+    common_name: str = ""  # Its file's name, if other software uses that name too.
 
 
 def backlog_paths(folder: str) -> tuple[str, ...]:
@@ -51,7 +52,7 @@ FORMATS: dict[str, Row] = {
     **{reader: Row(reader) for reader in ("checklist", "table", "markdown", "yaml", "json", "jsonl")},
     "spec-kit": Row(
         "checklist", {"paths": ("specs/*/tasks.md", "specs/*archive*/*/tasks.md")},
-        places=(("specs/*/tasks.md", "specs/*/*/tasks.md"),), built_in=True,
+        places=(("specs/*/tasks.md", "specs/*/*/tasks.md"),), built_in=True, common_name="tasks.md",
     ),
     "kiro": Row(
         "checklist", {"paths": (".kiro/specs/**/tasks.md",)}, side_files=("tasks.meta.json",), built_in=True
@@ -82,6 +83,7 @@ FORMATS: dict[str, Row] = {
         },
         places=((".taskmaster/tasks/tasks.json",), ("tasks/tasks.json",)),
         side_files=("task_[0-9]*.txt", "task_[0-9]*.md", "../state.json"), built_in=True,
+        common_name="tasks.json",
     ),
     "ralph": Row(
         "json",
@@ -90,7 +92,7 @@ FORMATS: dict[str, Row] = {
             "status": "passes", "text": ("description", "acceptanceCriteria"), "scope": "branchName",
         },
         places=(("prd.json", "archive/*/prd.json"),), side_files=("progress.txt", ".last-branch"),
-        built_in=True,
+        built_in=True, common_name="prd.json",
     ),
     "feature-list": Row(
         "json",
@@ -99,6 +101,7 @@ FORMATS: dict[str, Row] = {
             "title": "description", "status": "passes", "text": ("steps",),
         },
         places=(("feature_list.json",),), side_files=("claude-progress.txt",), built_in=True,
+        common_name="feature_list.json",
     ),
     "beads": Row(
         "jsonl",
@@ -147,6 +150,10 @@ FORMATS: dict[str, Row] = {
     "edikt-criteria": Row("edikt", places=((f"docs/plans/**/{PLAN}-criteria.yaml",),)),
     **{f"edikt-{part}": Row("edikt") for part in ("prd", "spec", "sidecar")},
 }  # fmt: skip
+
+COMMON_SIDE_FILES = ("progress.txt", "state.json", "task_[0-9]*.txt", "task_[0-9]*.md")
+# In these folders even a file with a common name is the tool's own.
+TOOL_FOLDERS = ("**/.taskmaster/**", "**/specs/[0-9]*/**", "**/specs/*archive*/**")
 
 # Folders that hold other people's trackers, or samples of them.
 SAMPLES = r"[._]*(?:.*[-_.])?(?:templates?|fixtures?)_*"

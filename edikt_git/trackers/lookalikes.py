@@ -1,0 +1,101 @@
+"""Files that only have the name of a tracker or of its side file, such as the settings in config/prd.json."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from edikt_git.documents import MAX_BYTES
+from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
+from edikt_git.globs import Globs, escape, globs
+from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.table import COMMON_SIDE_FILES, FORMATS, TOOL_FOLDERS
+
+BOX = r"(?m)^[ \t>]*+[-*+#\d].{,20}?\[\s*+[^\s\]\\]?\ufe0f?\s*+\\?\]"
+AFTER_KEY = r"""["']?\s*+:\s*+"""
+
+
+def has_common_name(path: str, tracker: Tracker) -> bool:
+    """Whether only its content can show that a file at a tracker's path is one."""
+    name = path.rpartition("/")[2]
+    return name == FORMATS[tracker.format].common_name and not globs(TOOL_FOLDERS).matches(path)
+
+
+def shows_items(text: str, tracker: Tracker) -> bool:
+    """Whether a text has a box, or the keys of the tracker's items. It need not parse."""
+
+    def has(pattern: str) -> bool:
+        return bool(re.search(pattern, text, re.I))
+
+    if tracker.reader == "checklist":
+        return has(BOX)
+    if has(f"userStories{AFTER_KEY}"):
+        return True
+    # A number, as in `"passes": 3`, is no status.
+    if tracker.status not in ("", "status") and has(rf"{re.escape(tracker.status)}{AFTER_KEY}\D"):
+        return True
+    lists = [place.rpartition(".")[2] for place in tracker.items if place != "."]
+    listed = text.lstrip().startswith("[") or any(has(re.escape(key) + AFTER_KEY) for key in lists)
+    return listed and has(f"status{AFTER_KEY}")
+
+
+def look_alikes(repo: Repo, formats: Formats, tree: str, inputs: tuple[str, ...]) -> tuple[str, ...]:
+    """Globs for those that a tree has among `inputs`."""
+    return _scan(repo, formats, tree, "", formats.with_common_names, globs(inputs)).look_alikes
+
+
+class _Scanned(NamedTuple):
+    look_alikes: tuple[str, ...]
+    formats: frozenset[str]  # Of the real trackers in a folder and below it.
+
+
+@lru_cache(maxsize=1 << 14)
+def _scan(repo: Repo, formats: Formats, tree: str, folder: str, wanted: Globs, inputs: Globs) -> _Scanned:
+    """A folder that did not change is not read again, however many commits have it."""
+    found: list[str] = []
+    real: set[str] = set()
+    trackers: list[str] = []
+    others: list[str] = []
+    for name, (mode, oid) in repo.entries(tree).items():
+        if mode == TREE:
+            inner = wanted.folder(name)
+            if not inner.nothing and not inputs.folder(name).nothing:
+                below = _scan(repo, formats, oid.hex(), f"{folder}{name}/", inner, inputs.folder(name))
+                found += below.look_alikes
+                real |= below.formats
+        elif wanted.matches(name):
+            tracker = formats.of(folder + name)
+            if tracker and _is_tracker(repo, tracker, folder + name, mode, oid.hex()):
+                real.add(tracker.format)
+                trackers.append(name)
+            elif tracker and inputs.matches(name):
+                found.append(escape(folder + name))
+            elif inputs.matches(name):
+                others.append(name)
+    for glob in _unexplained_side_files(real) if others else ():
+        alike = globs((glob,)).among(others)
+        # A folder may hold thousands, and each record stores the list. A glob must not take in a tracker.
+        if alike and not globs((glob,)).among(trackers):
+            found.append(escape(folder) + glob)
+        else:
+            found += [escape(folder + name) for name in alike]
+    return _Scanned(tuple(found), frozenset(real))
+
+
+def _is_tracker(repo: Repo, tracker: Tracker, path: str, mode: bytes, oid: str) -> bool:
+    if not has_common_name(path, tracker):
+        return True
+    return mode not in (SYMLINK, GITLINK) and _blob_shows_items(repo, oid, tracker)
+
+
+@lru_cache(maxsize=1 << 14)
+def _blob_shows_items(repo: Repo, oid: str, tracker: Tracker) -> bool:
+    size = repo.size(oid)
+    if size is None or size > MAX_BYTES:
+        return False
+    return shows_items(repo.read(oid).decode("utf-8-sig", "replace"), tracker)
+
+
+def _unexplained_side_files(real: set[str]) -> list[str]:
+    """The common names that the tools of these formats do not write beside their trackers."""
+    written = {glob for name in real for glob in FORMATS[name].side_files}
+    return [glob for glob in COMMON_SIDE_FILES if glob not in written]
