@@ -254,12 +254,18 @@ class Trust(Struct, frozen=True):
 class Terms(Struct, frozen=True, dict=True, eq=False):
     """What the policies on both sides of a change say about its evidence."""
 
-    left_out: tuple[str, ...]
+    left_out: tuple[str, ...]  # By name alone. For the files of a tree, ask `left_out_in`.
     trust: Trust = Trust()
     retries: tuple[int, float] | None = None
     setup: str = ""
     project: str = ""  # Its folder.
     trace_blocks: tuple[Edit, ...] | None = None  # If it does: the edits that would lift that, if any.
+    look_alikes: Callable[[str, tuple[str, ...]], tuple[str, ...]] = lambda tree, inputs: ()
+
+    def left_out_in(self, *trees: str, inputs: tuple[str, ...] = ()) -> tuple[str, ...]:
+        """`left_out`, without the files of these trees that only have the name of a tracker or side file."""
+        found = dict.fromkeys(glob for tree in trees for glob in self.look_alikes(tree, inputs))
+        return (*self.left_out, *(f"!{glob}" for glob in found)) if found else self.left_out
 
 
 class Demand(Struct, frozen=True, eq=False):
@@ -281,6 +287,9 @@ class Demand(Struct, frozen=True, eq=False):
     @property
     def check(self) -> Check:
         return self.need.check
+
+    def left_out_in(self, tree: str) -> tuple[str, ...]:
+        return self.terms.left_out_in(tree, inputs=self.check.inputs)
 
 
 class Hit(Struct, frozen=True):

@@ -56,7 +56,7 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
 
 def _workspace(demands: Sequence[Demand], at: Change, context: Context) -> AbstractContextManager[Workspace]:
     repo, terms, isolated = context.repo, strictest(demands), demands[0].check.place == "isolated"
-    if not isolated and context.disk and holds(repo, context.disk, at.tree, terms.left_out):
+    if not isolated and context.disk and holds(repo, context.disk, at.tree, terms.left_out_in(at.tree, context.disk.tree)):
         return in_place(repo, context.disk)
     return in_private_checkout(repo, at.tree, at.commit, terms.setup, isolated=isolated or _is_old(at, context))
 
@@ -92,11 +92,12 @@ def _run_together(demands: Sequence[Demand], at: Change, context: Context) -> It
             hits = tuple(Hit(file, int(line)) for file, line in named if context.repo.lookup(at.tree, file))
             result = replace(result, hits=hits)
         for demand in group:
-            inputs = [e for e in changed if counts(e.path, demand.check.inputs, demand.terms.left_out)]
+            left_out = demand.left_out_in(at.tree)
+            inputs = [e for e in changed if counts(e.path, demand.check.inputs, left_out)]
             others = tuple(entry for entry in inputs if ARTIFACT + entry.path not in written)
             if inputs and not others and not place.private:  # The work may be committed with its artifacts.
                 context.keep(demand, Change(after, at.parents, at.diffs), result)
-            yield demand, voided(demand.check, demand.terms, result, others)
+            yield demand, voided(demand.check, left_out, result, others)
 
 
 def with_named(repo: Repo, demands: Sequence[Demand], at: Change, run: Run) -> Result:

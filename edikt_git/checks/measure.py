@@ -30,7 +30,7 @@ def side(
         runs = [run_command(check, place) for check in checks]
         changed = place.aftermath()[1]
     return [
-        (voided(check, terms, result, changed), tests)
+        (voided(check, terms.left_out_in(tree), result, changed), tests)
         for check, (result, tests) in zip(checks, runs, strict=True)
     ]
 

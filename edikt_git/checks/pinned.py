@@ -58,7 +58,7 @@ def _stored(demand: Demand, asked: Demand, context: Context) -> Evidence | None:
         return None
     ledger, asked = context.ledger, replace(asked, binding=_beside(demand, context))
     if not (found := ledger.stored(asked, demand.change)):
-        seen = digest(context.repo, demand.change.tree, asked.check.inputs, demand.terms.left_out)
+        seen = digest(context.repo, demand.change.tree, asked.check.inputs, latest[0].left_out)
         if latest[0].facts.get("digest") == seen:
             return Evidence(demand, "stale", "evidence", "stale: other items are ticked with it now", "verify")
         found = ledger.missing(asked, demand.change)
@@ -119,6 +119,7 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
         asked = replace(knockout(demand, late), binding=_beside(demand, context))
         result = (later if late else own).get(demand, NO_CODE)
         if late:
-            seen = digest(context.repo, context.trees[-1], asked.check.inputs, demand.terms.left_out)
+            left_out = asked.left_out_in(demand.change.tree)  # As the record will have it.
+            seen = digest(context.repo, context.trees[-1], asked.check.inputs, left_out)
             result = replace(result, facts=result.facts | {"later": seen})
         yield demand, _as_asked(context.keep(asked, demand.change, result), demand)

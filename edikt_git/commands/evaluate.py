@@ -46,7 +46,7 @@ def run(repo: Repo, flags: Flags, plan: str, phase: str, preflight: bool, verdic
     open_ = [e.demand for e in known if e.remedy == "verify" or (again and e.rung == "evidence")]
     if hosted and open_:
         shown = without_untracked(repo, change)
-        key = fingerprint([result_key(repo, d, shown.tree, d.terms.left_out) for d in asked]).encode()
+        key = fingerprint([result_key(repo, d, shown.tree, d.left_out_in(shown.tree)) for d in asked]).encode()
         if not verdict:
             return _request(repo, open_, shown, name, key)
         path = os.path.join(repo.root, files.STATE, f"{name}.asked")

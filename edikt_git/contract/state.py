@@ -19,7 +19,7 @@ from edikt_git.gate.modes import EVALUATE, LOOK, Flags, Scope
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change
-from edikt_git.model import Change, Edit, Entry, Evidence, Outcome, Rule, Watch, json_line
+from edikt_git.model import Change, Edit, Entry, Evidence, Outcome, Rule, Terms, Watch, json_line
 from edikt_git.policy import policy_at, policy_of, with_ledger
 from edikt_git.policy.config import CONTRACTS
 from edikt_git.policy.contract import ORIGIN, Contract
@@ -63,8 +63,9 @@ class Run:
         self.repo, self.contract, self.packet = repo, contract, packet
         self.change = change or disk_change(repo)
         self.policy = policy_of(repo, self.change)
-        self.left_out = with_ledger(self.policy.left_out, contract.state_dir)  # --config may name any contract.
-        only = targets.needing(Rule(ORIGIN), narrow(packet, contract.needs(self.policy)), self.left_out)
+        by_name = with_ledger(self.policy.left_out, contract.state_dir)  # --config may name any contract.
+        self.left_out = Terms(by_name, look_alikes=self.policy.look_alikes).left_out_in(self.change.tree)
+        only = targets.needing(Rule(ORIGIN), narrow(packet, contract.needs(self.policy)), by_name)
         scope = Scope(pending=self.change, only=only)
         self.verdict = gate.verdict(repo, scope, EVALUATE, flags) if flags else gate.verdict(repo, scope, LOOK)
         self.evidence = self.verdict.evidence

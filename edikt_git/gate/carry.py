@@ -26,7 +26,8 @@ class Carry:
         for demand in () if self.ladder.rerun else demands:
             check = demand.check
             if kind_of(check).key and self.ladder.context.ledger.store.left_outs(check.definition):
-                trees.setdefault((check.inputs, demand.terms.left_out), []).append(demand.change.tree)
+                tree = demand.change.tree
+                trees.setdefault((check.inputs, demand.left_out_in(tree)), []).append(tree)
         for scope, found in trees.items():
             digests(self.ladder.repo, found, *scope)
 

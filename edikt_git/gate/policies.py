@@ -69,7 +69,7 @@ class Policies:
         trust, setup = (self.olds or [self.new])[-1].trust, self.new.git.setup
         if own := self.new.config.projects.get(project, NO_PROJECT).setup:
             setup = f"(\n{setup}\n) || exit\n{own}" if setup else own
-        return Terms(policy.left_out, trust, retries, setup, project, self._trace_blocks())
+        return Terms(policy.left_out, trust, retries, setup, project, self._trace_blocks(), policy.look_alikes)
 
     def _trace_blocks(self) -> tuple[Edit, ...] | None:
         if self.new.git.trace == "block":

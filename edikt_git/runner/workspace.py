@@ -41,10 +41,10 @@ class Workspace(NamedTuple):
         return now, diff(self.repo, self.tree, now) if now != self.tree else ()
 
 
-def voided(check: Check, terms: Terms, result: Result, changed: tuple[Entry, ...]) -> Result:
+def voided(check: Check, left_out: tuple[str, ...], result: Result, changed: tuple[Entry, ...]) -> Result:
     """A run that changes its inputs shows nothing. New files were never inputs."""
     for entry in changed:
-        if entry.old and counts(entry.path, check.inputs, terms.left_out):
+        if entry.old and counts(entry.path, check.inputs, left_out):
             cause = f"void: {entry.path} changed while it ran; if the check writes it, untrack and ignore it"
             return replace(result, outcome="unknown", detail=cause)
     return result

@@ -88,7 +88,8 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
         return Question("preflight", _topic(first), points)
     paths = sorted({path for demand in group for path in demand.paths})
     if isinstance(first.subject, Claim):
-        paths = [e.path for e in diff(repo, first.before, at.tree) if counts(e.path, (), first.terms.left_out)]
+        left_out = first.terms.left_out_in(repo.tree(first.before), at.tree)
+        paths = [e.path for e in diff(repo, first.before, at.tree) if counts(e.path, (), left_out)]
     paths = text_paths(repo, first.before, at.tree, paths)
     patches = list(sections(repo, first.before, at.tree, paths, CONTEXT))
     lines: dict[str, list[tuple[int, int]]] = {}
