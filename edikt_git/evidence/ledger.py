@@ -50,14 +50,19 @@ class Ledger:
         return self.repo.config("user.email") or self.repo.config("user.name") or "unknown"
 
     def key(self, demand: Demand, tree: str) -> str:
-        return result_key(self.repo, demand, tree, demand.terms.left_out)
+        return result_key(self.repo, demand, tree, demand.left_out_in(tree))
 
     def has_no_input(self, demand: Demand, tree: str) -> bool:
-        return digest(self.repo, tree, demand.check.inputs, demand.terms.left_out) == self.repo.empty_tree
+        return digest(self.repo, tree, demand.check.inputs, demand.left_out_in(tree)) == self.repo.empty_tree
 
     def results(self, demand: Demand, tree: str) -> list[Record]:
         """All on this content, also those that left out other files than we would, but none that count."""
-        check, ours = demand.check, demand.terms.left_out
+        if not self.store.left_outs(demand.check.definition):
+            return []
+        return self._results(demand, tree, demand.left_out_in(tree))
+
+    def _results(self, demand: Demand, tree: str, ours: tuple[str, ...]) -> list[Record]:
+        check = demand.check
         return [
             record
             for theirs in self.store.left_outs(check.definition)
@@ -66,10 +71,19 @@ class Ledger:
             if record.type == "result" and record.left_out == theirs
         ]
 
-    def _as_version_1(self, demand: Demand, at: Change) -> list[Record]:
-        """Its results were compared with an earlier commit. They count where they are noted."""
-        found = self.results(replace(demand, before=demand.once_before), at.tree) if demand.once_before else []
-        return [r for r in found if "since" not in r.facts and at.commit in self.store.noted_on(r)]
+    def _counting(self, demand: Demand, at: Change) -> list[Record]:
+        return self.results(demand, at.tree) or self._under_earlier_keys(demand, at)
+
+    def _under_earlier_keys(self, demand: Demand, at: Change) -> list[Record]:
+        """Results whose keys an earlier release computed differently. They count only where they are noted."""
+        if not at.commit:
+            return []
+        # They left out look-alikes too.
+        found = self._results(demand, at.tree, demand.terms.left_out)
+        if demand.once_before:  # They were compared with an earlier commit.
+            compared = self._results(replace(demand, before=demand.once_before), at.tree, demand.terms.left_out)
+            found += [record for record in compared if "since" not in record.facts and record not in found]
+        return [record for record in found if at.commit in self.store.noted_on(record)]
 
     def assurance(self, record: Record, trust: Trust) -> Assurance | None:
         """None for a record that does not count."""
@@ -88,7 +102,7 @@ class Ledger:
         return [record for record in records if self.assurance(record, trust)]
 
     def stored(self, demand: Demand, at: Change) -> Evidence | None:
-        found = self.results(demand, at.tree) or self._as_version_1(demand, at)
+        found = self._counting(demand, at)
         if not (record := standing(self.trusted(found, demand.terms.trust))):
             detail = "no trusted key signed its evidence"
             return Evidence(demand, "unproven", "evidence", detail, "verify") if found else None
@@ -117,7 +131,7 @@ class Ledger:
         from edikt_git.evidence.named_tests import with_named_tests
 
         def passes(check: Check) -> list[Record]:
-            found = self.results(replace(demand, need=replace(demand.need, check=check)), at.tree)
+            found = self._counting(replace(demand, need=replace(demand.need, check=check)), at)
             passed = (r for r in self.trusted(found, demand.terms.trust) if r.outcome == "pass")
             return sorted(passed, key=lambda r: (len(r.supersedes), r.at), reverse=True)
 
@@ -162,9 +176,8 @@ class Ledger:
             differing = sorted(
                 p for p in now.keys() | seen.differing.keys() if now.get(p) != seen.differing.get(p)
             )
-            if paths := [
-                path for path in differing if counts(path, demand.check.inputs, demand.terms.left_out)
-            ]:
+            left_out = demand.left_out_in(at.tree)
+            if paths := [path for path in differing if counts(path, demand.check.inputs, left_out)]:
                 more = f" and {len(paths) - 1} more" if paths[1:] else ""
                 extra = paths[0] not in now and not self.repo.lookup(at.tree, paths[0])
                 cause = f"{paths[0]}{more} changed after"
@@ -172,10 +185,10 @@ class Ledger:
         return Evidence(demand, "stale", "evidence", f"stale: {cause} it {ran}", "verify")
 
     def record(self, demand: Demand, at: Change, result: Result) -> Record:
-        earlier = self.results(demand, at.tree)
+        earlier, left_out = self.results(demand, at.tree), demand.left_out_in(at.tree)
         lines = "\n".join(f"{hit.file}:{hit.line}" for hit in result.hits)
         facts = result.facts | ({"lines": lines} if lines else {})
-        facts["digest"] = digest(self.repo, at.tree, demand.check.inputs, demand.terms.left_out)
+        facts["digest"] = digest(self.repo, at.tree, demand.check.inputs, left_out)
         if result.outcome == "fail" and ("private" in facts or kind_of(demand.check).rung == "measure"):
             facts["setup"] = fingerprint(demand.terms.setup)
         if result.outcome == "fail" and not result.exit_code:  # Running the command will not show why.
@@ -189,7 +202,7 @@ class Ledger:
             outcome=result.outcome,
             name=demand.need.id if demand.need.own or demand.need.origin else "",
             ms=result.ms,
-            left_out=demand.terms.left_out,
+            left_out=left_out,
             supersedes=tuple(sorted(other.id for other in earlier)),
             flaky=result.outcome == "pass" and any(_fails(other, demand) for other in earlier),
             facts=facts,
