@@ -4,13 +4,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from edikt_git.documents import MAX_BYTES
+from edikt_git.errors import EdiktError
 from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
 from edikt_git.globs import Globs, escape, globs
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.table import COMMON_SIDE_FILES, FORMATS, TOOL_FOLDERS
 
-BOX = r"(?m)^[ \t>]*+[-*+#\d].{,20}?\[\s*+[^\s\]\\]?\ufe0f?\s*+\\?\]"
 AFTER_KEY = r"""["']?\s*+:\s*+"""
 
 
@@ -21,13 +20,11 @@ def has_common_name(path: str, tracker: Tracker) -> bool:
 
 
 def shows_items(text: str, tracker: Tracker) -> bool:
-    """Whether a text has a box, or the keys of the tracker's items. It need not parse."""
+    """Whether a text has the keys of the tracker's items. It need not parse."""
 
     def has(pattern: str) -> bool:
         return bool(re.search(pattern, text, re.I))
 
-    if tracker.reader == "checklist":
-        return has(BOX)
     if has(f"userStories{AFTER_KEY}"):
         return True
     # A number, as in `"passes": 3`, is no status.
@@ -89,10 +86,10 @@ def _is_tracker(repo: Repo, tracker: Tracker, path: str, mode: bytes, oid: str) 
 
 @lru_cache(maxsize=1 << 14)
 def _blob_shows_items(repo: Repo, oid: str, tracker: Tracker) -> bool:
-    size = repo.size(oid)
-    if size is None or size > MAX_BYTES:
+    try:
+        return shows_items(repo.document(oid, oid), tracker)
+    except EdiktError:  # As an input, a file that cannot be read can only make evidence stale.
         return False
-    return shows_items(repo.read(oid).decode("utf-8-sig", "replace"), tracker)
 
 
 def _unexplained_side_files(real: set[str]) -> list[str]:

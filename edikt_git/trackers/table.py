@@ -52,7 +52,7 @@ FORMATS: dict[str, Row] = {
     **{reader: Row(reader) for reader in ("checklist", "table", "markdown", "yaml", "json", "jsonl")},
     "spec-kit": Row(
         "checklist", {"paths": ("specs/*/tasks.md", "specs/*archive*/*/tasks.md")},
-        places=(("specs/*/tasks.md", "specs/*/*/tasks.md"),), built_in=True, common_name="tasks.md",
+        places=(("specs/*/tasks.md", "specs/*/*/tasks.md"),), built_in=True,
     ),
     "kiro": Row(
         "checklist", {"paths": (".kiro/specs/**/tasks.md",)}, side_files=("tasks.meta.json",), built_in=True
@@ -152,8 +152,8 @@ FORMATS: dict[str, Row] = {
 }  # fmt: skip
 
 COMMON_SIDE_FILES = ("progress.txt", "state.json", "task_[0-9]*.txt", "task_[0-9]*.md")
-# In these folders even a file with a common name is the tool's own.
-TOOL_FOLDERS = ("**/.taskmaster/**", "**/specs/[0-9]*/**", "**/specs/*archive*/**")
+# Here even a file with a common name is the tool's own. Ralph dates its archives, and they are many.
+TOOL_FOLDERS = ("**/.taskmaster/**", "**/archive/20??-??-??-*/**")
 
 # Folders that hold other people's trackers, or samples of them.
 SAMPLES = r"[._]*(?:.*[-_.])?(?:templates?|fixtures?)_*"

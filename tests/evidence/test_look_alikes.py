@@ -51,7 +51,6 @@ def test_files_that_only_have_the_name_are_inputs(empty):
         "tasks/task_2.md": "Add two numbers.\n",
         "progress.txt": "42\n",
         "archive/2020/progress.txt": "41\n",
-        "specs/todo/tasks.md": "# Tasks\n\n* Open the list\n* It shows nothing\n",
         "packages/api/state.json": "{}",
         "packages/api/data/progress.txt": "40\n",
     }
@@ -66,11 +65,11 @@ def test_trackers_and_their_side_files_are_left_out_as_before(empty):
         "archive/old/prd.json": STORIES,
         "archive/old/progress.txt": "Learned another.\n",
         "feature_list.json": '[{"description": "Cap", "status": "todo"}]',
+        "archive/2026-01-05-fees/progress.txt": "Learned a third.\n",
         "claude-progress.txt": "Began.\n",
         "tasks/tasks.json": TASKMASTER,
         "tasks/task_001.txt": "# Task 1\n",
         ".taskmaster/state.json": "{}",
-        "specs/fees/tasks.md": "### T001 \\[x\\] Cap\n",
         TASKS: "No tasks yet.\n",
     }
 
