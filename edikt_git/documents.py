@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from typing import Any
 
 from edikt_git.errors import MalformedError
@@ -10,6 +11,11 @@ MAX_BYTES = 16 << 20
 MAX_DEPTH = 100
 MAX_NODES = 1_000_000
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+WIDE_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)  # That of UTF-32LE starts with the first.
+# Three ASCII characters of two or four bytes each, at the start or the end of a line.
+WIDE_LINE = rb"\n(?:\0{1,3}[\t -~]){3}\0|(?:\0{1,3}[\t -~]){3}\0{,3}(?:[\r\n]|\Z)"
+PADDING = b"\0" * 5  # Most binary formats have it, and no text does.
+SAMPLE = 8000  # As many bytes as git reads to tell text from binary.
 
 
 class Map(dict[str, Any]):
@@ -28,6 +34,32 @@ def decode(data: bytes, file: str) -> str:
         line = data.count(b"\n", 0, nul) + 1
         raise MalformedError(file, line, "holds a NUL byte, as UTF-16 does; save it as UTF-8 text")
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def is_wide(data: bytes) -> bool:
+    """Whether it is UTF-16 or UTF-32, which we do not read. PowerShell's `>>` leaves a file partly so."""
+    if data.startswith(WIDE_MARKS):
+        return True
+    nul = data.find(b"\0")
+    return nul >= 0 and PADDING not in data and bool(re.search(WIDE_LINE, data[nul : nul + SAMPLE]))
+
+
+def is_binary(data: bytes) -> bool:
+    """Unlike git, it takes neither UTF-16 nor a text with a stray NUL for binary."""
+    return b"\0" in data[:SAMPLE] and not is_wide(data) and (PADDING in data or not is_utf8(data))
+
+
+def wide_file(path: str) -> str:
+    """Why nothing can be told of such a file, and what helps."""
+    return f"{path} holds UTF-16 or UTF-32, which is not read; save it as UTF-8"
 
 
 def frontmatter(text: str) -> tuple[str, int] | None:

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from edikt_git.git.repo import Repo
+from edikt_git.documents import is_binary, is_wide
+from edikt_git.git.repo import SYMLINK, Repo
 from edikt_git.model import Change, Commit, Entry
 
 DIFF = ("diff-tree", "-r", "--raw", "-z", "--no-abbrev", "--ignore-submodules=none")
@@ -31,6 +32,11 @@ def change(repo: Repo, tree: str, parents: Sequence[str], commit: str | None = N
 
 def committed(repo: Repo, commit: str) -> Change:
     return change(repo, repo.tree(commit), repo.parents(commit), commit)
+
+
+def changed_links(change: Change) -> list[str]:
+    """The symbolic links that a change adds, or points somewhere else."""
+    return [path for path, entry in change.entries.items() if entry.mode.encode() == SYMLINK]
 
 
 def commits(repo: Repo, revs: Sequence[str], paths: Sequence[str] = ()) -> list[Commit]:
@@ -163,14 +169,20 @@ def added_lines(
 
 
 def text_paths(repo: Repo, old: str, new: str, paths: Sequence[str]) -> list[str]:
-    """Those that hold text. Judged by content, as git does when no attribute says otherwise."""
+    """Those that hold text. Judged by content, in whatever encoding, and never by an attribute."""
 
     def binary(tree: str, path: str) -> bool:
         oid = repo.lookup(tree, path)
-        return bool(oid and repo.size(oid) and b"\0" in repo.read(oid)[:8000])
+        return bool(oid and repo.size(oid) and is_binary(repo.read(oid)))
 
     old, new = repo.tree(old), repo.tree(new)
     return [path for path in paths if not binary(new if repo.lookup(new, path) else old, path)]
+
+
+def wide_paths(repo: Repo, tree: str, paths: Sequence[str]) -> list[str]:
+    """Those that the tree has as UTF-16 or UTF-32, so that their patches cannot be read."""
+    blobs = {path: repo.lookup(tree, path) for path in paths}
+    return [path for path, oid in blobs.items() if oid and repo.size(oid) and is_wide(repo.read(oid))]
 
 
 def all_paths(repo: Repo, tree: str) -> str:

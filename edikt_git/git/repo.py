@@ -17,6 +17,7 @@ from edikt_git.git.reader import Reader, ReaderDiedError
 from edikt_git.globs import Globs
 
 TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
+LINKS = {SYMLINK: "a symbolic link", GITLINK: "a submodule"}
 MAX_AHEAD, SMALL = 512, 1 << 16
 OLDEST_GIT = [2, 39]
 UNSHALLOW = "git fetch --unshallow"
@@ -263,6 +264,21 @@ class Repo:
                 return None
             mode, tree = found[0], found[1].hex()
         return tree
+
+    def reach(self, tree: str, path: str) -> tuple[str, bytes, str]:
+        """The longest part of a path that the tree has, with its mode and id."""
+        mode, reached = TREE, []
+        for name in path.split("/"):
+            if mode != TREE or not (found := self.folder(tree).get(name)):
+                break
+            mode, tree = found[0], found[1].hex()
+            reached.append(name)
+        return "/".join(reached), mode, tree
+
+    def link_at(self, tree: str, path: str) -> tuple[str, str] | None:
+        """The link or submodule in the place of a file or of one of its folders, and which of the two it is."""
+        reached, mode, _ = self.reach(tree, path)
+        return (reached, LINKS[mode]) if mode in LINKS else None
 
     def files(self, tree: str, globs: Globs, prefix: str = "") -> dict[str, str]:
         """Path to id for each matching file, links and submodules aside."""

@@ -16,7 +16,6 @@ from edikt_git.model import Change, Check, Governance, Rule, Trust
 from edikt_git.policy.cache import cached
 from edikt_git.policy.config import ALLOWED_SIGNERS, ANYONE, CONFIG, CONTRACTS, LEDGER, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
-from edikt_git.trackers.lookalikes import look_alikes
 
 T = TypeVar("T")
 NO_CONFIG = Config()
@@ -45,6 +44,8 @@ class Policy:
 
     def look_alikes(self, tree: str, inputs: tuple[str, ...]) -> tuple[str, ...]:
         """Globs for the files of a tree that only have the name of a tracker or of a side file."""
+        from edikt_git.trackers.lookalikes import look_alikes  # Most commits need no stored result.
+
         return look_alikes(self.repo, self.formats, tree, inputs)
 
     def _with_projects(self, top: Config) -> Config:
@@ -55,23 +56,27 @@ class Policy:
         found = projects.config_files(self.repo, self.tree, top)
         top_id = self.repo.lookup(self.tree, CONFIG)
         with suppress(MalformedError):
-            if not self.problems:
+            if not self.problems and all(found.values()):
                 return projects.all_merged(self.repo, top, top_id, tuple(found.items()), _parsed)
         own = {root: self.readable(f"{root}/{CONFIG}", _parsed) or NO_CONFIG for root in found}
         return projects.merged(top, own)
 
     def readable(self, path: str, load: Callable[[Repo, str, str], T]) -> T | None:
         """The file as `load` reads it or, where it is broken, its last version that parses."""
-        if not (oid := self.repo.lookup(self.tree, path)):
-            return None
+
+        def version(tree: str) -> T | None:
+            if link := self.repo.link_at(tree, path):
+                raise MalformedError(path, 1, unread_link(path, link).cause)
+            return load(self.repo, path, oid) if (oid := self.repo.lookup(tree, path)) else None
+
         try:
-            return load(self.repo, path, oid)
+            return version(self.tree)
         except MalformedError as error:
             if error.problem not in self.problems:
                 self.problems.append(error.problem)
         for commit in reversed(commits(self.repo, self.history, [path]) if self.history else []):
             try:
-                return load(self.repo, path, oid) if (oid := self.repo.lookup(commit.tree, path)) else None
+                return version(commit.tree)
             except MalformedError:
                 continue
         return None
@@ -111,6 +116,11 @@ class Policy:
         approvals = () if anyone else self.git.signers.approvals
         oid = (evidence or approvals) and self.repo.lookup(self.tree, ALLOWED_SIGNERS)
         return Trust(self.repo.document(oid, ALLOWED_SIGNERS) if oid else "", evidence, approvals, anyone)
+
+
+def unread_link(path: str, link: tuple[str, str]) -> Problem:
+    where = "it" if link[0] == path else link[0]
+    return Problem(path, 1, f"cannot be read, since {where} is {link[1]}; commit the file itself")
 
 
 NONE = Governance()

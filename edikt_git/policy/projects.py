@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
-from edikt_git.git.repo import TREE, Repo
+from edikt_git.git.repo import SYMLINK, TREE, Repo
 from edikt_git.globs import Globs, globs
 from edikt_git.model import Governance
 from edikt_git.phrases import quoted
@@ -17,10 +17,12 @@ from edikt_git.trackers.formats import Tracker, formats
 
 
 def config_files(repo: Repo, tree: str, top: Config) -> dict[str, str]:
-    """For each project with a config of its own, that file's id."""
+    """For each project with a config of its own, that file's id. It is empty where a link stands instead."""
     roots = dict(_folders(repo, tree, globs(top.git.projects), ""))
     folder, name = CONFIG.split("/")
-    return _inside(repo, _inside(repo, roots, folder, TREE), name, b"100644", b"100755")
+    homes = _inside(repo, roots, folder, TREE)
+    linked = [*_inside(repo, roots, folder, SYMLINK), *_inside(repo, homes, name, SYMLINK)]
+    return _inside(repo, homes, name, b"100644", b"100755") | dict.fromkeys(linked, "")
 
 
 def _folders(repo: Repo, tree: str, wanted: Globs, prefix: str) -> Iterator[tuple[str, str]]:

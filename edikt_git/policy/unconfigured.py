@@ -10,6 +10,8 @@ from edikt_git.trackers.formats import formats
 
 def unconfigured(repo: Repo, tree: str, head: str | None) -> Config | None:
     """For a repository that never had a config: one that reads every tracker that we know."""
-    if repo.lookup(tree, CONFIG) or (head and commits(repo, ["-1", head], [CONFIG])):
+    if repo.lookup(tree, CONFIG) or repo.link_at(tree, CONFIG):
+        return None
+    if head and commits(repo, ["-1", head], [CONFIG]):
         return None
     return Config(git=Git(trackers=tuple(unread(repo, tree, formats(NO_CONFIG.folders, ())))), everything=True)

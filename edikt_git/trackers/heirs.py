@@ -8,12 +8,12 @@ from functools import lru_cache
 
 from edikt_git.errors import MalformedError
 from edikt_git.git.diffs import prefetch
-from edikt_git.git.repo import Repo
+from edikt_git.git.repo import LINKS, Repo
 from edikt_git.git.trees import differences
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import COMMON, stems
-from edikt_git.trackers.read import LINKS, is_gsd, read, recall
+from edikt_git.trackers.read import is_gsd, read, recall
 from edikt_git.trackers.words import is_open, plain
 
 MAY_CHECK = re.compile(r"verify|witness|run[*_]*+:", re.I).search

@@ -10,14 +10,13 @@ from importlib import import_module
 from msgspec.structs import replace
 
 from edikt_git.errors import MalformedError, Problem
-from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
+from edikt_git.git.repo import LINKS, TREE, Repo
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.lookalikes import has_common_name, shows_items
 from edikt_git.trackers.table import READERS
 from edikt_git.trackers.words import feature, slug
 
-LINKS = {SYMLINK: "a symbolic link", GITLINK: "a submodule"}
 LFS = "version https://git-lfs.github.com/spec/"
 CONFLICT = r"(?m)^<{7,}(?: .*)?$"
 MAX_REMEMBERED = 200_000  # Items; an audit reads every version of every tracker.
@@ -63,7 +62,7 @@ def read_project(repo: Repo, formats: Formats, tree: str, path: str) -> dict[str
     from edikt_git.trackers.gsd import project_of
 
     folder = project_of(path)
-    reached, mode, oid = _reach(repo, tree, folder[:-1])
+    reached, mode, oid = repo.reach(tree, folder[:-1])
     return _project(repo, formats, oid, folder) if (reached, mode) == (folder[:-1], TREE) else {}
 
 
@@ -82,27 +81,10 @@ def _project(repo: Repo, formats: Formats, tree: str, folder: str) -> dict[str, 
 def read_alone(repo: Repo, formats: Formats, tree: str, path: str) -> tuple[Item, ...]:
     if not formats.of(path):
         return ()
-    reached, mode, oid = _reach(repo, tree, path)
+    reached, mode, oid = repo.reach(tree, path)
     if mode in LINKS:
         raise MalformedError(path, 1, link_problem(path, (reached, LINKS[mode])).cause)
     return read(repo, formats, path, oid) if reached == path and mode != TREE else ()
-
-
-def _reach(repo: Repo, tree: str, path: str) -> tuple[str, bytes, str]:
-    """The longest part of a path that the tree has, with its mode and id."""
-    mode, reached = TREE, []
-    for name in path.split("/"):
-        if mode != TREE or not (found := repo.folder(tree).get(name)):
-            break
-        mode, tree = found[0], found[1].hex()
-        reached.append(name)
-    return "/".join(reached), mode, tree
-
-
-def link_at(repo: Repo, tree: str, path: str) -> tuple[str, str] | None:
-    """The link or submodule that stands in the place of a file or of one of its folders, and which it is."""
-    reached, mode, _ = _reach(repo, tree, path)
-    return (reached, LINKS[mode]) if mode in LINKS else None
 
 
 def link_problem(path: str, link: tuple[str, str]) -> Problem:

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.diffs import prefetch
-from edikt_git.git.repo import Repo
+from edikt_git.git.repo import LINKS, Repo
 from edikt_git.model import Entry, Item
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.identity import COMMON, match
 from edikt_git.trackers.markdown import BOX, visible
-from edikt_git.trackers.read import LINKS, link_at, link_problem, parse
+from edikt_git.trackers.read import link_problem, parse
 from edikt_git.trackers.words import ARCHIVE, DATES, plain
 
 SIGN = r"[✅✓✔☑☒🗹]\ufe0f?|:(?:white_check_mark|heavy_check_mark|ballot_box_with_check):"
@@ -54,7 +54,7 @@ def fates(
     for entry in (entry for entry in files if formats.of(entry.path)):
         homes[_home(entry.path)].append(entry)
     for path, items in by_file.items():
-        tracker, link = formats.of(path), link_at(repo, tree, path)
+        tracker, link = formats.of(path), repo.link_at(tree, path)
         assert tracker
         fate = {was: Fate(f"moved to {now.file}, which is no tracker", _if_done(now))
                 for was, now in elsewhere.find(tracker, items)}  # fmt: skip

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.deletions import before_absence, recent
 from edikt_git.git.diffs import commits, diff, walk
-from edikt_git.git.repo import TREE, Repo
+from edikt_git.git.repo import LINKS, TREE, Repo
 from edikt_git.model import Change, Commit, Entry, Item
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.identity import match
-from edikt_git.trackers.read import LINKS, is_gsd, link_at, read, read_alone, read_at, read_project, recall
+from edikt_git.trackers.read import is_gsd, read, read_alone, read_at, read_project, recall
 from edikt_git.trackers.table import BACKLOG_FOLDERS
 from edikt_git.trackers.words import ARCHIVE, DATES, feature
 
@@ -73,7 +73,7 @@ def old_items(repo: Repo, formats: Formats, parent: str, entry: Entry) -> Sequen
     # A diff does not say whether the old side was a link. One that was read before was a file.
     if (known := recall(formats, entry.path, entry.old)) is not None:
         return known
-    if link_at(repo, repo.tree(parent), entry.path):
+    if repo.link_at(repo.tree(parent), entry.path):
         return ()
     try:
         return read(repo, formats, entry.path, entry.old)
