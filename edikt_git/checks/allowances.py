@@ -31,7 +31,7 @@ class Allowances:
     @cached_property
     def _kinds(self) -> dict[tuple[str, int], str]:
         """What holds each mark, by rule and line. Only a parser knows a string of several lines."""
-        source = self.data.replace(b"\0", b"").decode("utf-8-sig", "ignore")
+        source = self.data.decode("utf-8-sig", "ignore")
         language, kinds = syntax.language_of(self.path, source), dict[tuple[str, int], str]()
         for kind, first, text in syntax.holders(MARK, syntax.parse(source, language)) if language else ():
             for number, line in enumerate(text.split("\n"), first):

@@ -173,7 +173,7 @@ def test_nothing_hides_an_added_line(empty):
         'src/x b/y "\\\t\né.py': b"print(1)",
         "src/latin.py": b"print('\xe9')\n",
         "src/cr.py": b"a = 1\rprint(1)\r",
-        "src/wide.py": "print(1)\n".encode("utf-16"),
+        "src/nul.py": b"a = 1\0print(1)\n",
         "src/plus.py": b"++ print(1)\n",
     }
     for name, content in hidden.items():
