@@ -14,6 +14,7 @@ from edikt_git.install.health import Finding
 from edikt_git.phrases import count, some
 from edikt_git.policy import Policy, policy_at
 from edikt_git.policy.config import CONFIG
+from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import NO_CHECK, claim_needs
 from edikt_git.report import Output
 from edikt_git.report.terminal import Json
@@ -90,6 +91,7 @@ def _notes(repo: Repo, remote: str) -> Iterator[Finding]:
 def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
     items, problems = read_tree(policy.repo, policy.formats, policy.tree)
     findings = [Finding("problem", str(problem), "Mend that line.") for problem in problems]
+    findings += [Finding("problem", str(problem), "Replace the link.") for problem in all_linked(policy)]
     trackers = list(dict.fromkeys(item.file for item in items))
     bare = [item.name for item in items if any(need.check == NO_CHECK for need in claim_needs(policy, item))]
     if trackers:

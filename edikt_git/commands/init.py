@@ -16,6 +16,7 @@ from edikt_git.phrases import count
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS, CheckEntry
 from edikt_git.policy.config_writer import Draft, quoted
+from edikt_git.policy.links import all_linked
 from edikt_git.report import Output
 from edikt_git.report.terminal import say
 from edikt_git.trackers.discover import config_line, unread
@@ -161,5 +162,5 @@ def _survey(policy: Policy) -> list[str]:
     items, problems = read_tree(policy.repo, policy.formats, policy.tree)
     formats = Counter(t.format for file in {item.file for item in items} if (t := policy.formats.of(file)))
     found = [f"Found {count(number, f'{name} file')}." for name, number in sorted(formats.items())]
-    warnings = [f"warning: {problem}" for problem in problems]
+    warnings = [f"warning: {problem}" for problem in (*problems, *all_linked(policy))]
     return [*found, *warnings] or ["No tracker was found; git.trackers can describe yours."]

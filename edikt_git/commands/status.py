@@ -19,6 +19,7 @@ from edikt_git.kinds import kind_of
 from edikt_git.model import PASSING, Claim, Item, Verdict
 from edikt_git.phrases import count, some
 from edikt_git.policy import Policy, policy_of
+from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import claim_needs
 from edikt_git.policy.unconfigured import unconfigured
 from edikt_git.report import Output, text
@@ -35,6 +36,7 @@ def run(repo: Repo, flags: Flags, target: str | None) -> Output:
     config = unconfigured(repo, change.tree, head)
     policy = policy_of(repo, change, config)
     items, problems = read_tree(repo, policy.formats, change.tree)
+    problems += all_linked(policy)
     meant = _meant(policy, target)
     items = [item for item in items if meant(item)]
 

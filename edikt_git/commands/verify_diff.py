@@ -19,6 +19,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.model import PASSING, Case, Change, Evidence, Hit, Rule, json_line
 from edikt_git.phrases import stamp
 from edikt_git.policy import policy_at, policy_of
+from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import NOT_JUDGED
 from edikt_git.report import Output, edikt_files
 from edikt_git.report.terminal import Json, say
@@ -44,6 +45,7 @@ def run(repo: Repo, flags: Flags, range: str, format: str) -> Output:
     )
     policy = policy_of(repo, change)
     governance = policy.governance
+    say([f"warning: {problem}" for problem in all_linked(policy)], error=True)
     if not governance.compiled:
         return _print({"status": "skipped", "reason": "no compiled governance"})
     for topic, reason in governance.skipped.items():

@@ -23,6 +23,7 @@ from edikt_git.kinds import kind_of
 from edikt_git.model import Case, Claim, Demand, Edit, Rule, Ruling, Verdict
 from edikt_git.phrases import count
 from edikt_git.policy import policy_at
+from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import own_needs
 
 
@@ -88,7 +89,8 @@ class Range:
                 self.squash = as_squashed(walk, net, claims)
         found = [demand for demands in claims.values() for demand in demands]
         found += list(self._receipts(found))
-        problems = {(p.file, p.line, p.cause): p for p in case.problems} | walk.problems
+        linked = all_linked(walk.final, walk.touched)
+        problems = {(p.file, p.line, p.cause): p for p in (*linked, *case.problems)} | walk.problems
         edits = dict.fromkeys([*case.edits, *(edit for demand in found for edit in demand.edits)])
         notices = [NO_COMMITS] if walk.span.base and not walk.commits else []
         notices += [BEHIND] if edits and walk.commits and set(walk.base) - set(walk.boundary) else []

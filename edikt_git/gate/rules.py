@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from edikt_git.errors import Problem
 from edikt_git.gate.policies import Policies
-from edikt_git.git.diffs import TRAILER
-from edikt_git.globs import globs
+from edikt_git.git.diffs import TRAILER, changed_links
+from edikt_git.globs import Globs, globs
 from edikt_git.model import Case, Check, Demand, Need, Rule
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS
@@ -34,7 +34,14 @@ def in_scope(policies: Policies, policy: Policy, judge: bool) -> dict[str, list[
     compiled = tuple(path for path in governance.output if path in changed)
     own_files = tuple(f"{folder}/" for folder in policy.config.folders.governance)
     tops = {path.partition("/")[0] for path in changed}  # Most rules are out of scope by these alone.
-    scope = cache(lambda wanted: wanted.among(changed) if any(map(wanted.reaches, tops)) else ())
+    links = changed_links(policies.change)
+
+    @cache
+    def scope(wanted: Globs) -> tuple[str, ...]:
+        if not any(map(wanted.reaches, tops)):
+            return ()
+        return (*wanted.among(changed), *_linked_folders(policies, links, wanted))
+
     decided: dict[str, set[str]] = {}
     found = {}
     for rule in policy.rules:
@@ -61,6 +68,15 @@ def in_scope(policies: Policies, policy: Policy, judge: bool) -> dict[str, list[
         if needs:
             found[rule.id] = demands_of(policies, policy, rule, needs, paths)
     return found
+
+
+def _linked_folders(policies: Policies, links: list[str], wanted: Globs) -> list[str]:
+    """A link to a folder brings files under a rule, although its own name may not match."""
+    if not (others := [link for link in links if not wanted.matches(link)]):
+        return []
+    from edikt_git.git.links import behind  # Most commits add no link.
+
+    return [link for link in others if behind(policies.repo, policies.change.tree, link, wanted)]
 
 
 def demands_of(
@@ -101,6 +117,15 @@ def governance_problems(policies: Policies) -> list[Problem]:
     return problems
 
 
+def link_problems(policies: Policies) -> list[Problem]:
+    """The trackers and policy files that the change puts behind a symbolic link."""
+    if not (links := changed_links(policies.change)):
+        return []
+    from edikt_git.policy.links import linked  # Most commits add no link.
+
+    return linked(policies.new, links)
+
+
 def rule_case(policies: Policies, judge: bool) -> Case:
     """The part that a range owes as a whole."""
     found = rule_demands(policies, judge)
@@ -110,7 +135,7 @@ def rule_case(policies: Policies, judge: bool) -> Case:
     notices = (NOT_JUDGED,) if judge and not policies.new.judge else ()
     return Case(
         tuple(found),
-        (*policies.new.problems, *governance_problems(policies)),
+        (*policies.new.problems, *governance_problems(policies), *link_problems(policies)),
         tuple(dict.fromkeys(edits)),
         notices,
     )

@@ -13,9 +13,10 @@ import msgspec
 from edikt_git.checks import Context, grouped
 from edikt_git.checks.judge.protocol import Point, Question, ask, read_reply
 from edikt_git.checks.judge.testable import objection
+from edikt_git.documents import wide_file
 from edikt_git.evidence.digest import counts
 from edikt_git.git.checkout import exported
-from edikt_git.git.diffs import diff, sections, text_paths
+from edikt_git.git.diffs import diff, sections, text_paths, wide_paths
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Claim, Demand, Evidence, Result, Rule
 from edikt_git.policy.config import Judge
@@ -98,11 +99,15 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
             start, count = sides[:2] if sides[3] == b"0" else sides[2:]  # A deleted file has only old lines.
             lines.setdefault(path, []).append((int(start), int(start) + int(count or 1) - 1))
     kind: Literal["criteria", "directives"] = "criteria" if isinstance(first.subject, Claim) else "directives"
-    return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines)
+    wide = tuple(wide_paths(repo, at.tree, paths))
+    return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines, wide)
 
 
 def _consult(context: Context, group: list[Demand], question: Question, folder: Folder) -> dict[str, Result]:
     judge = group[0].check.run
+    if question.wide:
+        unread = Result("review" if question.kind == "directives" else "unknown", wide_file(question.wide[0]))
+        return {point.id: unread for point in question.points}
     if question.kind == "directives" and not question.diff:
         unseen = Result("review", "only binary files changed, and the judge cannot read those")
         return {point.id: unseen for point in question.points}

@@ -65,6 +65,7 @@ class Question(Struct, frozen=True):
     points: tuple[Point, ...]
     diff: bytes = b""
     lines: dict[str, list[tuple[int, int]]] = {}
+    wide: tuple[str, ...] = ()  # The changed files that are UTF-16 or UTF-32.
 
 
 class Citation(Struct, frozen=True):
