@@ -115,7 +115,7 @@ def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:
         ask = ask_of(item.title, item.text)
     ties = Ties(reader, ask, item.file, windows, tick.change.tree)
     findings = [*absence.look(ties, windows), *stubs(ties)]
-    case = Case(ask, ties.files, ties.found, findings, list(symbols.lost(ties)))
+    case = Case(ask, ties.files, ties.found and ties.was_read, findings, list(symbols.lost(ties)))
     if later.follows(tick):
         if findings:
             case = _with_later_work(later, tick, ties, case)
@@ -162,7 +162,7 @@ def _with_later_work(later: Later, tick: Tick, ties: Ties, case: Case) -> Case:
     files = tuple(sorted({*case.files, *ahead.files}))
     return case._replace(
         files=files,
-        found=case.found or ahead.found,
+        found=case.found or (ahead.found and ahead.was_read),
         findings=kept,
         lost=[each for each in case.lost if each.symbol in ahead.lost],
     )

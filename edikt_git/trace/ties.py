@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from posixpath import basename, dirname
 from typing import NamedTuple
 
+from edikt_git.git.repo import SYMLINK
 from edikt_git.model import Entry
 from edikt_git.trace import code
 from edikt_git.trace.asks import Ask, Symbol
@@ -218,6 +219,13 @@ class Ties:
         ):
             return False
         return 2 * sum(map(bool, self.mentions.values())) > len(self.mentions) or bool(self.worded)
+
+    @property
+    def was_read(self) -> bool:
+        """Whether we saw what its code and documents hold. A link or a UTF-16 file may hide a stub."""
+        texts = (path for path in self.files if is_source(path) or suffix(path) in PROSE)
+        entries = (entry for path in texts for entry in self.changed(path) if entry.new)
+        return all(e.mode.encode() != SYMLINK and self.reader.data(e.new) is not None for e in entries)
 
     @cached_property
     def files(self) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from edikt_git.documents import is_wide
 from edikt_git.errors import EdiktError
 from edikt_git.git.diffs import prefetch
 from edikt_git.git.repo import Repo
@@ -56,14 +57,14 @@ class Reader:
         self.own = lru_cache(maxsize=4)(self._own)
 
     def _data(self, oid: str) -> bytes | None:
-        """None for a blob that is binary, huge or absent."""
+        """None for a blob that is binary, UTF-16, huge or absent."""
         if not oid:
             return b""
         try:
             data = self.repo.read(oid, limit=MAX_BYTES)
         except EdiktError:
             return None
-        return None if b"\0" in data[:8000] else data.removeprefix(BOM_UTF8)
+        return None if b"\0" in data[:8000] or is_wide(data) else data.removeprefix(BOM_UTF8)
 
     def text(self, oid: str) -> str | None:
         return None if (data := self.data(oid)) is None else data.decode(errors="replace")
