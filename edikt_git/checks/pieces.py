@@ -64,7 +64,8 @@ def _work_of(tick: Tick, claims: Sequence[Claim], context: Context) -> Work:
             context.memo["ticks"] = {demand.subject: demand.tick for demand in context.demands}
         known, name = context.memo["ticks"], tick.claim.item.name
         others = [known.get(c) or replace(tick, claim=c) for c in claims if c.item.name != name]
-        found = works(context.repo, [tick, *others], policy_of(context.repo, tick.change).formats)
+        policy = policy_of(context.repo, tick.change)
+        found = works(context.repo, [tick, *others], policy.formats, policy.config.project_of)
         # An item that is verified before its tick is no sibling of the others.
         context.memo |= {("work", t): done for t, done in found.items() if t is tick or tick.claim in claims}
     done: Work = context.memo["work", tick]

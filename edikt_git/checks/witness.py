@@ -20,7 +20,9 @@ from edikt_git.globs import Globs, escape, globs
 from edikt_git.kinds import WITH_ARGUMENT
 from edikt_git.model import Change, Claim, Demand, Evidence, Item, Result
 from edikt_git.phrases import some
+from edikt_git.policy import policy_of
 from edikt_git.trace.sentences import named
+from edikt_git.trace.view import view_of
 
 NAMED_PATHS = "named-paths"
 MAX_ARGUMENT = 4096
@@ -235,6 +237,7 @@ def _named_paths(repo: Repo, change: Change, item: Item | None) -> Result:
     facts: dict[str, str | float] = {"paths": len(paths)}
     if not paths:
         return Result("pass", "the item names no file that it creates or edits", facts=facts)
-    if absent := missing(repo, change.tree, paths):
+    view = view_of(repo, change.tree, item, policy_of(repo, change).config.project_of)
+    if absent := missing(repo, change.tree, paths, view):
         return Result("fail", f"named by the item, but not in the commit: {some(absent)}", facts=facts)
     return Result("pass", f"in the commit: {some(paths)}", facts=facts)

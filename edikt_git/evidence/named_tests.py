@@ -11,9 +11,11 @@ from edikt_git.git.repo import Repo
 from edikt_git.git.trees import containing
 from edikt_git.model import Check, Claim, Evidence, Item, Record
 from edikt_git.phrases import some
+from edikt_git.policy import policy_of
 from edikt_git.trace import code
 from edikt_git.trace.asks import ask_of
 from edikt_git.trace.paths import SOURCE, is_test
+from edikt_git.trace.view import View, view_of
 
 FACT = "test:"  # Before a name. Its value is one of these, or "undefined" where no file has such a test.
 CAUSES = {"skipped": "was skipped", "left out": "did not run: it is deselected, ignored or never collected"}
@@ -96,24 +98,41 @@ def with_named_tests(
     if evidence.status != "proven" or not isinstance(demand.subject, Claim):
         return evidence
     records, passed, causes, unasked = list(evidence.records), [], list[str](), []
+    view = View(demand.subject.item.file)
+    if demand.terms.project:
+        view = view_of(repo, tree, demand.subject.item, policy_of(repo, demand.change).config.project_of)
+    own_suite = f"{demand.check.cwd}/".startswith(f"{view.project}/")
     for named in named_by(demand.subject.item):
         state = evidence.result.facts.get(named.fact) if evidence.result else None
         if not state and (record := next((r for r in runs(demand.check) if named.fact in r.facts), None)):
             state = record.facts[named.fact]
             records += [record] * (record not in records)
+        if state and view.project and not (state == "passed" and own_suite):
+            state = _in_its_project(repo, tree, named, str(state), view)
         if state == "passed":
             passed.append(named.name)
         elif not state:
             unasked.append(named)
         elif not any(_may_pass(named, runs(other)) for other in demand.need.suites if other != demand.check):
-            causes += filter(None, [_cause(repo, evidence, tree, named, str(state))])
+            causes += filter(None, [_cause(repo, evidence, tree, named, str(state), view)])
     if causes:
         return replace(evidence, status="failed", remedy="fix", detail=some(causes, 2), records=tuple(records))
     exists = defining(repo, tree, [named.name for named in unasked if not named.sure])
-    if unasked := [named for named in unasked if named.sure or exists[named.name]]:
+    if unasked := [named for named in unasked if named.sure or any(map(view.shows, exists[named.name]))]:
         detail = f"it passed, but its record does not say whether {some(n.name for n in unasked)} ran"
         return Evidence(demand, "unproven", "evidence", detail, "verify")
     return replace(evidence, records=tuple(records), tests=tuple(passed))
+
+
+def _in_its_project(repo: Repo, tree: str, named: Named, state: str, view: View) -> str:
+    """A record knows a test by its name, which a test of another project may have too."""
+    homes = defining(repo, tree, [named.name])[named.name]
+    own = [definition for path, definition in homes.items() if view.shows(path)]
+    if len(own) == len(homes):
+        return state
+    if not own:
+        return "undefined"
+    return "skipped" if all(definition and definition.skipped for definition in own) else state
 
 
 def _may_pass(named: Named, runs: list[Record]) -> bool:
@@ -121,10 +140,12 @@ def _may_pass(named: Named, runs: list[Record]) -> bool:
     return next((r.facts[named.fact] for r in runs if named.fact in r.facts), "passed") == "passed"
 
 
-def _cause(repo: Repo, evidence: Evidence, tree: str, named: Named, state: str) -> str:
+def _cause(repo: Repo, evidence: Evidence, tree: str, named: Named, state: str, view: View) -> str:
     if state not in CAUSES:
         # Later work may rename or delete a test that was there at the tick.
         own = evidence.demand.change.tree
-        if not named.sure or (own != tree and defining(repo, own, [named.name])[named.name]):
+        if not named.sure or (
+            own != tree and any(map(view.shows, defining(repo, own, [named.name])[named.name]))
+        ):
             return ""
     return f"{named.name}, which the item names, {CAUSES.get(state, 'did not run: no file defines it')}"

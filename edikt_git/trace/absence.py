@@ -76,7 +76,7 @@ def absent_files(ties: Ties) -> Iterator[Finding]:
     for path in ask.targets if not ask.idle else ():
         if ties.meant(path) or ties.present(path) or _ignored(ties, path) or ties.defined:
             continue
-        elsewhere = ties.reader.ending(ties.tree, path.rpartition("/")[2])
+        elsewhere = ties.reader.ending(ties.tree, path.rpartition("/")[2], ties.view)
         if not (ties.named and elsewhere):
             moved = len(elsewhere) == 1 or (elsewhere and not ask.creates)
             sure = not (moved or ties.named or ask.removes or ties.has_stand_in(path))
@@ -87,8 +87,8 @@ def _still_there(ties: Ties) -> Iterator[Finding]:
     if not (name := ties.ask.goes):
         return
     reader = ties.reader
-    if name in ties.ask.files and reader.repo.lookup(ties.tree, name):
-        yield Finding(Reason("not-removed", f"{name} still exists", name))
+    if name in ties.ask.files and reader.repo.lookup(ties.tree, file := ties.view.from_top(name)):
+        yield Finding(Reason("not-removed", f"{file} still exists", file))
     for path in ties.homes if len(ties.homes) == 1 else ():
         found = reader.outline(path, reader.repo.lookup(ties.tree, path) or "") or ()
         if left := [d for d in found if d.name == name]:

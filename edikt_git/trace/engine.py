@@ -18,6 +18,7 @@ from edikt_git.trace.later import Later
 from edikt_git.trace.paths import is_planning
 from edikt_git.trace.stubs import still_stub, stubs
 from edikt_git.trace.ties import Ties
+from edikt_git.trace.view import ProjectOf
 from edikt_git.trace.windows import Reader, Windows
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.read import read
@@ -39,9 +40,9 @@ class Case(NamedTuple):
 
 def trace(
     repo: Repo, ticks: Sequence[Tick], formats: Formats, commits: Mapping[str, Commit], tip: Change,
-    history: bool, watch: Watch,
+    history: bool, watch: Watch, project_of: ProjectOf,
 ) -> dict[Claim, Trace]:  # fmt: skip
-    reader = Reader(repo, formats, tip.tree)
+    reader = Reader(repo, formats, tip.tree, project_of)
     together: dict[str | None, list[Tick]] = {}
     for tick in ticks:
         together.setdefault(tick.change.commit, []).append(tick)
@@ -61,9 +62,11 @@ def trace(
             except EdiktError:  # An object is not in this clone, so nothing can be said.
                 repo.stop_reader()
                 cases[tick] = Case(Ask(), (), False, [], [])
-        with suppress(EdiktError):
-            for tick, finding in _weakened(reader, group, cases) if history else ():
-                cases[tick].findings.append(finding)
+        for project in {project_of(tick.claim.item.file) for tick in group} if history else ():
+            own = [tick for tick in group if project_of(tick.claim.item.file) == project]
+            with suppress(EdiktError):
+                for tick, finding in _weakened(reader, own, cases):
+                    cases[tick].findings.append(finding)
     _add_lost(later, groups, cases, history)
     watch(1, 1, "")
     return {tick.claim: verdict(case.files, case.found, case.findings) for tick, case in cases.items()}
@@ -89,12 +92,13 @@ def _add_lost(later: Later, groups: list[list[Tick]], cases: Mapping[Tick, Case]
 
 def _case(reader: Reader, later: Later, tick: Tick) -> Case:
     item = tick.claim.item
-    case = _examine(reader, later, tick, item)
+    case = _examine(reader, later, tick)
     # One remedy is to name the file where the work really is, and a later commit may do that.
     accused = later.follows(tick) and any(finding.sure for finding in case.findings)
     last = _wordings(reader, item.file).get((item.id, item.kind, item.scope)) if accused else None
     if last and (last.title, last.text) != (item.title, item.text):
-        case = _examine(reader, later, tick, replace(item, title=last.title, text=last.text))
+        claim = replace(tick.claim, item=replace(item, title=last.title, text=last.text))
+        case = _examine(reader, later, replace(tick, claim=claim))
         case.findings.extend(shortcuts.reworded(item, last))
     case.findings.extend(shortcuts.reworded(tick.claim.was, item))
     case.findings.extend(shortcuts.open_boxes(reader, tick))
@@ -109,11 +113,12 @@ def _wordings(reader: Reader, file: str) -> dict[tuple[str, ...], Item]:
     return {}
 
 
-def _examine(reader: Reader, later: Later, tick: Tick, item: Item) -> Case:
+def _examine(reader: Reader, later: Later, tick: Tick) -> Case:
+    item = tick.claim.item
     ask, windows = ask_of(item.title, ""), Windows(reader, tick)
     if item.text and (ask.idle or _anything_happened(later, windows)):  # Else its title says enough.
         ask = ask_of(item.title, item.text)
-    ties = Ties(reader, ask, item.file, windows, tick.change.tree)
+    ties = Ties(reader, ask, windows.view, windows, tick.change.tree)
     findings = [*absence.look(ties, windows), *stubs(ties)]
     case = Case(ask, ties.files, ties.found and ties.was_read, findings, list(symbols.lost(ties)))
     if later.follows(tick):
@@ -171,7 +176,7 @@ def _with_later_work(later: Later, tick: Tick, ties: Ties, case: Case) -> Case:
 def _tree_alone(reader: Reader, tick: Tick) -> Case:
     """The item may be years old, so what is absent may only have moved on."""
     item = tick.claim.item
-    ties = Ties(reader, ask_of(item.title, item.text), item.file, [], tick.change.tree)
+    ties = Ties(reader, ask_of(item.title, item.text), reader.view(tick), [], tick.change.tree)
     findings = [finding._replace(sure=False) for finding in absence.absent_files(ties)]
     findings += [*stubs(ties), *shortcuts.open_boxes(reader, tick)]
     return Case(ties.ask, (), False, findings, list(symbols.lost(ties)))

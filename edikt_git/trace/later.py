@@ -55,7 +55,7 @@ class Later:
         start = tick.change.commit or ""
         line = takewhile(lambda c: not unclaimed or (c or None) not in self.claiming, self.onward(start))
         *_, end = start, *islice(line, LOOK_AHEAD)
-        return self.reader.between(start, self.tree(end), tick.claim.item.file)
+        return self.reader.between(start, self.tree(end), self.reader.view(tick))
 
     def undone(self, tick: Tick, work: Sequence[Entry], tied: bool) -> Iterator[Finding]:
         """Work that nothing ties to the item counts as taken back only if its files are exactly as before."""
@@ -72,7 +72,7 @@ class Later:
 
         steps = range(len(side) + len(self.main) - first)
         n = bisect_left(steps, True, key=lambda n: self._taken_back(work, self.tree(at(n))))
-        window = self.reader.between(at(n - 1) if n else start, self.tree(at(n)), tick.claim.item.file)
+        window = self.reader.between(at(n - 1) if n else start, self.tree(at(n)), self.reader.view(tick))
         if window.searched and not self._moved_on(tick, work, window):
             text = f"{at(n)[:10] or 'the pending change'} takes back its change to {some(e.path for e in work)}"
             # Where the plan goes with the work, nothing is left that says "done".

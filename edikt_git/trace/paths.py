@@ -42,9 +42,10 @@ def is_test(path: str) -> bool:
     return is_source(path) and bool(TEST(path))
 
 
-def is_planning(path: str, tracker: str, formats: Formats) -> bool:
+def is_planning(path: str, tracker: str, formats: Formats, project: str = "") -> bool:
     """Whether a file belongs to the plan, and not to the work, of an item in `tracker`."""
-    if TOOLS(path) or NOTES(path) or formats.of(path):
+    inside = path.removeprefix(f"{project}/")
+    if TOOLS(inside) or NOTES(inside) or formats.of(path):
         return True
     folder, kind = tracker.rpartition("/")[0], formats.of(tracker)
     if kind and kind.format == "spec-kit" and folder:

@@ -12,6 +12,7 @@ from edikt_git.trace.paths import SOURCE, is_source, suffix
 from edikt_git.trace.stems import stems
 from edikt_git.trace.stubs import fault, is_stub
 from edikt_git.trace.ties import MAX_TIED, Place, Ties, may_hold, places, spelling
+from edikt_git.trace.view import View
 from edikt_git.trace.windows import Reader, squashed
 
 MAX_HOLDERS = 40  # A name in more files than this is a common word.
@@ -22,6 +23,7 @@ class Lost(NamedTuple):
     home: str  # The file that was to get it, if the item names just one.
     used: bool  # The change has its name all the same.
     twin: str  # A new definition that may be it under another name.
+    view: View
 
 
 def lost(ties: Ties) -> Iterator[Lost]:
@@ -36,7 +38,7 @@ def lost(ties: Ties) -> Iterator[Lost]:
                 d.name for d in older if len(wanted.intersection(stems(d.name))) >= max(2, 0.7 * len(wanted))
             ]
         twin = next((name for name in alike if not ties.is_planned(name)), "")
-        yield Lost(symbol, ties.home, bool(ties.mentions[symbol.name]), twin)
+        yield Lost(symbol, ties.home, bool(ties.mentions[symbol.name]), twin, ties.view)
 
 
 class Search:
@@ -57,11 +59,14 @@ class Search:
         plain = {name: squashed(name) for name in self.names}
         return {n: [p for text, paths in by_text.items() if plain[n] in text for p in paths] for n in plain}
 
-    def places(self, ask: Ask, symbol: Symbol) -> list[Place] | None:
-        if self.files is None or len(self.files[symbol.name]) > MAX_HOLDERS:
+    def places(self, ask: Ask, symbol: Symbol, view: View) -> list[Place] | None:
+        if (
+            self.files is None
+            or len(holders := list(filter(view.shows, self.files[symbol.name]))) > MAX_HOLDERS
+        ):
             return None
         found: list[Place] = []
-        for path in self.files[symbol.name]:
+        for path in holders:
             if may_hold(ask, symbol, path):
                 found += places(self.reader, symbol, path, self.reader.repo.lookup(self.tree, path) or "")
                 if any(p.defines and not (p.definition and is_stub(p.definition)) for p in found):
@@ -70,19 +75,23 @@ class Search:
 
 
 def is_there(search: Search, ask: Ask, lost: Lost) -> bool:
-    where = search.places(ask, lost.symbol)
+    where = search.places(ask, lost.symbol, lost.view)
     return where is None or any(place.defines or ask.declares for place in where)
 
 
 def absent(search: Search, ask: Ask, lost: Lost, tip: str) -> Iterator[Finding]:
     """`tip` names the content that was searched, where that is later than the tick."""
-    symbol, home, used, twin = lost
-    if (where := search.places(ask, symbol)) is None:
+    symbol, home, used, twin, view = lost
+    if (where := search.places(ask, symbol, view)) is None:
         return
     defined = [place for place in where if place.defines or ask.declares]
     name = f"{symbol.name}()" if symbol.kind == "function" else symbol.name
     if not defined:
-        text = _nowhere(ask, symbol, name, home) + (f" at {tip[:10]}" if tip else "")
+        text = _nowhere(ask, symbol, name, home)
+        if view.project:
+            text += f" in {view.project}"
+        if tip:
+            text += f" at {tip[:10]}"
         if where and (stated := where[0].definition):
             text += f"; {where[0].path}:{stated.line} only declares it"
         elif twin and not used:

@@ -13,6 +13,7 @@ from edikt_git.trace.asks import Ask, Symbol
 from edikt_git.trace.languages import family, language_of
 from edikt_git.trace.paths import PROSE, in_tools, is_source, is_test, suffix
 from edikt_git.trace.stems import parts
+from edikt_git.trace.view import View
 from edikt_git.trace.windows import Reader, Window, squashed
 
 MAX_TIED = 10  # Files that words alone may tie.
@@ -69,13 +70,14 @@ def may_hold(ask: Ask, symbol: Symbol, path: str) -> bool:
 
 
 class Ties:
-    """One item of `tracker` against the windows of its work, narrowest first, which end at `tree`."""
+    """One item against the windows of its work, narrowest first, which end at `tree`."""
 
-    def __init__(self, reader: Reader, ask: Ask, tracker: str, windows: Iterable[Window], tree: str) -> None:
-        self.reader, self.ask, self.tracker, self.windows, self.tree = reader, ask, tracker, windows, tree
+    def __init__(self, reader: Reader, ask: Ask, view: View, windows: Iterable[Window], tree: str) -> None:
+        self.reader, self.ask, self.view, self.windows, self.tree = reader, ask, view, windows, tree
+        self.tracker = view.tracker
 
     def within(self, windows: Iterable[Window], tree: str) -> "Ties":
-        return Ties(self.reader, self.ask, self.tracker, windows, tree)
+        return Ties(self.reader, self.ask, self.view, windows, tree)
 
     @property
     def first(self) -> Window | None:
@@ -89,7 +91,7 @@ class Ties:
         """The files that a written path may mean."""
         repo = self.reader.repo
         exact = [whole for whole in (path, in_tools(self.tracker, path)) if repo.lookup(self.tree, whole)]
-        return exact[:1] or self.reader.ending(self.tree, path)
+        return list(filter(self.view.shows, exact))[:1] or self.reader.ending(self.tree, path, self.view)
 
     @cached_property
     def named(self) -> dict[str, Entry]:

@@ -16,6 +16,7 @@ from edikt_git.trace import code
 from edikt_git.trace.glance import may_hold_stub
 from edikt_git.trace.languages import language_of
 from edikt_git.trace.paths import GENERATED, SET_UP, TOOLS, in_tools, is_planning
+from edikt_git.trace.view import ProjectOf, View, no_projects, view_of
 from edikt_git.trackers.formats import Formats
 
 MAX_BYTES = 1 << 20
@@ -43,8 +44,8 @@ def _stripped(lines: bytes) -> frozenset[str]:
 class Reader:
     """Blobs and windows, each remembered for as long as neighbouring claims are likely to share it."""
 
-    def __init__(self, repo: Repo, formats: Formats, tip: str) -> None:
-        self.repo, self.formats, self.tip = repo, formats, tip
+    def __init__(self, repo: Repo, formats: Formats, tip: str, project_of: ProjectOf = no_projects) -> None:
+        self.repo, self.formats, self.tip, self.project_of = repo, formats, tip, project_of
         self._listing, self._at_tip = Listing(repo, TOOLS), Listing(repo, TOOLS)
         self.suspect = lru_cache(maxsize=1024)(self._suspect)
         self.fresh = lru_cache(maxsize=256)(self._fresh)
@@ -96,9 +97,13 @@ class Reader:
         """The text of a file, or nothing."""
         return self.text(self.repo.lookup(tree, path) or "") or ""
 
-    def ending(self, tree: str, path: str) -> list[str]:
+    def view(self, tick: Tick) -> View:
+        return view_of(self.repo, tick.change.tree, tick.claim.item, self.project_of)
+
+    def ending(self, tree: str, path: str, view: View) -> list[str]:
         """The files that `path` means when it is written from some folder."""
-        return (self._at_tip if tree == self.tip else self._listing).ending(tree, path)
+        listing = self._at_tip if tree == self.tip else self._listing
+        return list(filter(view.shows, listing.ending(tree, path)))
 
     def _fresh(self, entry: Entry) -> list[code.Definition]:
         """The definitions whose first line is new in a file."""
@@ -107,13 +112,11 @@ class Reader:
         lines = (self.text(entry.new) or "").split("\n")
         return [d for d in self.outline(entry.path, entry.new) or () if lines[d.line - 1].strip() in added]
 
-    def _between(self, before: str, tree: str, tracker: str) -> "Window":
-        return Window(self, before, tree, tracker, differences(self.repo, self.repo.tree(before), tree, TOOLS))
+    def _between(self, before: str, tree: str, view: View) -> "Window":
+        return Window(self, before, tree, view, differences(self.repo, self.repo.tree(before), tree, TOOLS))
 
-    def _own(self, change: Change, tracker: str) -> "Window":
-        return Window(
-            self, next(iter(change.parents), ""), change.tree, tracker, change.diffs[0], MAX_OWN_FILES
-        )
+    def _own(self, change: Change, view: View) -> "Window":
+        return Window(self, next(iter(change.parents), ""), change.tree, view, change.diffs[0], MAX_OWN_FILES)
 
 
 class Window:
@@ -124,16 +127,16 @@ class Window:
         reader: Reader,
         before: str,
         tree: str,
-        tracker: str,
+        view: View,
         entries: Iterable[Entry],
         limit: int = MAX_FILES,
     ) -> None:
-        self.reader, self.before, self.tree, self.tracker = reader, before, tree, tracker
-        self.entries = {entry.path: entry for entry in entries}
+        self.reader, self.before, self.tree, self.tracker = reader, before, tree, view.tracker
+        self.entries = {entry.path: entry for entry in entries if view.shows(entry.path)}
         self.work = {
             path: entry
             for path, entry in self.entries.items()
-            if not is_planning(path, tracker, reader.formats)
+            if not is_planning(path, view.tracker, reader.formats, view.project)
             and not (SET_UP(path) and any("edikt-git" in line for line in reader.delta(entry).added))
         }
         self.searched = len(self.work) <= limit
@@ -186,7 +189,8 @@ class Windows:
     """A tick's own change, then all since its file's last claim, then all since its item was written."""
 
     def __init__(self, reader: Reader, tick: Tick) -> None:
-        self.reader, self.tick, self.own = reader, tick, reader.own(tick.change, tick.claim.item.file)
+        self.reader, self.tick, self.view = reader, tick, reader.view(tick)
+        self.own = reader.own(tick.change, self.view)
         self.born = tick.claim.was is None or tick.written == tick.change.commit
         self.written = "" if self.born else tick.written
         self.complete = self.born or bool(self.written)  # Else a shallow clone hides where the item began.
@@ -194,7 +198,7 @@ class Windows:
     def since(self, commit: str) -> Window:
         if not commit or commit == self.own.before:
             return self.own
-        return self.reader.between(commit, self.tick.change.tree, self.tick.claim.item.file)
+        return self.reader.between(commit, self.tick.change.tree, self.view)
 
     def __iter__(self) -> Iterator[Window]:
         yield self.own
@@ -233,4 +237,4 @@ class Windows:
             if not commit or commit in repo.shallow or not (parents := self.reader.parents(commit)):
                 break
             commit = parents[0]
-        return self.reader.between(commit, repo.tree(start), self.tick.claim.item.file)
+        return self.reader.between(commit, repo.tree(start), self.view)

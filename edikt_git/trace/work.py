@@ -11,6 +11,7 @@ from edikt_git.model import Entry, Tick
 from edikt_git.trace.asks import ask_of
 from edikt_git.trace.paths import is_source, is_test
 from edikt_git.trace.ties import Ties
+from edikt_git.trace.view import ProjectOf, no_projects
 from edikt_git.trace.windows import Reader, Window, Windows
 from edikt_git.trackers.formats import Formats
 
@@ -24,9 +25,11 @@ class Work(Struct, frozen=True):
     distinct: bool  # Without `shared`, or else by its `functions` alone, it can be told from the others'.
 
 
-def works(repo: Repo, ticks: Sequence[Tick], formats: Formats) -> dict[Tick, Work]:
+def works(
+    repo: Repo, ticks: Sequence[Tick], formats: Formats, project_of: ProjectOf = no_projects
+) -> dict[Tick, Work]:
     """For all the claims of one change."""
-    reader = Reader(repo, formats, ticks[0].change.tree)
+    reader = Reader(repo, formats, ticks[0].change.tree, project_of)
     seen = {tick: _seen(reader, tick) for tick in ticks}
     busy = [each for each in seen.values() if not each.ties.ask.idle]
     files = Counter(path for each in busy for path in each.ties.files)
@@ -57,7 +60,7 @@ class _Seen(NamedTuple):
 
 def _seen(reader: Reader, tick: Tick) -> _Seen:
     item, windows = tick.claim.item, Windows(reader, tick)
-    ties = Ties(reader, ask_of(item.title, item.text), item.file, windows, tick.change.tree)
+    ties = Ties(reader, ask_of(item.title, item.text), windows.view, windows, tick.change.tree)
     # What words alone tie is too loose to leave the rest of a change standing.
     tied = [path for path in ties.files if is_source(path)] if ties.named or ties.defined else []
     near = (w for w in windows if tied or w is windows.own or w is windows.recent)
