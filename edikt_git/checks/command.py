@@ -56,7 +56,11 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
 
 def _workspace(demands: Sequence[Demand], at: Change, context: Context) -> AbstractContextManager[Workspace]:
     repo, terms, isolated = context.repo, strictest(demands), demands[0].check.place == "isolated"
-    if not isolated and context.disk and holds(repo, context.disk, at.tree, terms.left_out_in(at.tree, context.disk.tree)):
+    if (
+        not isolated
+        and context.disk
+        and holds(repo, context.disk, at.tree, terms.left_out_in(at.tree, context.disk.tree))
+    ):
         return in_place(repo, context.disk)
     return in_private_checkout(repo, at.tree, at.commit, terms.setup, isolated=isolated or _is_old(at, context))
 

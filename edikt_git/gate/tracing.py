@@ -80,7 +80,14 @@ def _traces(
     ticks = {claim: _tick(ladder, claim, demands, known) for claim, demands in claims.items()}
     watch = ladder.flags.reading
     return ticks, trace(
-        ladder.repo, [*ticks.values()], policy.formats, known.commits, known.tip, history, watch
+        ladder.repo,
+        [*ticks.values()],
+        policy.formats,
+        known.commits,
+        known.tip,
+        history,
+        watch,
+        policy.config.project_of,
     )
 
 
