@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from edikt_git.errors import EdiktError
+from edikt_git.git.folder import Child
 from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
-from edikt_git.globs import Globs, escape, globs
+from edikt_git.globs import WILD, Globs, escape, globs
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.table import COMMON_SIDE_FILES, FORMATS, TOOL_FOLDERS
 
@@ -52,7 +53,7 @@ def _scan(repo: Repo, formats: Formats, tree: str, folder: str, wanted: Globs, i
     real: set[str] = set()
     trackers: list[str] = []
     others: list[str] = []
-    for name, (mode, oid) in repo.entries(tree).items():
+    for name, (mode, oid) in _candidates(repo, tree, wanted).items():
         if mode == TREE:
             inner = wanted.folder(name)
             if not inner.nothing and not inputs.folder(name).nothing:
@@ -76,6 +77,14 @@ def _scan(repo: Repo, formats: Formats, tree: str, folder: str, wanted: Globs, i
         else:
             found += [escape(folder + name) for name in alike]
     return _Scanned(tuple(found), frozenset(real))
+
+
+def _candidates(repo: Repo, tree: str, wanted: Globs) -> dict[str, Child]:
+    """In most folders only a few plain names can match, and asking for those spares reading every row."""
+    names = sorted({segments[0] for segments in wanted.include})
+    if not all(map(WILD.isdisjoint, names)):
+        return repo.entries(tree)
+    return {name: child for name in names if (child := repo.folder(tree).get(name))}
 
 
 def _is_tracker(repo: Repo, tracker: Tracker, path: str, mode: bytes, oid: str) -> bool:
