@@ -26,7 +26,7 @@ Run = tuple[Result, Sequence[Test]]
 
 def run_command(check: Check, place: Workspace) -> Run:
     """With the tests of its report, if it is to write one."""
-    if check.place == "isolated":  # A plan's step may name its author's folder.
+    if check.place == "isolated":  # A plan's step may name a file by its absolute path.
         check = replace(check, run=_from_checkout(check.run, place.env["EDIKT_WORK_TREE"], place.repo.root))
 
     def start(env: dict[str, str]) -> Result:

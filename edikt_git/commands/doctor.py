@@ -11,11 +11,13 @@ from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.worktree import disk
 from edikt_git.install import detect, health, idle, snippets
 from edikt_git.install.health import Finding
+from edikt_git.kinds import kind_of
+from edikt_git.model import Item
 from edikt_git.phrases import count, some
 from edikt_git.policy import Policy, policy_at
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.links import all_linked
-from edikt_git.policy.requirements import NO_CHECK, claim_needs
+from edikt_git.policy.requirements import NO_CHECK, claim_needs, rule_needs
 from edikt_git.report import Output
 from edikt_git.report.terminal import Json
 from edikt_git.trackers.read import read_tree
@@ -88,6 +90,14 @@ def _notes(repo: Repo, remote: str) -> Iterator[Finding]:
             yield Finding("ok", f"notes are level with {remote}")
 
 
+def _needs_approvals(policy: Policy, items: list[Item]) -> bool:
+    """An item with no check is not counted, since its remedy is a check."""
+    needs = [need for item in items if not item.done for need in claim_needs(policy, item)]
+    needs += [need for rule in policy.rules for need in rule_needs(policy, rule)]
+    personal = (need for need in needs if kind_of(need.check).rung == "person" and need.check != NO_CHECK)
+    return any(need.posture == "block" for need in personal)
+
+
 def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
     items, problems = read_tree(policy.repo, policy.formats, policy.tree)
     findings = [Finding("problem", str(problem), "Mend that line.") for problem in problems]
@@ -101,6 +111,10 @@ def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
     if bare:
         remedy = "Give each a verify: command, or run `edikt-git init --check COMMAND`."
         findings.append(Finding("warning", f"{count(len(bare), 'item')} with no check: {some(bare)}", remedy))
+
+    if _needs_approvals(policy, items) and not policy.git.signers.approvals:
+        message = "this project needs approvals, and `gate --rerun` and the CI hooks count no unsigned one"
+        findings.append(Finding("warning", message, "Set git.signers.approvals to your signers, or to anyone."))
 
     findings += idle.findings(policy, items)
 

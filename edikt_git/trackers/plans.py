@@ -91,7 +91,7 @@ def _with_steps(item: Item, steps: list[Step]) -> Item:
         verify=item.verify + commands,
         isolated=tuple(dict.fromkeys(step.command for step in to_run if step.isolated)),
         not_run=tuple(dict.fromkeys((s.command, s.why_not) for s in steps if s.command not in commands)),
-        keyed_verify=item.verify + tuple(step.command for step in to_run if step.keyed),
+        keyed_verify=item.verify + tuple(step.command for step in steps if step.keyed),
     )
 
 
@@ -144,7 +144,8 @@ def _steps(words: dict[int, str], blocks: dict[int, str]) -> Iterator[Step]:
         if inline and verb == "verify" and plain_label:  # An item's own check, but not indented.
             yield Step(inline.strip(), isolated=False)
         elif inline:
-            yield Step(inline.strip(), why_not, keyed=bool(KEYED_RUN.match(line)))
+            keyed = not why_not and bool(KEYED_RUN.match(line))
+            yield Step(inline.strip(), why_not or (OTHER_FOLDER if CHANGES_FOLDER(inline) else ""), keyed)
             for further in FURTHER_COMMAND.findall(EXPECTED.sub("", rest)):
                 yield Step(further, why_not or "it is not the first command of its Run: line")
         elif block := blocks.get(n):

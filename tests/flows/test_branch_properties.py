@@ -99,5 +99,9 @@ def test_a_branch_is_refused_where_its_squash_is_and_loses_no_item_in_silence(em
     lines = "".join(map(empty.read, HOMES)).splitlines()
     for report in (branch, squash):
         listed = " ".join(entry["title"] for entry in report["claims"] + report["dropped"])
-        for title in TITLES:
-            assert title in listed or any(title in line and "[ ]" in line for line in lines), "\n".join(story)
+        edited = [edit["name"] for edit in report["policy_edits"]]
+        for n, title in enumerate(TITLES):
+            replaced = any(f"#T{n} " in name for name in edited)  # Another item took its line, and its check.
+            assert replaced or title in listed or any(title in line and "[ ]" in line for line in lines), (
+                "\n".join(story)
+            )

@@ -115,3 +115,10 @@ def test_a_rerun_refuses_a_branch_whose_ticked_function_is_gone_at_its_end(empty
     (claim,) = empty.json("gate", "base..HEAD", "--rerun")["claims"]
 
     assert (claim["blocks"], claim["trace"]["verdict"]) == (True, "missing")
+
+
+@pytest.mark.parametrize(("signers", "warned"), [({}, True), ({"approvals": "anyone"}, False)])
+def test_doctor_warns_where_ci_could_count_no_approval(empty, signers, warned):
+    empty.configure(rules=[{"id": "pay", "paths": ["pay"], "require": ["approval"]}], signers=signers)
+
+    assert ("git.signers.approvals" in empty.edikt("doctor", check=False).stdout) == warned

@@ -16,7 +16,12 @@ def project(empty):
     except OSError:
         pytest.skip("this file system takes only UTF-8 names")
     empty.write("prd.json", '{"userStories": [{"id": "US-1", "title": "Half \\ud800", "passes": false}]}')
-    empty.configure(checks={"tests": "ls"}, claims=[{"require": ["tests"]}], rules=[{"id": "r", "forbid": "4"}])
+    empty.configure(
+        checks={"tests": "ls"},
+        claims=[{"require": ["tests"]}],
+        rules=[{"id": "r", "forbid": "4"}],
+        signers={"approvals": "anyone"},
+    )
     empty.save()
     empty.git("tag", f"v-{CAFE}")
     empty.git("switch", "-c", CAFE)

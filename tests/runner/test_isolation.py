@@ -254,3 +254,21 @@ def test_a_copy_ends_like_its_source_whatever_it_held(tmp_path, source, stale):
     copy_folder(str(tmp_path / "source"), str(tmp_path / "copy"), {})
 
     assert contents(tmp_path / "copy") == contents(tmp_path / "source")
+
+
+@pytest.mark.parametrize(
+    "step", ["rm -f dev.db ~/diary", "rm -f {project}/dev.db", "cd {other} && rm -f dev.db"]
+)
+def test_a_plans_step_deletes_nothing_of_the_users(empty, tmp_path, step):
+    plan, other = "docs/superpowers/plans/2026-01-01-orders.md", tmp_path / "other"
+    step = step.format(project=f"'{empty.path}'", other=other)
+    empty.write(plan, f"### Task 1: Orders\n\n- [ ] Start afresh\n\nRun: `{step}`\nExpected: PASS\n")
+    require(empty, "true", trackers=[{"format": "superpowers"}], on_commit="verify")
+    empty.edikt("install")
+    paths = [empty.path / "dev.db", Path(empty.env["HOME"], "diary"), other / "dev.db"]
+    for path in paths:
+        empty.write(path, "precious")
+    empty.replace(plan, "[ ]", "[x]")
+
+    assert "commit allowed" in empty.commit("-a").stderr
+    assert all(path.exists() for path in paths)

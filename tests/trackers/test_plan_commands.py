@@ -163,7 +163,7 @@ def test_decisions_that_a_released_version_stored_still_count(tmp_path, env):
     noted.path = tmp_path / "noted"
     noted.git("fast-import", "--quiet", input=(ROOT / "fixtures/notes/plans.fast-import").read_text())
 
-    claims = noted.json("gate", "plans..done", "--rerun")["claims"]
+    claims = noted.json("audit", "plans..done", "--rerun")["claims"]
 
     assert {claim["id"]: (claim["status"], claim["blocks"]) for claim in claims} == {
         "01-01": ("proven", False),  # Approved, beside a command that is new and one that is not.
