@@ -9,7 +9,7 @@ git:
       forbid: '(repo|checkout)\.(git|run|text|stream)\('
       message: Only edikt_git/git knows a git command line. Add a function there.
     - id: kinds-in-the-table
-      paths: ["edikt_git/{gate,evidence,hooks,commands}/**/*.py"]
+      paths: ["edikt_git/{gate,evidence,hooks,commands}/**/*.py", "!edikt_git/commands/edikt/reports.py"]
       forbid: 'check\.kind\b'
       message: Ask the table in kinds.py.
     - id: modes-in-the-table

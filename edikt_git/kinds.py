@@ -24,10 +24,10 @@ class Kind(Struct, frozen=True):
 
 
 KINDS = {
-    "skip": Kind("structure", "fixed", in_range="own", proves=False, always="passes"),
-    "review": Kind("structure", "fixed", in_range="own", always="undecided"),
-    "budget": Kind("structure", "fixed", in_range="own", last=True),
-    "approval": Kind("person", "fixed", in_range="own", by_path=True),
+    "skip": Kind("structure", "simple", in_range="own", proves=False, always="passes"),
+    "review": Kind("structure", "simple", in_range="own", always="undecided"),
+    "budget": Kind("structure", "simple", in_range="own", last=True),
+    "approval": Kind("person", "simple", in_range="own", by_path=True),
     "forbid": Kind("structure", "pattern", in_range="own", by_path=True, reads="files"),
     "forbid_ast": Kind("structure", "pattern", in_range="own", by_path=True, reads="files"),
     "also_change": Kind("structure", "pattern", in_range="own", reads="change"),
@@ -36,12 +36,12 @@ KINDS = {
     "evaluator": Kind("structure", "evaluator", in_range="latest", proves=False, reads="files"),
     "witness": Kind("witness", "witness"),
     "command": Kind("command", "command", "content"),
-    "fails_before": Kind("measure", "measure", "both sides", before="last claim"),
+    "fails_before": Kind("measure", "compare", "both sides", before="last claim"),
     # A gain that is measured at a later commit may be someone else's.
-    "improves": Kind("measure", "measure", "both sides", in_range="own"),
+    "improves": Kind("measure", "compare", "both sides", in_range="own"),
     # It is no check by itself: work with no code in it is not asked. Its results are stored item by item.
-    "pinned": Kind("measure", "pinned", proves=False, traced=True),
-    "knockout": Kind("measure", "pinned", "binding"),
+    "pinned": Kind("measure", "pin", proves=False, traced=True),
+    "knockout": Kind("measure", "pin", "binding"),
     "judge": Kind("judge", "judge", "both sides", before="work"),
     "preflight": Kind("judge", "judge", "definition", screens=True),
 }

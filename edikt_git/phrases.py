@@ -21,3 +21,7 @@ def stamp(seconds: float | None = None) -> str:
 def quoted(word: str) -> str:
     """For a shell, always in quotes: in a pattern, shlex's bare words would not do."""
     return "'" + word.replace("'", "'\\''") + "'"
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())

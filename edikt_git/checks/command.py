@@ -35,7 +35,7 @@ def run_command(check: Check, place: Workspace) -> Run:
 
     if not check.junit:
         return start({}), ()
-    from edikt_git.checks.junit import reported
+    from edikt_git.checks.tests.junit import reported
 
     return reported(start, place.repo.root, check.junit)
 

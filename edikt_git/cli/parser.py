@@ -182,7 +182,9 @@ def _now_and_then(command: Any) -> None:
 
 
 def _for_edikt(command: Any) -> None:
-    p = command("verify-diff", "give a verdict on each directive that a diff touches", "main..HEAD")
+    p = command(
+        "verify-diff", "give a verdict on each directive that a diff touches", "main..HEAD", "edikt.verify_diff"
+    )
     p.value("range", "A..B", "default: HEAD~1..HEAD", default="HEAD~1..HEAD")
     p.formats()
 

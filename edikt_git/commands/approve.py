@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from edikt_git import gate
 from edikt_git.checks import grouped
 from edikt_git.errors import REFUSED, USAGE, EdiktError
+from edikt_git.evidence import early_decisions
 from edikt_git.evidence.keys import edit_binding, waiver_binding
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate import early_decisions, targets
+from edikt_git.gate import targets
 from edikt_git.gate.approvals import Act, People
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, Scope

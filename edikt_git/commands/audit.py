@@ -7,14 +7,22 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from edikt_git import gate
-from edikt_git.checks.fixed import SKIPS
+from edikt_git.checks.simple import SKIPS
 from edikt_git.documents import read_file
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.evidence.records import NotedRuling, decode
 from edikt_git.evidence.store import Store
-from edikt_git.gate.advice import NEW_SIGNERS, NO_COMMITS
 from edikt_git.gate.decide import STATUSES
-from edikt_git.gate.modes import AUDIT, AUDIT_RERUN, AUDIT_RULES_RERUN, LOOK, Flags, Scope
+from edikt_git.gate.modes import (
+    AUDIT,
+    AUDIT_RERUN,
+    AUDIT_RULES_RERUN,
+    LOOK,
+    NEW_SIGNERS,
+    NO_COMMITS,
+    Flags,
+    Scope,
+)
 from edikt_git.git import notes, revisions
 from edikt_git.git.narrow import narrowed
 from edikt_git.git.repo import Repo

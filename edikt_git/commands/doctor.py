@@ -9,7 +9,7 @@ from edikt_git.evidence.store import Store
 from edikt_git.git import exchange, remotes
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.worktree import disk
-from edikt_git.install import detect, health, idle, snippets
+from edikt_git.install import config_lint, detect, health, snippets
 from edikt_git.install.health import Finding
 from edikt_git.kinds import kind_of
 from edikt_git.model import Item
@@ -116,7 +116,7 @@ def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
         message = "this project needs approvals, and `gate --rerun` and the CI hooks count no unsigned one"
         findings.append(Finding("warning", message, "Set git.signers.approvals to your signers, or to anyone."))
 
-    findings += idle.findings(policy, items)
+    findings += config_lint.findings(policy, items)
 
     tied = {rule.directive for rule in policy.rules}
     directives = [rule for rule in policy.rules if rule.source != CONFIG]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from edikt_git import files, gate
 from edikt_git.checks.judge import point_id, questions
 from edikt_git.checks.judge.protocol import request
+from edikt_git.commands.edikt import reports
 from edikt_git.documents import read_file
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.evidence.keys import result_key
@@ -20,7 +21,7 @@ from edikt_git.model import Change, Demand, Evidence, fingerprint
 from edikt_git.phrases import stamp
 from edikt_git.policy import policy_of
 from edikt_git.policy.requirements import HOST_AGENT, NOT_JUDGED
-from edikt_git.report import Output, edikt_files
+from edikt_git.report import Output
 from edikt_git.report.data import disagreements, not_shown
 from edikt_git.report.terminal import Json, as_json, plain
 
@@ -59,9 +60,9 @@ def run(repo: Repo, flags: Flags, plan: str, phase: str, preflight: bool, verdic
     rows = [(by_id[d.need.id], *_outcome(by_id[d.need.id], preflight, unjudged)) for d in asked]
     report = _report(repo, rows, by_id, hosted)
     if preflight:  # edikt takes a phase's verdict file to mean that the phase ended.
-        path = edikt_files.save(repo, name, report, stamp())
+        path = reports.save(repo, name, report, stamp())
     else:
-        path = edikt_files.write_evaluation(repo, item.file, item.id, report)
+        path = reports.write_evaluation(repo, item.file, item.id, report)
 
     def lines() -> Iterator[str]:
         for piece, outcome, detail in rows:
@@ -106,7 +107,7 @@ def _report(
             "id": id,
             "status": STATUSES["FAIL" if command and command.status == "failed" else outcome],
             "evidence_type": "test_run" if ran else "file_read",
-            "evidence": edikt_files.words(repo, piece) or detail,
+            "evidence": reports.words(repo, piece) or detail,
         }
         criteria.append(criterion | ({"notes": f"its command: {command.status}"} if command and ran else {}))
         if criterion["status"] != "met":

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from edikt_git.checks import grouped
-from edikt_git.checks.measure import passed_before
+from edikt_git.checks.compare import passed_before
 from edikt_git.errors import EdiktError
 from edikt_git.gate.lineage import before_work
 from edikt_git.git.repo import Repo

@@ -2,15 +2,15 @@
 
 from edikt_git import gate
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.gate.advice import advised, receipts_command
 from edikt_git.gate.modes import GATE, RERUN, Flags, Scope
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import next_commit
-from edikt_git.hooks.tree import checked_out
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe
+from edikt_git.report.files_only import checked_out
 from edikt_git.report.full import in_full
+from edikt_git.report.next_step import advised, receipts_command
 
 
 def run(

@@ -9,9 +9,9 @@ from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate.notes import adopt_receipts
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk, ignored
-from edikt_git.install import detect, idle, snippets, toolchains
+from edikt_git.install import config_lint, detect, snippets, toolchains
 from edikt_git.install.agents import GUIDE, SETTINGS, register, write_guide
-from edikt_git.install.files import install
+from edikt_git.install.hook_files import install
 from edikt_git.phrases import count
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS, CheckEntry
@@ -44,7 +44,7 @@ def run(repo: Repo, check: str | None, receipts: bool, strict: bool, agents: boo
         files.rewrite(path, draft.data)
     policy = Policy(repo, disk(repo).tree, repo.heads())
     say([f"{'Wrote' if changed else 'Kept'} {CONFIG}.", *said, *_survey(policy)])
-    say(f"warning: {message}. {remedy}" for message, remedy in idle.other_configs(policy))
+    say(f"warning: {message}. {remedy}" for message, remedy in config_lint.other_configs(policy))
     if not repo.lookup(policy.tree, CONFIG):
         say([f"warning: git ignores {CONFIG}, and only a committed config applies. Stop ignoring it."])
     recorded = adopt_receipts(policy) if policy.git.receipts else 0
@@ -119,7 +119,7 @@ def _trackers(repo: Repo, draft: Draft) -> list[str]:
     found = unread(repo, policy.tree, policy.formats)
     for tracker in reversed(found):
         draft.add(["git", "trackers"], f"- {config_line(tracker)}")
-    return [f"Added to git.trackers, as {t.format}: {idle.tracker_files(policy, t)}" for t in found]
+    return [f"Added to git.trackers, as {t.format}: {config_lint.tracker_files(policy, t)}" for t in found]
 
 
 def _tell_agents(repo: Repo) -> list[str]:

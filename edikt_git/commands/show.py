@@ -6,9 +6,9 @@ import msgspec
 from msgspec.structs import replace
 
 from edikt_git import gate
+from edikt_git.commands.edikt import reports
 from edikt_git.errors import CANNOT_TELL
 from edikt_git.gate import targets
-from edikt_git.gate.advice import advised
 from edikt_git.gate.modes import AUDIT, LOOK, Scope
 from edikt_git.gate.notes import noted
 from edikt_git.git.diffs import committed
@@ -16,8 +16,9 @@ from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import is_ancestor, single
 from edikt_git.model import Claim, Span, Verdict
 from edikt_git.phrases import stamp
-from edikt_git.report import Output, edikt_files, text
+from edikt_git.report import Output, text
 from edikt_git.report.data import describe
+from edikt_git.report.next_step import advised
 from edikt_git.report.terminal import Json
 
 
@@ -62,7 +63,7 @@ def _said_by_judge(repo: Repo, commit: str, verdict: Verdict) -> Iterator[Json]:
             repo, Scope(pending=committed(repo, commit), only=targets.directives), LOOK
         ).evidence
     for piece in evidence:
-        if words := edikt_files.words(repo, piece):
+        if words := reports.words(repo, piece):
             subject, need = piece.demand.subject, piece.demand.need
             name = f"{subject.item.name} {need.id}" if isinstance(subject, Claim) else subject.id
             yield {"subject": name, "status": piece.status, "words": words}

@@ -9,7 +9,6 @@ from edikt_git import gate
 from edikt_git.checks import grouped
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate import targets
-from edikt_git.gate.advice import at_hand
 from edikt_git.gate.modes import LOOK, Flags, Scope
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
@@ -24,6 +23,7 @@ from edikt_git.policy.requirements import claim_needs
 from edikt_git.policy.unconfigured import unconfigured
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe
+from edikt_git.report.next_step import at_hand
 from edikt_git.report.terminal import Json, plain
 from edikt_git.trackers.read import read_tree
 from edikt_git.trackers.words import is_open, is_set_aside

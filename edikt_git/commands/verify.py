@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from edikt_git import gate
+from edikt_git.commands.edikt import reports
 from edikt_git.errors import MALFORMED, REFUSED, USAGE, EdiktError
 from edikt_git.gate import targets
 from edikt_git.gate.decide import blocks
@@ -16,7 +17,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change, next_commit
 from edikt_git.model import FLAGGED, Change, Claim, Verdict
 from edikt_git.phrases import count, some
-from edikt_git.report import Output, edikt_files, text
+from edikt_git.report import Output, text
 from edikt_git.report.data import describe, disagreements, not_shown
 from edikt_git.report.terminal import say
 from edikt_git.runner.shell import depth
@@ -91,17 +92,17 @@ def _unpushed(repo: Repo, change: Change, pin: bool) -> Scope | None:
 
 def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt: str, named: bool) -> Output:
     evidence = verdict.evidence
-    rows = edikt_files.criteria(evidence)
-    report = edikt_files.verify_report(repo, name, phase or "all", verdict.tip, [row for row, _ in rows])
-    lines = [*edikt_files.verify_lines(rows, report["summary"]), *disagreements(evidence)] if rows else []
+    rows = reports.criteria(evidence)
+    report = reports.verify_report(repo, name, phase or "all", verdict.tip, [row for row, _ in rows])
+    lines = [*reports.verify_lines(rows, report["summary"]), *disagreements(evidence)] if rows else []
     lines += [text.PRIVATE] * any(
         e.status == "failed" and e.result and "private" in e.result.facts for e in evidence
     )
     lines += [*not_shown(verdict.tip, evidence), *_doubts(verdict), *_pins(verdict)]
     if rows:
         stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{phase}" if phase else "-all")
-        edikt_files.save(repo, f"verify/{stem}", report, report["ran_at"], lines)
-    report = edikt_files.with_sidecars(repo, report, verdict.tip, rows) if name == "all" else report
+        reports.save(repo, f"verify/{stem}", report, report["ran_at"], lines)
+    report = reports.with_sidecars(repo, report, verdict.tip, rows) if name == "all" else report
     lines += [f"Commit the receipt with the claim: git add {receipt}"] * bool(receipt)
     left, code = _left_over(verdict, named and bool(rows)), verdict.exit_code
     if named and not any(problem.blocks for problem in verdict.problems):

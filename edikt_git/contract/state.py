@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from edikt_git import gate
 from edikt_git.contract.delegation import Packet, narrow
 from edikt_git.contract.run_file import latest
+from edikt_git.evidence import early_decisions
 from edikt_git.evidence.digest import counts, digest
 from edikt_git.evidence.keys import edit_binding, outputs
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate import early_decisions, targets
+from edikt_git.gate import targets
 from edikt_git.gate.approvals import People
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import EVALUATE, LOOK, Flags, Scope

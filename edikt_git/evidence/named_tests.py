@@ -12,9 +12,9 @@ from edikt_git.git.trees import containing
 from edikt_git.model import Check, Claim, Evidence, Item, Record
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of
-from edikt_git.trace import code
+from edikt_git.source import outline as code
+from edikt_git.source.roles import SOURCE, is_test
 from edikt_git.trace.asks import ask_of
-from edikt_git.trace.paths import SOURCE, is_test
 from edikt_git.trace.view import View, view_of
 
 FACT = "test:"  # Before a name. Its value is one of these, or "undefined" where no file has such a test.

@@ -1,7 +1,7 @@
 """Records that wait in the git directory for their commit, and those already in notes, as one store."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from time import time_ns
@@ -161,3 +161,8 @@ def _records(rows: Sequence[Any]) -> list[Record]:
             if isinstance(record := decode(row[0]), Record):
                 found.append(record)
     return found
+
+
+def attach(repo: Repo, records: Mapping[str, Sequence[Record]]) -> None:
+    if lines := {commit: list(map(json_line, found)) for commit, found in records.items() if found}:
+        notes.append(repo, lines)

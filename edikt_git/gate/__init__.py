@@ -49,9 +49,10 @@ def record(
 
     With `receipts`, which says how the claims were settled, write one where the policy asks. Returns its path.
     """
+    from edikt_git.evidence.store import attach
     from edikt_git.gate import notes  # pre-commit writes nothing.
 
-    notes.attach(repo, given)
+    attach(repo, given)
     if results:
         notes.keep_results(repo, verdict)
     if rulings:

@@ -59,3 +59,11 @@ class Flags(Struct, frozen=True):
     reply: str = ""
     watch: Watch = lambda done, total, what: None  # Of runs.
     reading: Watch = lambda done, total, what: None  # Of walks through history.
+
+
+BEFORE_TIP = "No signed run covers the tip: {} held at an earlier commit."
+NO_COMMITS = "This range holds no commits. A..B means what B has and A lacks, so the older end comes first."
+BEHIND = "The policy at the range's base counts too, and the range lacks some of its commits. Merge or rebase."
+NEW_SIGNERS = (
+    "The signers changed in this range. Those at its start count; audit what follows the change apart."
+)

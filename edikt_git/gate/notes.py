@@ -1,6 +1,6 @@
 """Keeping verdicts and the records behind them as notes, and receipts as files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from edikt_git.evidence import receipts
 from edikt_git.evidence.keys import edit_binding, result_key
 from edikt_git.evidence.records import MAX_LINE, NotedVerdict, decode
-from edikt_git.evidence.store import Store
+from edikt_git.evidence.store import Store, attach
 from edikt_git.gate.claims import Claims, receipt_demands
 from edikt_git.gate.noted import as_noted
 from edikt_git.gate.policies import Policies
@@ -33,11 +33,6 @@ def noted(repo: Repo, commit: str) -> NotedVerdict | None:
             if isinstance(found := decode(line), NotedVerdict) and found.commit == commit:
                 verdicts.append(found)
     return max(reversed(verdicts), key=lambda verdict: verdict.at, default=None)
-
-
-def attach(repo: Repo, records: Mapping[str, Sequence[Record]]) -> None:
-    if lines := {commit: list(map(json_line, found)) for commit, found in records.items() if found}:
-        notes.append(repo, lines)
 
 
 def keep_results(repo: Repo, verdict: Verdict) -> None:

@@ -5,12 +5,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from edikt_git.gate.advice import BEFORE_TIP, BEHIND, NEW_SIGNERS, NO_COMMITS
 from edikt_git.gate.bisect import Bisection
 from edikt_git.gate.carry import Carry, at_own_commit
 from edikt_git.gate.claims import altered, counted_once, receipt_demands
 from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.modes import Flags, Mode, Scope
+from edikt_git.gate.modes import BEFORE_TIP, BEHIND, NEW_SIGNERS, NO_COMMITS, Flags, Mode, Scope
 from edikt_git.gate.other_branch import barrier
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.rules import rule_case

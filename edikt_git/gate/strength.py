@@ -37,7 +37,7 @@ def _unasked(ruling: Ruling) -> Demand | None:
 
 
 def _pins(demands: list[Demand], ladder: Ladder) -> Mapping[object, Evidence]:
-    from edikt_git.checks import pinned
+    from edikt_git.checks import pin as pinned
 
     context = ladder.context
     if not context.pin:

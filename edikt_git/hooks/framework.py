@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from edikt_git import gate
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.gate import targets
-from edikt_git.gate.advice import receipts_command
 from edikt_git.gate.modes import AUDIT, GATE, LOOK, VERIFY, Scope
 from edikt_git.git import revisions
 from edikt_git.git.diffs import committed
@@ -19,11 +18,12 @@ from edikt_git.git.worktree import next_commit
 from edikt_git.hooks import commit, push
 from edikt_git.hooks.message import commit_message
 from edikt_git.hooks.record import post_commit
-from edikt_git.hooks.tree import checked_out
 from edikt_git.install.detect import own_hook
 from edikt_git.phrases import some
 from edikt_git.report import text
 from edikt_git.report.data import describe
+from edikt_git.report.files_only import checked_out
+from edikt_git.report.next_step import receipts_command
 from edikt_git.report.terminal import say
 
 MAX_OTHER_BRANCHES = 10

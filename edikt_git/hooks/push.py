@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from edikt_git import gate
 from edikt_git.errors import REFUSED, EdiktError
-from edikt_git.gate import early_decisions
-from edikt_git.gate.advice import advised
+from edikt_git.evidence import early_decisions
 from edikt_git.gate.decide import undecidable
 from edikt_git.gate.modes import LOOK, PUSH, Flags, Scope
 from edikt_git.git import exchange, notes
@@ -21,8 +20,9 @@ from edikt_git.phrases import some
 from edikt_git.policy import policy_at
 from edikt_git.report import text
 from edikt_git.report.data import describe
+from edikt_git.report.next_step import advised
 from edikt_git.report.terminal import say
-from edikt_git.runner.relatives import OutOfTimeError, callers, time_limit
+from edikt_git.runner.process_tree import OutOfTimeError, callers, time_limit
 
 NOTES_SECONDS = 30
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from edikt_git import files, gate
-from edikt_git.gate.advice import advised
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import NOTE, Scope
 from edikt_git.git import diffs
@@ -14,6 +13,7 @@ from edikt_git.git.revisions import single
 from edikt_git.hooks import shortcut
 from edikt_git.model import Claim, Verdict
 from edikt_git.phrases import count
+from edikt_git.report.next_step import advised
 from edikt_git.report.terminal import say
 
 

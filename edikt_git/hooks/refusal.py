@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from edikt_git import gate
 from edikt_git.evidence.digest import counts
-from edikt_git.gate.advice import advised
 from edikt_git.gate.modes import GATE, Scope
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
@@ -14,7 +13,8 @@ from edikt_git.git.worktree import disk
 from edikt_git.model import Change, Claim, Verdict
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of
-from edikt_git.runner.relatives import callers
+from edikt_git.report.next_step import advised
+from edikt_git.runner.process_tree import callers
 
 
 def second_look(repo: Repo, verdict: Verdict, stashed: bool) -> tuple[Verdict, str]:

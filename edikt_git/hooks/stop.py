@@ -17,13 +17,13 @@ from edikt_git.crashes import log_crash
 from edikt_git.documents import decode, load_json
 from edikt_git.errors import EdiktError
 from edikt_git.gate import targets
-from edikt_git.gate.advice import at_hand
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.modes import LOOK, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Claim, Item, Ruling, fingerprint, json_line
 from edikt_git.phrases import some
 from edikt_git.policy import Policy, policy_of
+from edikt_git.report.next_step import at_hand
 from edikt_git.report.terminal import say
 from edikt_git.trackers.read import read_tree
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from edikt_git import files
 from edikt_git.git.repo import Repo
-from edikt_git.install import agents, detect, front, script
+from edikt_git.install import agents, detect, script, wrap
 from edikt_git.phrases import some
 
 INSTALL = "Run `edikt-git install`."
@@ -120,7 +120,7 @@ def _fault(path: str, name: str) -> tuple[str, str] | None:
 
 def skipped(repo: Repo) -> Iterator[Finding]:
     """Hooks of the user's that ours no longer lead to, and worktrees where git finds no hook."""
-    hooks, theirs = repo.hooks_folder(), front.theirs(repo)
+    hooks, theirs = repo.hooks_folder(), wrap.theirs(repo)
     aside = [
         path for path in detect.hook_files(hooks + detect.EARLIER) if os.path.basename(path) in detect.NAMES
     ]
@@ -137,7 +137,7 @@ def skipped(repo: Repo) -> Iterator[Finding]:
         absent = (name for name in detect.NAMES if not os.path.exists(os.path.join(root, given, name)))
         if names := [name for name in absent if os.path.exists(os.path.join(hooks, name))]:
             remedy = f"Commit {given}, and merge it there."
-            if hooks == front.folder(repo):  # In a linked worktree, .git is a file.
+            if hooks == wrap.folder(repo):  # In a linked worktree, .git is a file.
                 remedy = "Run `git config --unset core.hooksPath`."
             elif ".husky" in given:
                 remedy = f"Run `cd {shlex.quote(root)} && npx husky`."

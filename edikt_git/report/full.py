@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import msgspec
 
 from edikt_git import __version__
-from edikt_git.gate.exceptions import exceptions
 from edikt_git.git import notes
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import forge
 from edikt_git.model import Span, Verdict
 from edikt_git.phrases import stamp
 from edikt_git.report.data import describe
+from edikt_git.report.exceptions import exceptions
 from edikt_git.report.terminal import Json
 
 

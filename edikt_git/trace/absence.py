@@ -7,10 +7,10 @@ from itertools import chain
 
 from edikt_git.model import Entry, Reason
 from edikt_git.phrases import some
+from edikt_git.source.idioms import ADMITS
+from edikt_git.source.roles import PROSE, is_source, is_test, suffix
 from edikt_git.trace.asks import ask_of
 from edikt_git.trace.findings import Finding
-from edikt_git.trace.idioms import ADMITS
-from edikt_git.trace.paths import PROSE, is_source, is_test, suffix
 from edikt_git.trace.ties import Ties
 from edikt_git.trace.windows import Windows
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from edikt_git.phrases import words
+from edikt_git.source.roles import SOURCE, is_source
 from edikt_git.trace import sentences
-from edikt_git.trace.paths import SOURCE, is_source
-from edikt_git.trace.sentences import AFTER_OBJECT, ASIDES, CLAUSE_ENDS, DOUBTS, REMOVES, words
+from edikt_git.trace.sentences import AFTER_OBJECT, ASIDES, CLAUSE_ENDS, DOUBTS, REMOVES
 from edikt_git.trace.stems import CHANGES, LOOKS, MAY_LOOK, stems
 
 SymbolKind = Literal["function", "type", "test", "definition", "name"]

@@ -4,10 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from edikt_git.phrases import words
 
 EXTENSIONS = words("""
     adoc astro bash bat c cc cfg cjs clj cmake conf cpp cs csproj css csv cts dart erl ex exs fish go gradle

@@ -7,12 +7,12 @@ from functools import cache, lru_cache
 
 from edikt_git.model import Entry, Item, Reason, Tick
 from edikt_git.phrases import count, some
+from edikt_git.source.languages import language_of
+from edikt_git.source.outline import Definition
+from edikt_git.source.roles import is_test, suffix
 from edikt_git.trace.asks import ask_of
-from edikt_git.trace.code import Definition
 from edikt_git.trace.findings import Finding
 from edikt_git.trace.glance import may_skip
-from edikt_git.trace.languages import language_of
-from edikt_git.trace.paths import is_test, suffix
 from edikt_git.trace.windows import Delta, Reader, Window
 from edikt_git.trackers.markdown import BOX, visible
 from edikt_git.trackers.read import read

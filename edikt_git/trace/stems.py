@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from edikt_git.trace.sentences import DOUBTS, VERBS, words
+from edikt_git.phrases import words
+from edikt_git.trace.sentences import DOUBTS, VERBS
 
 CHANGES = VERBS | words("""
     added created implemented updated fixed enhance improve integrate make use set configure handle support

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from edikt_git.model import Entry, Reason
+from edikt_git.source.outline import Definition, is_blank
+from edikt_git.source.roles import is_source, is_test
 from edikt_git.trace.asks import Ask
-from edikt_git.trace.code import Definition, is_blank
 from edikt_git.trace.findings import Finding
 from edikt_git.trace.glance import may_skip
-from edikt_git.trace.paths import is_source, is_test
 from edikt_git.trace.stems import stems
 from edikt_git.trace.ties import Ties
 from edikt_git.trace.windows import Reader, squashed

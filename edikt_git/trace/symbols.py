@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from edikt_git.git.trees import containing
 from edikt_git.model import Reason
+from edikt_git.source.roles import SOURCE, is_source, suffix
 from edikt_git.trace.asks import Ask, Symbol
 from edikt_git.trace.findings import Finding
-from edikt_git.trace.paths import SOURCE, is_source, suffix
 from edikt_git.trace.stems import stems
 from edikt_git.trace.stubs import fault, is_stub
 from edikt_git.trace.ties import MAX_TIED, Place, Ties, may_hold, places, spelling

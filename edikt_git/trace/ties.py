@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from edikt_git.git.repo import SYMLINK
 from edikt_git.model import Entry
-from edikt_git.trace import code
+from edikt_git.source import outline as code
+from edikt_git.source.languages import family, language_of
+from edikt_git.source.roles import PROSE, is_source, is_test, suffix
 from edikt_git.trace.asks import Ask, Symbol
-from edikt_git.trace.languages import family, language_of
-from edikt_git.trace.paths import PROSE, in_tools, is_source, is_test, suffix
+from edikt_git.trace.paths import in_tools
 from edikt_git.trace.stems import parts
 from edikt_git.trace.view import View
 from edikt_git.trace.windows import Reader, Window, squashed

@@ -12,10 +12,11 @@ from edikt_git.git.diffs import prefetch
 from edikt_git.git.repo import Repo
 from edikt_git.git.trees import Listing, differences
 from edikt_git.model import Change, Entry, Tick
-from edikt_git.trace import code
+from edikt_git.source import outline as code
+from edikt_git.source.languages import language_of
+from edikt_git.source.roles import GENERATED
 from edikt_git.trace.glance import may_hold_stub
-from edikt_git.trace.languages import language_of
-from edikt_git.trace.paths import GENERATED, SET_UP, TOOLS, in_tools, is_planning
+from edikt_git.trace.paths import SET_UP, TOOLS, in_tools, is_planning
 from edikt_git.trace.view import ProjectOf, View, no_projects, view_of
 from edikt_git.trackers.formats import Formats
 

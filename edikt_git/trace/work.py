@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from edikt_git.git.repo import Repo
 from edikt_git.model import Entry, Tick
+from edikt_git.source.roles import is_source, is_test
 from edikt_git.trace.asks import ask_of
-from edikt_git.trace.paths import is_source, is_test
 from edikt_git.trace.ties import Ties
 from edikt_git.trace.view import ProjectOf, no_projects
 from edikt_git.trace.windows import Reader, Window, Windows

@@ -27,7 +27,7 @@ class Comparison(Struct, frozen=True):
 def compare(repo: Repo, formats: Formats, change: Change) -> Comparison:
     if not any(formats.of(entry.path) for entries in change.diffs for entry in entries):
         return Comparison()
-    from edikt_git.trackers.side import against, name_of  # Most commits touch no tracker.
+    from edikt_git.trackers.compare import against, name_of  # Most commits touch no tracker.
 
     parents = change.parents or ("",)
     sides = [against(repo, formats, p, change.tree, d) for p, d in zip(parents, change.diffs, strict=True)]

@@ -8,8 +8,8 @@ from textwrap import dedent
 import pytest
 from ast_grep_py import SgRoot
 
-from edikt_git.checks.knockout import ATTEMPTS, knocked_out, same_code
-from edikt_git.trace.languages import language_of
+from edikt_git.checks.pin.knockout import ATTEMPTS, knocked_out, same_code
+from edikt_git.source.languages import language_of
 
 OLD = """
     from math import floor, trunc

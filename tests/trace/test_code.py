@@ -2,7 +2,7 @@
 
 import pytest
 
-from edikt_git.trace.code import declares, is_blank, outline
+from edikt_git.source.outline import declares, is_blank, outline
 from edikt_git.trace.glance import may_hold_stub
 
 # For each file: a function around BODY, bodies that are stubs, and bodies that are not.

@@ -15,7 +15,7 @@ from edikt_git.checks.results import State, Test
 from edikt_git.globs import Globs, globs
 from edikt_git.model import Result
 from edikt_git.phrases import count, some
-from edikt_git.trace.paths import is_source
+from edikt_git.source.roles import is_source
 
 MAX_BYTES = 64 << 20
 MAX_NAMED = 5

@@ -5,8 +5,7 @@ was decided on, or the record would tell of a plan that is not published. It mus
 branch on which the decision was given, since a branch that is never pushed keeps its decisions.
 """
 
-from edikt_git.evidence.store import EarlyDecision, Store
-from edikt_git.gate.notes import attach
+from edikt_git.evidence.store import EarlyDecision, Store, attach
 from edikt_git.git.diffs import diff, merge_bases
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import head_ref

@@ -7,7 +7,7 @@ from contextlib import suppress
 from edikt_git import files
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.install import detect, front, health, script
+from edikt_git.install import detect, health, script, wrap
 from edikt_git.install.detect import EARLIER, NAMES, SAVED_PATH, inside, listing
 from edikt_git.install.script import COMMON
 
@@ -22,9 +22,9 @@ USUAL = (
 def install(repo: Repo) -> list[str]:
     if repo.bare:
         raise EdiktError("a bare repository makes no commits; call `edikt-git hook pre-receive` there", USAGE)
-    said = front.upgrade(repo)
+    said = wrap.upgrade(repo)
     if _shared(repo, hooks := repo.hooks_folder()):
-        own = shlex.quote(front.folder(repo))
+        own = shlex.quote(wrap.folder(repo))
         raise EdiktError(
             f"the hooks folder {hooks} may serve other repositories, so nothing was written to it.\n"
             f'Call `edikt-git hook NAME "$@"` from its {", ".join(NAMES)}.\n'
@@ -33,7 +33,7 @@ def install(repo: Repo) -> list[str]:
         )
     if not inside(hooks, repo.common_dir) and any(not script.read(path) for path in detect.hook_files(hooks)):
         _drop_uncommitted(repo, hooks)
-    theirs = front.theirs(repo)
+    theirs = wrap.theirs(repo)
     # pre-commit and prek are not counted: they leave the work to our hook, which sees more.
     served = {
         name: route
@@ -43,10 +43,10 @@ def install(repo: Repo) -> list[str]:
     }
     names = [name for name in NAMES if name not in served]
     if not theirs and _must_stay(repo, hooks, names):
-        if hooks != front.folder(repo) and not repo.config(SAVED_PATH):
-            said += _clear(repo, front.folder(repo), quietly=True)
-        said += front.step_in(repo, hooks)
-        hooks, theirs = front.folder(repo), front.theirs(repo)
+        if hooks != wrap.folder(repo) and not repo.config(SAVED_PATH):
+            said += _clear(repo, wrap.folder(repo), quietly=True)
+        said += wrap.step_in(repo, hooks)
+        hooks, theirs = wrap.folder(repo), wrap.theirs(repo)
     if theirs:
         found = (os.path.basename(path) for path in detect.hook_files(detect.located(repo, theirs)))
         for name in sorted({*found, *USUAL, *served} - set(names)):
@@ -63,13 +63,13 @@ def install(repo: Repo) -> list[str]:
 
 
 def uninstall(repo: Repo) -> list[str]:
-    said = front.upgrade(repo)
+    said = wrap.upgrade(repo)
     if repo.config(SAVED_PATH):
         said += _leave_front(repo)
     # Ours may also lie where git no longer looks, and would come back to life with that folder.
-    for hooks in dict.fromkeys((front.folder(repo), repo.hooks_folder())):
-        in_front = hooks == front.folder(repo) and repo.config(SAVED_PATH)
-        own = hooks == front.folder(repo) and inside(hooks, repo.common_dir)
+    for hooks in dict.fromkeys((wrap.folder(repo), repo.hooks_folder())):
+        in_front = hooks == wrap.folder(repo) and repo.config(SAVED_PATH)
+        own = hooks == wrap.folder(repo) and inside(hooks, repo.common_dir)
         if not in_front and (own or not _shared(repo, hooks)):
             said += _clear(repo, hooks)
     return said
@@ -111,7 +111,7 @@ def _replace(repo: Repo, path: str, lines: str) -> list[str]:
 
 def _clear(repo: Repo, hooks: str, quietly: bool = False) -> list[str]:
     """Take our lines out of this folder's files, and put back what we set aside."""
-    if hooks == front.folder(repo) and os.path.islink(hooks) and quietly:
+    if hooks == wrap.folder(repo) and os.path.islink(hooks) and quietly:
         return []
     aside, said, done = hooks + EARLIER, [], []
     for file in listing(hooks):
@@ -154,7 +154,7 @@ def _still_at(repo: Repo, earlier: str, caller: str) -> str:
 
 def _leave_front(repo: Repo) -> list[str]:
     """What others have since put into our folder would fall silent without it, so then the folder stays."""
-    hooks, said = front.folder(repo), []
+    hooks, said = wrap.folder(repo), []
     found = {name: script.read(os.path.join(hooks, name)) for name in listing(hooks)}
     added = [name for name, file in found.items() if not file or file.additions] + listing(hooks + EARLIER)
     for name, file in found.items():
@@ -162,7 +162,7 @@ def _leave_front(repo: Repo) -> list[str]:
             lines = script.lines(name.partition(".")[0], file.earlier, check=False) if added else ""
             said += _replace(repo, os.path.join(hooks, name), lines)
     if not added:
-        front.step_back(repo)
+        wrap.step_back(repo)
         return ["Removed our hooks, and put core.hooksPath back.", *said]
     return [
         f"Removed our checks. {os.path.relpath(hooks, repo.root)} stays and calls your hooks, "

@@ -16,12 +16,6 @@ from edikt_git.model import Change, Claim, Verdict
 from edikt_git.policy import policy_of
 from edikt_git.policy.config import CONFIG, RECEIPTS
 
-BEFORE_TIP = "No signed run covers the tip: {} held at an earlier commit."
-NO_COMMITS = "This range holds no commits. A..B means what B has and A lacks, so the older end comes first."
-BEHIND = "The policy at the range's base counts too, and the range lacks some of its commits. Merge or rebase."
-NEW_SIGNERS = (
-    "The signers changed in this range. Those at its start count; audit what follows the change apart."
-)
 MAX_NAMED = 5  # As many claims as a refusal lists.
 
 

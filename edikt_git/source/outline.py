@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from edikt_git.trace.idioms import ADMITS, PATTERNS, STOPS
-from edikt_git.trace.languages import Language, language_of
-from edikt_git.trace.paths import is_test
-from edikt_git.trace.sentences import words
+from edikt_git.phrases import words
+from edikt_git.source.idioms import ADMITS, PATTERNS, STOPS
+from edikt_git.source.languages import Language, language_of
+from edikt_git.source.roles import is_test
 
 Node = Any  # ast-grep's, which must not be imported before there is code to read.
 Span = tuple[int, int]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from edikt_git.trace.sentences import words
+from edikt_git.phrases import words
 
 
 class Language(NamedTuple):

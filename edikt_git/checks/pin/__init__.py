@@ -14,7 +14,7 @@ from edikt_git.trackers.claims import compare
 NO_CODE = Result("unknown", "cannot tell: its work has no source code to knock out")
 
 
-def knockout(demand: Demand, later: bool = False) -> Demand:
+def stored_form(demand: Demand, later: bool = False) -> Demand:
     """What is stored. It is bound to the item, since what we take for its work may get more exact."""
     assert isinstance(demand.subject, Claim)
     item, suites = demand.subject.item, demand.need.suites
@@ -46,10 +46,10 @@ def _beside(demand: Demand, context: Context) -> str:
 
 
 def stored(demand: Demand, context: Context) -> Evidence | None:
-    own = _stored(demand, knockout(demand), context)
+    own = _stored(demand, stored_form(demand), context)
     if (own and own.status == "proven") or not _end(demand, context):
         return own
-    later = _stored(demand, knockout(demand, later=True), context)
+    later = _stored(demand, stored_form(demand, later=True), context)
     return later if later and later.status == "proven" else own
 
 
@@ -90,7 +90,7 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence:
         return Evidence(demand, "failed", "structure", f"its work is missing: {trace.reasons[0].text}", "fix")
     if (found := stored(demand, context)) and found.records:
         return found
-    from edikt_git.checks.pieces import piece_of
+    from edikt_git.checks.pin.pieces import piece_of
 
     claims, ends = _claims(demand, context), ("", _end(demand, context))
     try:
@@ -102,8 +102,8 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence:
 
 
 def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Evidence]]:
-    from edikt_git.checks.pieces import piece_of
-    from edikt_git.checks.pinning import Pinning
+    from edikt_git.checks.pin.pieces import piece_of
+    from edikt_git.checks.pin.runs import Pinning
 
     pinning = Pinning(context)
 
@@ -116,7 +116,7 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
     later = tried({demand: end for demand in unpinned if (end := _end(demand, context))})
     for demand in demands:
         late = demand in later and (demand not in own or later[demand].outcome == "pass")
-        asked = replace(knockout(demand, late), binding=_beside(demand, context))
+        asked = replace(stored_form(demand, late), binding=_beside(demand, context))
         result = (later if late else own).get(demand, NO_CODE)
         if late:
             left_out = asked.left_out_in(demand.change.tree)  # As the record will have it.

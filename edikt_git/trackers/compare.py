@@ -47,7 +47,7 @@ def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Seque
     if found:
         side.pairs = [(was if item in repeated else found.get(item, was), item) for was, item in side.pairs]
     if any(item.verify or item.witness for item in gone):
-        from edikt_git.trackers.heirs import namesakes
+        from edikt_git.trackers.replaced import namesakes
 
         found = {item: was for was, item in namesakes(gone, side.pairs)}
         side.pairs = [(found.get(item, was), item) for was, item in side.pairs]
@@ -98,7 +98,7 @@ def _sources(originals: Originals, born: list[Item], gone: list[Item]) -> dict[I
     """For items that arrive done, the ones that they were copied or restored from, or that they replace."""
     if not born:
         return {}
-    from edikt_git.trackers.heirs import copies, replacements
+    from edikt_git.trackers.replaced import copies, replacements
 
     repo, found = originals.repo, {item: was for was, item in replacements(gone, born)}
     found |= {item: was for was, item in originals.of(born) if was.done or item not in found}

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from edikt_git.checks import Context
-from edikt_git.checks.knockout import Attempt, knocked_out, same_code
+from edikt_git.checks.pin.knockout import Attempt, knocked_out, same_code
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.trees import differences
 from edikt_git.git.worktree import scratch_blob, with_entries
 from edikt_git.model import Claim, Demand, Entry, Tick
 from edikt_git.policy import policy_of
+from edikt_git.source.languages import language_of
+from edikt_git.source.roles import is_source, is_test
 from edikt_git.trace.asks import ask_of
-from edikt_git.trace.languages import language_of
-from edikt_git.trace.paths import is_source, is_test
 from edikt_git.trace.work import Work, works
 
 MAX_BYTES = 1 << 20

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from edikt_git import __version__, gate
+from edikt_git.commands.edikt import reports
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate import targets
 from edikt_git.gate.modes import INFORM, LOOK, Flags, Scope
@@ -21,7 +22,7 @@ from edikt_git.phrases import stamp
 from edikt_git.policy import policy_at, policy_of
 from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import NOT_JUDGED
-from edikt_git.report import Output, edikt_files
+from edikt_git.report import Output
 from edikt_git.report.terminal import Json, say
 from edikt_git.runner import trust
 
@@ -72,8 +73,8 @@ def run(repo: Repo, flags: Flags, range: str, format: str) -> Output:
         piece = Evidence(piece.demand, "proven", "judge", STUB) if stub else piece
         topics.setdefault(directive.topic or "", {}).setdefault(directive, []).append(piece)
 
-    reports = [_report(repo, topic, found, stub, format) for topic, found in sorted(topics.items())]
-    summary = {"status": "ok", "range": chosen.name, "topics_processed": len(reports), "topics": reports}
+    written = [_report(repo, topic, found, stub, format) for topic, found in sorted(topics.items())]
+    summary = {"status": "ok", "range": chosen.name, "topics_processed": len(written), "topics": written}
     elapsed = round((time.monotonic() - started) * 1000)
     return _print(
         summary
@@ -102,7 +103,7 @@ def _report(repo: Repo, topic: str, directives: dict[Rule, list[Evidence]], stub
     verdicts, ran_at = [_verdict(repo, rule, found) for rule, found in directives.items()], stamp()
     meta = {"topic": topic, "ran_at": ran_at, "agent_version": "stub" if stub else f"edikt-git {__version__}"}
     name = f"gov-verify/{'STUB-' * stub}{topic}"
-    path = edikt_files.save(repo, name, {"verdicts": verdicts, "meta": meta}, ran_at)
+    path = reports.save(repo, name, {"verdicts": verdicts, "meta": meta}, ran_at)
     for rule, verdict in zip(directives, verdicts, strict=True) if format == "text" else ():
         places = "".join(
             f"{cited['file']}:{cited['line_range']}: " for cited in verdict.get("evidence", ())[:1]
@@ -121,7 +122,7 @@ def _verdict(repo: Repo, directive: Rule, evidence: Sequence[Evidence]) -> Json:
     demand, status = worst.demand, _status(worst)
     ours = worst.detail or worst.status
     ours = f"{demand.need.origin} ({demand.need.id}): {ours}" if demand.need.origin else ours
-    rationale = (edikt_files.words(repo, worst) or ours).replace("```", "'''")[:2000]
+    rationale = (reports.words(repo, worst) or ours).replace("```", "'''")[:2000]
     verdict: Json = {"directive_id": directive.alias, "status": status, "rationale": rationale}
     if status == "FAIL":
         hits = [hit for hit in worst.hits if not hit.waived and hit.file in demand.change.entries]

@@ -11,17 +11,17 @@ from msgspec.structs import replace
 
 from edikt_git.checks import Context
 from edikt_git.checks.command import Run
-from edikt_git.checks.knockout import ATTEMPTS
-from edikt_git.checks.measure import side
-from edikt_git.checks.pieces import Piece, without
+from edikt_git.checks.compare import side
+from edikt_git.checks.pin.knockout import ATTEMPTS
+from edikt_git.checks.pin.pieces import Piece, without
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
 from edikt_git.globs import globs
 from edikt_git.model import Check, Claim, Demand, Result, Terms
 from edikt_git.phrases import count, some
 from edikt_git.runner.process import TIMED_OUT, in_parallel
-from edikt_git.trace.code import outline
-from edikt_git.trace.languages import family
+from edikt_git.source.languages import family
+from edikt_git.source.outline import outline
 
 MAX_KEPT = 10  # Names of the tests that pin one item.
 PATIENCE = (60, 10)  # Seconds, and multiples of the run with the work. An emptied function may loop for ever.

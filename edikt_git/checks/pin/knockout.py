@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 
 from ast_grep_py import SgRoot
 
-from edikt_git.checks.emptied import emptied
-from edikt_git.trace import code
-from edikt_git.trace.code import Definition, Node
-from edikt_git.trace.languages import language_of
+from edikt_git.source import outline as code
+from edikt_git.source.emptying import emptied
+from edikt_git.source.languages import language_of
+from edikt_git.source.outline import Definition, Node
 
 Role = Literal["function", "holder", "import", "value", "action", "other"]
 Splice = tuple[int, int, str]

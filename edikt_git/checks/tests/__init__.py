@@ -1,0 +1,1 @@
+"""Test reports, and the tests that an item names."""

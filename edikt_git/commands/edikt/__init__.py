@@ -1,0 +1,1 @@
+"""Commands and reports in the shapes that the edikt tool uses."""

@@ -1,0 +1,1 @@
+"""Reading source code: what a file is for, its language, and its definitions."""
