@@ -13,9 +13,25 @@ git:
       forbid: 'check\.kind\b'
       message: Ask the table in kinds.py.
     - id: modes-in-the-table
-      paths: ["edikt_git/**/*.py", "!edikt_git/gate/modes.py"]
+      paths: ["edikt_git/**/*.py", "!edikt_git/gate/scope.py", "!edikt_git/mode.py"]
       forbid: '\bMode\('
-      message: Use a mode of gate/modes.py, or add one there.
+      message: Use a mode of gate/scope.py, or add one there.
+    - id: gate-is-generic
+      paths: ["edikt_git/gate/**/*.py"]
+      forbid: '(?i)contract|evaluator|preflight|[._"]judge\b|\bjudge_|spec-kit|openspec|kiro|bmad|backlog|gsd|edikt-(plan|prd|spec)'
+      message: The gate names no contract, judge or tracker format. Ask the policy, or the table in kinds.py.
+    - id: names-are-the-users
+      paths: ["edikt_git/**/*.py"]
+      forbid: '(need|check|\bc)(\.id|\["id"\])( [!=]= "| (not )?in \("|\.startswith\()'
+      message: A user may give a check any name. Ask its kind or its origin.
+    - id: demands-are-final
+      paths: ["edikt_git/**/*.py", "!edikt_git/gate/{claims,rules}.py", "!edikt_git/model.py"]
+      forbid: '\b(Demand|Subject)\(|\.demands\.(append|extend|insert)'
+      message: Only gate/claims.py and gate/rules.py make a subject and its demands.
+    - id: demands-are-not-replaced
+      paths: ["edikt_git/**/*.py"]
+      forbid: 'replace\((\w+\.)*(demand|subject|d)[,)]'
+      message: A subject and its demands are final. Complete the requirement before the subject is made.
     - id: plain-arguments
       paths: ["edikt_git/**/*.py", "!edikt_git/cli/**"]
       forbid: '\bNamespace\b'

@@ -47,7 +47,7 @@ def prove(path):
     from edikt_git import gate
     from edikt_git.evidence.keys import result_key
     from edikt_git.evidence.records import new_record
-    from edikt_git.gate.modes import AUDIT, Scope
+    from edikt_git.gate.scope import AUDIT, Scope
     from edikt_git.git.repo import Repo
     from edikt_git.git.revisions import parse
     from edikt_git.model import Evidence, Ruling, Verdict

@@ -1,6 +1,6 @@
 """The words of the design, as frozen records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 from typing import Literal, NamedTuple
@@ -123,6 +123,11 @@ class Item(Struct, frozen=True):
     def name(self) -> str:
         return f"{self.file}#{self.id}"
 
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What stays the same when it is ticked, or its line moves."""
+        return self.file, self.kind, self.scope, self.id, self.title
+
 
 class Claim(Struct, frozen=True):
     """An item that a commit (None: the staged or disk content) makes done."""
@@ -211,9 +216,10 @@ class Need(Struct, frozen=True):
     title: str = ""
     origin: str = ""
     posture: Posture = "block"
-    own: bool = False
+    own: bool = False  # It is written on the item or rule itself.
     suites: tuple[Check, ...] = ()  # For one that reads test reports: its claim's checks that write them.
     on_request: bool = False  # A directive that is put to the judge only where a person asks for that.
+    optional: bool = False  # No policy requires it. Its answer changes no status.
 
 
 class Rule(Struct, frozen=True, omit_defaults=True):
@@ -259,7 +265,8 @@ class Terms(Struct, frozen=True, dict=True, eq=False):
     retries: tuple[int, float] | None = None
     setup: str = ""
     project: str = ""  # Its folder.
-    trace_blocks: tuple[Edit, ...] | None = None  # If it does: the edits that would lift that, if any.
+    # Set where missing work refuses. If only the earlier policy says so, it holds the edit of `trace:`.
+    trace_blocks: tuple[Edit, ...] | None = None
     look_alikes: Callable[[str, tuple[str, ...]], tuple[str, ...]] = lambda tree, inputs: ()
 
     def left_out_in(self, *trees: str, inputs: tuple[str, ...] = ()) -> tuple[str, ...]:
@@ -268,21 +275,17 @@ class Terms(Struct, frozen=True, dict=True, eq=False):
         return (*self.left_out, *(f"!{glob}" for glob in found)) if found else self.left_out
 
 
-class Demand(Struct, frozen=True, eq=False):
-    """What one change must show for one claim or rule."""
+class Requirement(Struct, frozen=True, eq=False):
+    """A need, with all that its stored results are bound to."""
 
-    subject: Claim | Rule
     need: Need
-    change: Change
-    terms: Terms
-    binding: str = ""  # What a person's sign-off is bound to, together with each blob in `paths`.
-    paths: tuple[str, ...] = ()
+    terms: Terms  # Of the policy that requires it.
+    paths: tuple[str, ...] = ()  # For a rule, the changed files that it covers.
     before: str = ""  # The commit before the work, for checks that compare.
-    edits: tuple[Edit, ...] = ()  # Set where only an earlier policy asks this.
-    item: Item | None = None  # The claim's item as `change` has it, where a later commit moved or reworded it.
-    once_before: str = ""  # What version 1 took as `before`, where that differs.
+    written_at: str = ""  # The commit that wrote the item, where `before` is a later one.
+    edits: tuple[Edit, ...] = ()  # Where only an earlier policy requires it: the edits that removed it.
     older: bool = False  # The item had this check of its own before it was ticked.
-    tick: Tick | None = None  # Set where the claim was traced.
+    bound_to: str = ""  # A hash of whatever else its result depends on.
 
     @property
     def check(self) -> Check:
@@ -290,6 +293,56 @@ class Demand(Struct, frozen=True, eq=False):
 
     def left_out_in(self, tree: str) -> tuple[str, ...]:
         return self.terms.left_out_in(tree, inputs=self.check.inputs)
+
+
+class Demand(Requirement, frozen=True, eq=False, kw_only=True):
+    """A requirement of one subject."""
+
+    subject: "Subject"
+
+    @property
+    def change(self) -> Change:
+        return self.subject.change
+
+
+class Subject(Struct, frozen=True, eq=False):
+    """A claim or a rule, with all that one change must show for it."""
+
+    about: Claim | Rule
+    change: Change
+    terms: Terms
+    binding: str = ""  # What an approval or waiver of it is bound to. Empty where none can be given.
+    demands: list[Demand] = []  # A list, since each demand points back here.
+    trace: Trace | None = None
+    ticks: Mapping[Claim, Tick] = {}  # Of all claims that were traced along with it.
+    ticked_with: tuple[Claim, ...] = ()  # Every claim of its change, also those that are not being judged.
+    reopenings: Callable[[], Sequence[str]] = tuple  # The commits that reopened its item, oldest first.
+    at_tip: tuple[Item, ...] = ()  # Its item in the last content that is judged, under any name it has had.
+    altered: tuple[Edit, ...] = ()  # Its own checks, where they changed after the item was written.
+    made_by: Commit | None = None  # In a range, the commit that made the claim.
+
+    @property
+    def claim(self) -> Claim | None:
+        return self.about if isinstance(self.about, Claim) else None
+
+    @property
+    def rule(self) -> Rule | None:
+        return self.about if isinstance(self.about, Rule) else None
+
+    @property
+    def item(self) -> Item:
+        """Only a claim has one."""
+        assert isinstance(self.about, Claim)
+        return self.about.item
+
+    @property
+    def name(self) -> str:
+        return self.about.item.name if isinstance(self.about, Claim) else self.about.id
+
+    @property
+    def tick(self) -> Tick | None:
+        """Set where the claim was traced."""
+        return self.ticks.get(self.about) if isinstance(self.about, Claim) else None
 
 
 class Hit(Struct, frozen=True):
@@ -344,17 +397,6 @@ class Dropped(Struct, frozen=True):
     commit: str | None = None
 
 
-class Case(Struct, frozen=True):
-    """All that a change must show, and what reading it turned up."""
-
-    demands: tuple[Demand, ...] = ()
-    problems: tuple[Problem, ...] = ()
-    edits: tuple[Edit, ...] = ()
-    notices: tuple[str, ...] = ()
-    dropped: tuple[Dropped, ...] = ()
-    history: bool = True  # False where the files alone may speak.
-
-
 class Evidence(Struct, frozen=True, eq=False):
     """How one demand stands, and what shows it."""
 
@@ -383,21 +425,26 @@ class Evidence(Struct, frozen=True, eq=False):
 class Ruling(Struct, frozen=True):
     """What was decided about one claim or rule."""
 
-    subject: Claim | Rule
+    subject: Subject
     status: Status
     blocks: bool = False
     evidence: tuple[Evidence, ...] = ()
     assurance: Assurance | None = None
     remedy: Remedy | None = None
-    author: str = ""  # Of the commit that made the claim.
-    time: int = 0
-    altered: tuple[Edit, ...] = ()  # Its own checks, where they changed after the item was written.
-    at_tip: tuple[Item, ...] = ()  # Its item at the end of the range, under any name that it has had.
     echo: bool = False  # Another claim records the same work, and totals for people count that one.
-    trace: Trace | None = None
     strength: Strength | None = None  # What its proof shows, if it is proven.
     pinned_by: tuple[str, ...] = ()
-    pin: Evidence | None = None  # A knock-out that nothing required. It bears on the strength alone.
+    optional: tuple[Evidence, ...] = ()  # For demands that no policy makes. They bear on the strength alone.
+
+    @property
+    def pin(self) -> Evidence | None:
+        """The knock-out that nothing required."""
+        return next((piece for piece in self.optional if piece.demand.need.suites), None)
+
+    @property
+    def is_flagged(self) -> bool:
+        """Whether the trace speaks against the claim."""
+        return self.subject.trace is not None and self.subject.trace.verdict in FLAGGED
 
 
 class Verdict(Struct, frozen=True):
@@ -414,14 +461,24 @@ class Verdict(Struct, frozen=True):
     commits: dict[str, Commit] = {}
     dropped: tuple[Dropped, ...] = ()
     edited: dict[str, list[Edit]] = {}  # For an audit: the pieces of policy that each commit edits.
+    is_noted: Callable[[Record], bool] = lambda record: False  # Whether any commit's note has the record.
 
     @property
     def evidence(self) -> list[Evidence]:
         return [piece for ruling in self.rulings for piece in ruling.evidence]
 
     @property
-    def pins(self) -> list[Evidence]:
-        return [ruling.pin for ruling in self.rulings if ruling.pin]
+    def all_evidence(self) -> list[Evidence]:
+        """With that for optional demands."""
+        return [piece for ruling in self.rulings for piece in (*ruling.evidence, *ruling.optional)]
+
+    @property
+    def claims(self) -> list[Ruling]:
+        return [ruling for ruling in self.rulings if ruling.subject.claim]
+
+    @property
+    def rules(self) -> list[Ruling]:
+        return [ruling for ruling in self.rulings if ruling.subject.rule]
 
     @property
     def allowed(self) -> bool:

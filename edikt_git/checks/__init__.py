@@ -7,7 +7,7 @@ run(demands, at, context) gives each demand with its Result, or with Evidence th
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,58 +15,56 @@ from msgspec.structs import replace
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import Disk, disk
 from edikt_git.kinds import kind_of
-from edikt_git.model import (
-    ARTIFACT,
-    STANDINGS,
-    Change,
-    Claim,
-    Demand,
-    Evidence,
-    Record,
-    Result,
-    Rung,
-    Trace,
-    Watch,
-)
+from edikt_git.mode import Mode
+from edikt_git.model import ARTIFACT, STANDINGS, Change, Demand, Evidence, Requirement, Result, Rung, Subject
 
 if TYPE_CHECKING:
     from edikt_git.evidence.ledger import Ledger
 
-
 T = TypeVar("T")
 
 
-class Context(Struct, dict=True, eq=False):
-    """What a check may use, beside its demand."""
+class WorkTree:
+    """The files on disk, read once until a run changes them."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo, self._disk = repo, list[Disk]()
+
+    def read(self) -> Disk | None:
+        if not self._disk and not self.repo.bare:
+            self._disk.append(disk(self.repo))
+        return next(iter(self._disk), None)
+
+    def forget(self) -> None:
+        self._disk.clear()
+
+
+class Context(Struct, frozen=True, dict=True, eq=False):
+    """What a check may use, beside its demand. A module may cache by it: there is one for each verdict."""
 
     repo: Repo
-    jobs: int = 1
-    watch: Watch = lambda done, total, what: None
-    author: bool = False  # The work was done in this clone, so its disk and refs are worth recording.
-    rerun: bool = False
-    signed: bool = False
-    sign: bool = False
-    reply: str = ""  # What the host agent answered, as the judge.
-    signed_decisions: bool = False
-    demands: Sequence[Demand] = ()  # All that are being settled, so that a module can read once for many.
-    pin: bool = False  # Knock-outs were asked for.
-    traces: dict[Claim, Trace] = {}
-    trees: Sequence[str] = ()  # Of the commits of a range, and its end.
-    memo: dict[object, Any] = {}
-    kept: dict[str, Record] = {}
+    mode: Mode
+    jobs: int
+    rules: Sequence[Subject]  # All that are being judged, so that a module can read a file once for many.
+    trees: Sequence[str]  # Of the commits of a range, and its end.
 
     @cached_property
     def ledger(self) -> "Ledger":
         from edikt_git.evidence.ledger import Ledger  # Most commits need no stored result.
 
-        return Ledger(self.repo, self.signed, self.sign, self.signed_decisions)
+        return Ledger(self.repo, self.mode.signed, self.mode.sign, self.mode.signed_decisions)
 
     @cached_property
-    def disk(self) -> Disk | None:
-        return None if self.repo.bare else disk(self.repo)
+    def work_tree(self) -> WorkTree:
+        return WorkTree(self.repo)
 
-    def keep(self, demand: Demand, at: Change, result: Result) -> Evidence:
-        """Store the result of a run. Cannot tell is not stored: the next run may tell."""
+    def stored(self, demand: Demand, at: Change, asked: Requirement | None = None) -> Evidence | None:
+        """The result that stands on this content. It is looked up as `asked`, if that is given."""
+        found = self.ledger.stored(demand, at, asked or demand)
+        return found and self._for_its_item(found, at)
+
+    def keep(self, demand: Demand, at: Change, result: Result, asked: Requirement | None = None) -> Evidence:
+        """Store the result of a run. Cannot tell is not stored, since the next run may tell."""
         status, remedy = STANDINGS[result.outcome]
         tried: tuple[Rung, ...] = ("evidence", kind_of(demand.check).rung)
         evidence = replace(
@@ -74,17 +72,24 @@ class Context(Struct, dict=True, eq=False):
         )
         if result.outcome == "unknown":
             return evidence
-        if (key := self.ledger.key(demand, at.tree)) not in self.kept:
-            self.kept[key] = self.ledger.record(demand, at, self._as_reviewed(demand, at, result))
+        record = self.ledger.record(asked or demand, at, self._as_reviewed(demand, at, result))
         detail = result.detail or ("waits for a person" if result.outcome == "review" else "")
-        return self.ledger.for_its_item(replace(evidence, records=(self.kept[key],), detail=detail), at)
+        return self._for_its_item(replace(evidence, records=(record,), detail=detail), at)
 
     def _as_reviewed(self, demand: Demand, at: Change, result: Result) -> Result:
         """Screenshots differ from run to run, so a rerun that agrees goes on naming the reviewed ones."""
-        wrote = self.rerun and any(name.startswith(ARTIFACT) for name in result.facts)
-        stored = self.ledger.stored(demand, at) if wrote else None
+        wrote = self.mode.rerun and any(name.startswith(ARTIFACT) for name in result.facts)
+        stored = self.stored(demand, at) if wrote else None
         agrees = stored and stored.records and stored.records[0].outcome == result.outcome
         return replace(result, facts=stored.records[0].facts) if stored and agrees else result
+
+    def _for_its_item(self, evidence: Evidence, at: Change) -> Evidence:
+        """A run with a test report must also have passed the tests that the claim's item names."""
+        if evidence.status != "proven" or not evidence.demand.check.junit or not evidence.demand.subject.claim:
+            return evidence
+        from edikt_git.checks.tests.named import with_named_tests  # It loads the readers of source code.
+
+        return with_named_tests(self.ledger, evidence, at)
 
 
 def answered(demand: Demand, result: Result, at: Change) -> Evidence:

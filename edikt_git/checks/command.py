@@ -56,12 +56,9 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
 
 def _workspace(demands: Sequence[Demand], at: Change, context: Context) -> AbstractContextManager[Workspace]:
     repo, terms, isolated = context.repo, strictest(demands), demands[0].check.place == "isolated"
-    if (
-        not isolated
-        and context.disk
-        and holds(repo, context.disk, at.tree, terms.left_out_in(at.tree, context.disk.tree))
-    ):
-        return in_place(repo, context.disk)
+    on_disk = None if isolated else context.work_tree.read()
+    if on_disk and holds(repo, on_disk, at.tree, terms.left_out_in(at.tree, on_disk.tree)):
+        return in_place(repo, on_disk)
     return in_private_checkout(repo, at.tree, at.commit, terms.setup, isolated=isolated or _is_old(at, context))
 
 
@@ -82,10 +79,10 @@ def _run_together(demands: Sequence[Demand], at: Change, context: Context) -> It
     with _workspace(demands, at, context) as place:
         for _, stage in groupby(map(_longest, groups), key=lambda check: check.stage):
             tasks = [(check.run, partial(run_command, check, place)) for check in stage]
-            runs += in_parallel(tasks, context.jobs, context.watch)
+            runs += in_parallel(tasks, context.jobs, context.mode.watch)
         after, changed = place.aftermath()
     if changed and not place.private:
-        del context.disk
+        context.work_tree.forget()
     written = {name for result, _ in runs for name in result.facts if name.startswith(ARTIFACT)}
     for group, each in zip(groups, runs, strict=True):
         result = with_named(context.repo, group, at, each)
@@ -109,7 +106,7 @@ def with_named(repo: Repo, demands: Sequence[Demand], at: Change, run: Run) -> R
     result, tests = run
     if result.outcome != "pass" or not tests:
         return result
-    from edikt_git.checks.named_tests import named_facts
+    from edikt_git.checks.tests.facts import named_facts
 
     return replace(result, facts=result.facts | named_facts(repo, demands, at, tests))
 

@@ -5,24 +5,47 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from edikt_git.checks import Context, grouped
+from edikt_git.checks import Context, answered, grouped
 from edikt_git.checks.command import Run, run_command, with_named
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import overlay
-from edikt_git.model import Change, Check, Demand, Result, Terms, Watch
+from edikt_git.model import Change, Check, Demand, Evidence, Result, Terms
 from edikt_git.runner.workspace import in_private_checkout, voided
 
 
-def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
+def look(demand: Demand, at: Change, context: Context) -> Evidence:
+    """Only a `falsify` check asks, since its results are not stored."""
+    return Evidence(demand, "unproven", "evidence", "not run", "verify")
+
+
+def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result | Evidence]]:
+    if demands[0].check.kind == "falsify":
+        yield from _failing_before(demands, at, context)
+        return
     groups = grouped(demands, lambda demand: context.ledger.key(demand, at.tree))
     for done, group in enumerate(groups):
-        context.watch(done, len(groups), group[0].check.run)
+        context.mode.watch(done, len(groups), group[0].check.run)
         result = with_named(context.repo, group, at, measure(context.repo, group[0], at.tree, at.commit))
         yield from ((demand, result) for demand in group)
-    context.watch(len(groups), len(groups), "")
+    context.mode.watch(len(groups), len(groups), "")
 
 
-def side(
+def _failing_before(
+    demands: Sequence[Demand], at: Change, context: Context
+) -> Iterator[tuple[Demand, Evidence]]:
+    """Each passes unless its command passes on the content before the work."""
+    repo, done = context.repo, 0
+    for group in grouped(demands, lambda demand: demand.before):
+        commit = group[0].before
+        with in_private_checkout(repo, repo.tree(commit), commit, group[0].terms.setup, isolated=True) as place:
+            for demand in group:
+                context.mode.watch(done, len(demands), demand.check.run)
+                passed, done = run_command(demand.check, place)[0].outcome == "pass", done + 1
+                yield demand, answered(demand, Result("fail" if passed else "pass"), at)
+    context.mode.watch(done, len(demands), "")
+
+
+def run_isolated(
     repo: Repo, checks: Sequence[Check], terms: Terms, tree: str, commit: str | None, number: int = 0
 ) -> list[Run]:
     """One side of a comparison. Both are isolated, or the place might make the difference."""
@@ -35,25 +58,14 @@ def side(
     ]
 
 
-def passed_before(repo: Repo, demands: Sequence[Demand], watch: Watch) -> dict[Demand, bool]:
-    """Whether each command passes on the content of its `before`."""
-    passed: dict[Demand, bool] = {}
-    for group in grouped(demands, lambda demand: demand.before):
-        commit = group[0].before
-        with in_private_checkout(repo, repo.tree(commit), commit, group[0].terms.setup, isolated=True) as place:
-            for demand in group:
-                watch(len(passed), len(demands), demand.check.run)
-                passed[demand] = run_command(demand.check, place)[0].outcome == "pass"
-    watch(len(passed), len(demands), "")
-    return passed
-
-
 def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Run:
     """With the tests that ran after the work."""
     check = demand.check
 
     def runs(tree: str, commit: str | None) -> Run:
-        found = side(repo, [check] * (check.improves.runs if check.improves else 1), demand.terms, tree, commit)
+        found = run_isolated(
+            repo, [check] * (check.improves.runs if check.improves else 1), demand.terms, tree, commit
+        )
         ms = sum(result.ms for result, _ in found)
         result, tests = next(
             (r for r in found if r[0].outcome != "pass" or "value" not in r[0].facts), found[0]

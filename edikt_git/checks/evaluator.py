@@ -1,7 +1,7 @@
 """The verdict that edikt's evaluator left for a phase. It can refuse a claim, and proves none."""
 
 from edikt_git.checks import Context
-from edikt_git.model import Change, Claim, Demand, Evidence
+from edikt_git.model import Change, Demand, Evidence
 from edikt_git.policy import policy_of
 from edikt_git.policy.verdicts import verdict_file, verdict_in
 
@@ -9,7 +9,6 @@ AGAIN = "evaluate the phase again, and commit the new verdict"
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
-    assert isinstance(demand.subject, Claim)
     policy, phase, path = policy_of(context.repo, at), demand.subject.item, demand.check.run
     # The earlier policy names the earlier path. A plan that was renamed may have a newer verdict.
     if verdict_in(policy, newer := verdict_file(phase.file, phase.id)) == "PASS":

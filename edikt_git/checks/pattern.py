@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from edikt_git.git.diffs import Lines, added_lines, changed_links
 from edikt_git.git.links import behind
 from edikt_git.git.repo import GITLINK, Repo
 from edikt_git.globs import globs
-from edikt_git.model import Change, Check, Demand, Hit, Result, Rule
+from edikt_git.model import Change, Check, Demand, Hit, Result
 
 MAX_BYTES = 32 << 20
 MAX_PARSED = 2 << 20  # A syntax tree takes about a hundred times its source.
@@ -167,7 +167,7 @@ def _is_read(demand: Demand, path: str, data: bytes) -> bool:
 
 
 def _scope(demand: Demand) -> tuple[str, ...]:
-    return demand.subject.paths if isinstance(demand.subject, Rule) else ()
+    return demand.subject.rule.paths if demand.subject.rule else ()
 
 
 def _not_utf8(data: bytes, is_added: Callable[[int], bool]) -> Iterator[Found]:
@@ -179,12 +179,13 @@ def _not_utf8(data: bytes, is_added: Callable[[int], bool]) -> Iterator[Found]:
 def look(demand: Demand, at: Change, context: Context) -> Result:
     if demand.check.kind == "also_change":
         return also_change(demand)
-    if (key := ("suspects", demand.change)) not in context.memo:
-        scanned = [
-            d for d in context.demands if d.change is demand.change and d.check.kind.startswith("forbid")
-        ]
-        context.memo[key] = Suspects(context.repo, demand.change, scanned)
-    return scan(demand, context.memo[key])
+    return scan(demand, _suspects(context, demand.change))
+
+
+@lru_cache(maxsize=1)
+def _suspects(context: Context, change: Change) -> Suspects:
+    demands = (demand for rule in context.rules if rule.change is change for demand in rule.demands)
+    return Suspects(context.repo, change, [d for d in demands if d.check.kind in ("forbid", "forbid_ast")])
 
 
 def scan(demand: Demand, suspects: Suspects) -> Result:

@@ -4,15 +4,10 @@ from edikt_git.checks import Context
 from edikt_git.evidence.receipts import held
 from edikt_git.model import Change, Demand, Evidence
 from edikt_git.policy import policy_of
-from edikt_git.trackers.read import read_tree
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
-    assert demand.item
-    if (key := ("receipts", at.tree)) not in context.memo:
-        items, _ = read_tree(context.repo, policy_of(context.repo, at).formats, at.tree)
-        context.memo[key] = held(context.repo, at.tree, items)
-    named = context.memo[key].get(demand.item)
+    named = held(context.repo, policy_of(context.repo, at).formats, at.tree).get(demand.subject.at_tip[0])
     if named is not None and named.issuperset(demand.check.globs):
         return Evidence(demand, "exempt", "structure", "it has a receipt")
     detail = "no receipt is committed for it" if named is None else "its receipt is for other checks"

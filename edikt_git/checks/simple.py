@@ -1,11 +1,13 @@
-"""Checks that nothing has to run for: a skip, a review, an approval and a time budget."""
+"""Checks that nothing has to run for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
 from edikt_git.checks import Context
+from edikt_git.evidence.keys import approval_binding
 from edikt_git.model import Change, Demand, Evidence, Status
+from edikt_git.phrases import some
 from edikt_git.policy.requirements import NO_CHECK
 
 SKIPS = {
@@ -13,22 +15,53 @@ SKIPS = {
     "operational": "skipped: it has no command",
     "suppressed": "skipped: suppressed",
     "before adoption": "made before git: was added to the config",
-    "unchecked": "its checks cannot be judged from the files alone",
     "withdrawn": "open again at the end of the range",
 }
 
 
+def _skip(demand: Demand) -> Evidence:
+    status: Status = "withdrawn" if demand.check.run == "withdrawn" else "exempt"
+    return Evidence(demand, status, "structure", demand.check.text or SKIPS[demand.check.run])
+
+
+def _review(demand: Demand) -> Evidence:
+    return Evidence(demand, "unknown", "structure", demand.check.run, "ask")
+
+
+def _unchecked(demand: Demand) -> Evidence:
+    return Evidence(demand, "unknown", "structure", "its checks cannot be judged from the files alone")
+
+
+def _approval(demand: Demand) -> Evidence:
+    detail = "it has no check" if demand.check == NO_CHECK else "needs a person's approval"
+    return Evidence(demand, "unproven", "person", detail, "ask")
+
+
+def _budget(demand: Demand) -> Evidence:
+    return Evidence(demand, "exempt", "structure")  # Until `beside` has seen the runs.
+
+
+def _trace(demand: Demand) -> Evidence:
+    """It is demanded only once the trace has found the work missing."""
+    assert demand.subject.trace
+    reasons = demand.subject.trace.reasons
+    # A person can say that the item needed no change. Nobody can say that a file is there.
+    asks = approval_binding(demand.subject) if any(reason.code == "no-work" for reason in reasons) else ""
+    return Evidence(demand, "failed", "structure", some((r.text for r in reasons), 2), "fix", asks=asks)
+
+
+LOOKS: dict[str, Callable[[Demand], Evidence]] = {
+    "skip": _skip,
+    "review": _review,
+    "unchecked": _unchecked,
+    "approval": _approval,
+    "budget": _budget,
+    "trace": _trace,
+}
+
+
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
-    check = demand.check
-    if check.kind == "skip":
-        status: Status = "withdrawn" if check.run == "withdrawn" else "exempt"
-        return Evidence(demand, status, "structure", check.text or SKIPS[check.run])
-    if check.kind == "review":
-        return Evidence(demand, "unknown", "structure", check.run, "ask")
-    if check.kind == "approval":
-        detail = "it has no check" if check == NO_CHECK else "needs a person's approval"
-        return Evidence(demand, "unproven", "person", detail, "ask")
-    return Evidence(demand, "exempt", "structure")
+    return LOOKS[demand.check.kind](demand)
 
 
 def beside(evidence: Evidence, siblings: Sequence[Evidence]) -> Evidence:

@@ -18,7 +18,7 @@ from edikt_git.git.repo import TREE, UNSHALLOW, Repo
 from edikt_git.git.worktree import disk
 from edikt_git.globs import Globs, escape, globs
 from edikt_git.kinds import WITH_ARGUMENT
-from edikt_git.model import Change, Claim, Demand, Evidence, Item, Result
+from edikt_git.model import Change, Demand, Evidence, Item, Result
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of
 from edikt_git.trace.sentences import named
@@ -44,13 +44,15 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence:
 def _look(demand: Demand, at: Change, context: Context) -> Evidence:
     repo, ledger, check, trust = context.repo, context.ledger, demand.check, demand.terms.trust
     kind, argument = parse(check.run)
-    item = demand.subject.item if isinstance(demand.subject, Claim) else None
+    item = demand.subject.item if demand.subject.claim else None
     history = bool(demand.change.commit)
-    if kind == "clean" and history and context.rerun:
+    if kind == "clean" and history and context.mode.rerun:
         return Evidence(demand, "exempt", "witness", "skipped: a rerun uses only what is committed")
     key = witness_key(demand)
     records = (
-        ledger.trusted(ledger.store.find(check.definition, key), trust) if history and not context.rerun else []
+        ledger.trusted(ledger.store.find(check.definition, key), trust)
+        if history and not context.mode.rerun
+        else []
     )
     for record in sorted(records, key=lambda record: record.at, reverse=True):
         pin = str(record.facts.get("ref", ""))
@@ -62,7 +64,7 @@ def _look(demand: Demand, at: Change, context: Context) -> Evidence:
             found = answered(demand, result, at)
             return replace(found, records=(record,), assurance=ledger.assurance(record, trust))
     if kind == "clean" and history:
-        if not context.author:
+        if not context.mode.author:
             return Evidence(demand, "unproven", "witness", "no record of the author's disk", "verify")
         at = committed(repo, repo.commit("HEAD"))
     result = ask(repo, check.run, at, item)
@@ -70,7 +72,7 @@ def _look(demand: Demand, at: Change, context: Context) -> Evidence:
     if result.facts.get("paths") == 0:
         return replace(evidence, status="exempt", detail=f"skipped: {result.detail}", assurance=None)
     moving = not str(result.facts.get("ref", argument)).startswith(argument)
-    if history and context.author and result.outcome == "pass" and (kind == "clean" or moving):
+    if history and context.mode.author and result.outcome == "pass" and (kind == "clean" or moving):
         record = new_record(
             type="result", check=check.definition, key=key, outcome="pass", name=kind, facts=result.facts
         )

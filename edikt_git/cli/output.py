@@ -5,9 +5,7 @@ from contextlib import ExitStack
 from importlib import import_module
 
 from edikt_git.cli import parser
-from edikt_git.gate.modes import Flags
 from edikt_git.git.repo import Repo
-from edikt_git.hooks.commit import watched
 from edikt_git.report import FORMATS, Output
 from edikt_git.report.terminal import say, write
 
@@ -25,10 +23,7 @@ def run(words: list[str]) -> int:
     wanted = [name for name in command.__annotations__ if name != "return"]
     with ExitStack() as stack:
         if "repo" in wanted:
-            repo = given["repo"] = stack.enter_context(Repo())
-            given["flags"] = watched(
-                repo, Flags(**{n: given[n] for n in Flags.__struct_fields__ if n in given})
-            )
+            given["repo"] = stack.enter_context(Repo())
         return _show(command(**{name: given.get(name) for name in wanted}), given.get("format", "text"))
 
 

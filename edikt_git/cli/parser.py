@@ -1,7 +1,7 @@
 """Every command's arguments and help."""
 
 import re
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from typing import Any, NoReturn
 
 from edikt_git import __version__
@@ -108,7 +108,6 @@ def _everyday(command: Any) -> None:
     p.flag("--falsify", "report which checks passed before any work was done")
     p.flag("--allow-failures", "exit 0 even if a check fails")
     p.flag("--gov-only", "with all: leave out PRDs and specs")
-    p.flag("--trust", SUPPRESS)  # edikt's scripts pass it.
     p.running()
     p.formats()
 

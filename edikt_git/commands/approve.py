@@ -10,20 +10,22 @@ from msgspec.structs import replace
 from edikt_git import gate
 from edikt_git.checks import grouped
 from edikt_git.errors import REFUSED, USAGE, EdiktError
-from edikt_git.evidence import early_decisions
+from edikt_git.evidence import decisions, early_decisions
+from edikt_git.evidence.decisions import Act
 from edikt_git.evidence.keys import edit_binding, waiver_binding
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate import targets
-from edikt_git.gate.approvals import Act, People
-from edikt_git.gate.decide import blocks
-from edikt_git.gate.modes import LOOK, Scope
+from edikt_git.evidence.store import attach
+from edikt_git.gate import blocks
+from edikt_git.gate.scope import LOOK, Scope, Target
 from edikt_git.git import diffs, revisions
 from edikt_git.git.diffs import merge_bases
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change, next_commit
-from edikt_git.model import PASSING, Change, Claim, Evidence, Item, Record, Rule, Ruling, Span, Trust, Verdict
+from edikt_git.kinds import is_receipt
+from edikt_git.model import PASSING, Change, Evidence, Item, Record, Ruling, Span, Trust, Verdict
 from edikt_git.phrases import some
-from edikt_git.policy import policy_of
+from edikt_git.policy import names, policy_of
+from edikt_git.policy.contract import ORIGIN
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe
 from edikt_git.report.terminal import say
@@ -48,19 +50,19 @@ def run(
     act: Act = "approval" if command == "approve" else "waiver"
     if not 0 < len(reason := reason.strip()) <= MAX_REASON:
         raise EdiktError(f"--reason needs some words, {MAX_REASON:,} characters at most", USAGE)
-    people, on_disk, failing = People(Ledger(repo)), disk_change(repo), False
-    target = targets.local(policy := policy_of(repo, on_disk), target)
-    tracker = targets.tracker_of(policy, target)
-    items = targets.items_at(policy, *tracker) if tracker else []
+    ledger, on_disk, failing = Ledger(repo), disk_change(repo), False
+    target = names.within_project(policy := policy_of(repo, on_disk), target)
+    tracker = names.tracker_of(policy, target)
+    items = names.items_at(policy, *tracker) if tracker else []
     head = repo.resolve("HEAD")
 
     def meant(ruling: Ruling) -> bool:
         if target == "policy":
             return any(piece.demand.edits for piece in ruling.evidence)
-        if isinstance(subject := ruling.subject, Rule):
-            return target in (subject.id, subject.alias, subject.id.partition(":")[0])
+        if rule := (subject := ruling.subject).rule:
+            return target in (rule.id, rule.alias, rule.id.partition(":")[0])
         return any(
-            tracker in ((i.file, ""), (i.file, i.id)) or i in items for i in (subject.item, *ruling.at_tip)
+            tracker in ((i.file, ""), (i.file, i.id)) or i in items for i in (subject.item, *subject.at_tip)
         )
 
     def judged(scope: Scope) -> Verdict:
@@ -73,16 +75,16 @@ def run(
 
     for scopes in _scopes(repo, on_disk, tracker, items, since):
         verdicts = list(map(judged, scopes))
-        if (first := verdicts[0]).base and scopes[0].commits and any(r.at_tip for r in first.rulings):
+        if (first := verdicts[0]).base and scopes[0].commits and any(r.subject.at_tip for r in first.rulings):
             # A rerun, and a squash, hold an item to the words and checks that it has at the tip.
             scopes.append(
                 Scope(pending=diffs.change(repo, first.tip.tree, _start(repo, first), first.tip.commit))
             )
             verdicts.append(judged(scopes[-1]))
         if tracker and tracker[1] and head and (scopes[0].only or scopes[0].commits):
-            verdicts = [_without_stranded(people, act, verdict, head) for verdict in verdicts]
-        found = [ask for verdict in verdicts for ask in _asks(people, act, verdict, verdicts[0].tip.commit)]
-        # A tick's own commit knows its occasion better than the squash does, so the first of each stands.
+            verdicts = [_without_stranded(ledger, act, verdict, head) for verdict in verdicts]
+        found = [ask for verdict in verdicts for ask in _asks(ledger, act, verdict, verdicts[0].tip.commit)]
+        # If the commit and its squash need the same decision, keep the commit's.
         if asks := [
             group[0] for group in grouped(found, lambda ask: (ask.binding, dict(ask.facts).get("blobs")))
         ]:
@@ -103,7 +105,9 @@ def run(
     given: dict[str, list[Record]] = {}
     for ask in asks:
         name = ask.item.name if ask.item else target  # A tracker may have been typed as a local path.
-        records.append(record := people.give(act, ask.binding, ask.trust, name, reason, facts=dict(ask.facts)))
+        records.append(
+            record := decisions.give(ledger, act, ask.binding, ask.trust, name, reason, facts=dict(ask.facts))
+        )
         if ask.commit:
             given.setdefault(ask.commit, []).append(record)
         elif ask.item and scopes[0].only:
@@ -112,8 +116,9 @@ def run(
         early_decisions.attach_to(repo, head)
 
     after = Verdict(tuple(ruling for scope in scopes for ruling in judged(scope).rulings), tip=on_disk)
-    receipt = gate.record(repo, after, given=given, receipts="approved" if act == "approval" else "overridden")
-    waived = tuple(r for r in after.rulings if r.status == "overridden" and isinstance(r.subject, Rule))
+    attach(repo, given)
+    receipt = gate.record(repo, after, receipts="approved" if act == "approval" else "overridden")
+    waived = tuple(r for r in after.rules if r.status == "overridden")
     if waived and verdicts[0].tip.commit:  # An audit reads a rule's waiver from the verdict.
         gate.record(repo, Verdict(waived, tip=verdicts[0].tip), rulings=True)
     blocked = _blocked(after)
@@ -133,7 +138,7 @@ def _start(repo: Repo, verdict: Verdict) -> list[str]:
 
 def _blocked(verdict: Verdict) -> bool:
     """A missing receipt is written here, so it holds nothing up."""
-    return any(blocks(piece) and not piece.demand.item for piece in verdict.evidence)
+    return any(blocks(piece) and not is_receipt(piece.demand.check) for piece in verdict.evidence)
 
 
 def _scopes(
@@ -143,7 +148,7 @@ def _scopes(
     if not since:
         yield [Scope(pending=next_commit(repo)), Scope(pending=on_disk)]
         if tracker and tracker[1] and (open_ := [item for item in items if not item.done]):
-            yield [Scope(pending=on_disk, only=targets.as_if_done(open_))]
+            yield [Scope(pending=on_disk, only=tuple(map(Target, open_)))]
     if head := repo.resolve("HEAD"):
         yield [Scope(revisions.since(repo, since, head) if since else revisions.recent(repo, head))]
         if not since and (main := repo.resolve("refs/remotes/origin/HEAD")):
@@ -152,10 +157,10 @@ def _scopes(
             yield [Scope(Span(head))]
 
 
-def _without_stranded(people: People, act: Act, verdict: Verdict, head: str) -> Verdict:
+def _without_stranded(ledger: Ledger, act: Act, verdict: Verdict, head: str) -> Verdict:
     """A decision that is noted only outside this history may never reach a remote, so it can be given again."""
-    decisions = [record for piece in verdict.evidence for record in piece.records if record.type == act]
-    noted = people.ledger.store.noted_in_history(decisions, head)
+    given = [record for piece in verdict.evidence for record in piece.records if record.type == act]
+    noted = ledger.store.noted_in_history(given, head)
 
     def waiting_again(piece: Evidence) -> Evidence:
         stranded = any(record.type == act and record.id not in noted for record in piece.records)
@@ -170,18 +175,18 @@ def _without_stranded(people: People, act: Act, verdict: Verdict, head: str) -> 
     return replace(verdict, rulings=tuple(rulings))
 
 
-def _asks(people: People, act: Act, verdict: Verdict, tip: str | None) -> Iterator[Ask]:
+def _asks(ledger: Ledger, act: Act, verdict: Verdict, tip: str | None) -> Iterator[Ask]:
     for edit in verdict.edits if act == "approval" else ():
-        if not people.find(act, edit_binding(edit), verdict.trust):
+        if not decisions.trusted(ledger, act, edit_binding(edit), verdict.trust):
             yield Ask(edit_binding(edit), (), verdict.trust, tip)
     for ruling in verdict.rulings if not verdict.edits or act == "waiver" else ():
-        claim = ruling.subject if isinstance(ruling.subject, Claim) else None
+        claim = ruling.subject.claim
         commit, item = (claim.commit or tip, claim.item) if claim else (tip, None)
         for piece in (piece for piece in ruling.evidence if piece.status not in PASSING):
-            demand, facts = piece.demand, tuple(people.occasion(act, piece).items())
-            if act == "waiver" and demand.binding:
+            demand, facts = piece.demand, tuple(decisions.facts_for(ledger.repo, act, piece).items())
+            if act == "waiver" and waiver_binding(demand):
                 yield Ask(waiver_binding(demand), facts, demand.terms.trust, commit, item)
-            elif act == "approval" and piece.asks and demand.need.origin != "contract":  # It has its own verbs.
+            elif act == "approval" and piece.asks and demand.need.origin != ORIGIN:  # It has its own verbs.
                 yield Ask(piece.asks, facts, demand.terms.trust, commit, item)
 
 

@@ -12,32 +12,26 @@ from edikt_git.documents import read_file
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.evidence.records import NotedRuling, decode
 from edikt_git.evidence.store import Store
-from edikt_git.gate.decide import STATUSES
-from edikt_git.gate.modes import (
+from edikt_git.gate import STATUSES
+from edikt_git.gate.scope import (
     AUDIT,
     AUDIT_RERUN,
     AUDIT_RULES_RERUN,
     LOOK,
-    NEW_SIGNERS,
-    NO_COMMITS,
-    Flags,
     Scope,
 )
 from edikt_git.git import notes, revisions
 from edikt_git.git.narrow import narrowed
 from edikt_git.git.repo import Repo
+from edikt_git.mode import Mode
 from edikt_git.model import (
     Change,
     Check,
-    Claim,
-    Demand,
-    Evidence,
     Need,
     Record,
     Rule,
     Ruling,
     Status,
-    Terms,
     Verdict,
 )
 from edikt_git.policy.config import Config
@@ -45,14 +39,14 @@ from edikt_git.policy.unconfigured import unconfigured
 from edikt_git.report import Output, table
 from edikt_git.report.anonymize import anonymized
 from edikt_git.report.full import in_full
+from edikt_git.report.terminal import with_progress
 
 NO_NOTES = "This clone has no notes, so it holds no recorded evidence. Run `edikt-git sync` to fetch them."
-OWN_WORDS = (NO_NOTES, NO_COMMITS, NEW_SIGNERS, "no evidence", "it has no check", *SKIPS.values())
+OWN_WORDS = (NO_NOTES, *gate.OWN_NOTICES, "no evidence", "it has no check", *SKIPS.values())
 
 
 def run(
     repo: Repo,
-    flags: Flags,
     typed: list[str],
     range: str | None,
     since: str | None,
@@ -60,13 +54,20 @@ def run(
     author: str | None,
     config: str | None,
     rerun: bool,
+    each: bool,
+    bisect: bool,
+    pin: bool,
+    shard: tuple[int, int],
+    signed: bool,
+    sign: bool,
+    jobs: int | None,
     rules: bool,
     anonymize: bool,
 ) -> Output:
     gc.set_threshold(100_000)  # Nearly all that an audit makes lives to its end.
-    if flags.each and flags.bisect:
+    if each and bisect:
         raise EdiktError("--bisect starts from a failure at the tip, so it does not go with --each", USAGE)
-    if not (rerun := rerun or flags.each or flags.bisect) and flags.pin:
+    if not (rerun := rerun or each or bisect) and pin:
         raise EdiktError("--pin runs tests, so it goes with --rerun", USAGE)
     dated = since is not None or until is not None
     span = (
@@ -78,16 +79,21 @@ def run(
         narrowed(repo, span, since, until, author),
         config=_config(config) if config else unconfigured(repo, repo.tree(span.tip), repo.resolve("HEAD")),
     )
-    verdict = gate.verdict(repo, scope, AUDIT_RERUN if rerun else AUDIT, flags)
-    if rules:
-        whole = gate.verdict(
-            repo,
-            replace(scope, commits=span._replace(only=frozenset())),
-            AUDIT_RULES_RERUN if rerun else LOOK,
-            flags,
+
+    def judged(scope: Scope, mode: Mode) -> Verdict:
+        mode = replace(
+            mode, each=each, bisect=bisect, pin=pin, shard=shard, signed=signed, sign=sign, jobs=jobs
         )
-        found = (ruling for ruling in whole.rulings if not isinstance(ruling.subject, Claim))
-        verdict = replace(verdict, rulings=tuple({r.subject: r for r in (*verdict.rulings, *found)}.values()))
+        return gate.verdict(repo, scope, with_progress(repo, mode))
+
+    verdict = judged(scope, AUDIT_RERUN if rerun else AUDIT)
+    if rules:
+        no_claims = replace(scope, commits=span._replace(only=frozenset()))
+        found = judged(no_claims, AUDIT_RULES_RERUN if rerun else LOOK).rules
+        # Both verdicts have the rulings on trailers.
+        verdict = replace(
+            verdict, rulings=tuple({r.subject.about: r for r in (*verdict.rulings, *found)}.values())
+        )
     gate.record(repo, verdict, results=rerun)
     report = in_full(repo, _with_notes(repo, verdict), scope.commits, typed, audit=True)
     report = anonymized(report, OWN_WORDS) if anonymize else report
@@ -112,7 +118,7 @@ def _with_notes(repo: Repo, verdict: Verdict) -> Verdict:
 
 def _as_noted(repo: Repo, commit: str, rule: NotedRuling) -> Iterator[Ruling]:
     """A rule that was waived or needed the contract, as its note tells it. An audit does not run rules."""
-    contract = any(check.id.startswith("contract") for check in rule.checks)
+    contract = any(check.is_of_contract for check in rule.checks)
     if rule.status != "overridden" and not rule.allowed and not contract:
         return
     reasons = [f"allowed at {file}:{line}: {reason}" for file, line, reason in rule.allowed]
@@ -123,13 +129,10 @@ def _as_noted(repo: Repo, commit: str, rule: NotedRuling) -> Iterator[Ruling]:
                 reasons.append(f"overridden by {record.by}: {record.reason}")
     if contract:
         reasons.append("the contract was " + ("COMPLETE" if rule.status == "proven" else "not complete"))
-    subject = Rule(rule.id, topic=rule.topic)
     status: Status = next((known for known in STATUSES if known == rule.status), "unknown")
-    demand = Demand(
-        subject,
-        Need("contract" if contract else "note", Check("skip", "noted"), posture="warn"),
+    need = Need("contract" if contract else "note", Check("skip", "noted"), posture="warn")
+    change, detail = (
         Change(repo.tree(commit), (), ((),), commit),
-        Terms(()),
+        f"{'; '.join(reasons)} (as noted on {commit[:10]})",
     )
-    detail = f"{'; '.join(reasons)} (as noted on {commit[:10]})"
-    yield Ruling(subject, status, evidence=(Evidence(demand, status, "evidence", detail, commit=commit),))
+    yield gate.noted_ruling(Rule(rule.id, topic=rule.topic), need, change, status, detail)

@@ -15,9 +15,10 @@ from edikt_git.kinds import kind_of
 from edikt_git.model import Item
 from edikt_git.phrases import count, some
 from edikt_git.policy import Policy, policy_at
+from edikt_git.policy.claim_needs import claim_needs
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.links import all_linked
-from edikt_git.policy.requirements import NO_CHECK, claim_needs, rule_needs
+from edikt_git.policy.requirements import NO_CHECK, rule_needs
 from edikt_git.report import Output
 from edikt_git.report.terminal import Json
 from edikt_git.trackers.read import read_tree
@@ -94,7 +95,7 @@ def _needs_approvals(policy: Policy, items: list[Item]) -> bool:
     """An item with no check is not counted, since its remedy is a check."""
     needs = [need for item in items if not item.done for need in claim_needs(policy, item)]
     needs += [need for rule in policy.rules for need in rule_needs(policy, rule)]
-    personal = (need for need in needs if kind_of(need.check).rung == "person" and need.check != NO_CHECK)
+    personal = (need for need in needs if kind_of(need.check).by_person and need.check != NO_CHECK)
     return any(need.posture == "block" for need in personal)
 
 

@@ -8,29 +8,29 @@ from msgspec.structs import replace
 from edikt_git import files, gate
 from edikt_git.checks.judge import point_id, questions
 from edikt_git.checks.judge.protocol import request
-from edikt_git.commands.edikt import reports
+from edikt_git.commands.edikt import reports, targets
 from edikt_git.documents import read_file
 from edikt_git.errors import REFUSED, USAGE, EdiktError
-from edikt_git.evidence.keys import result_key
-from edikt_git.gate import targets
-from edikt_git.gate.modes import EVALUATE, LOOK, Flags, Scope
+from edikt_git.evidence.keys import item_binding, result_key
+from edikt_git.gate.scope import EVALUATE, LOOK, Scope, Target
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change, without_untracked
 from edikt_git.kinds import kind_of
-from edikt_git.model import Change, Demand, Evidence, fingerprint
+from edikt_git.model import Change, Demand, Evidence, Item, fingerprint
 from edikt_git.phrases import stamp
-from edikt_git.policy import policy_of
+from edikt_git.policy import Policy, policy_of
+from edikt_git.policy.claim_needs import judged_needs, own_needs, start_rule
 from edikt_git.policy.requirements import HOST_AGENT, NOT_JUDGED
 from edikt_git.report import Output
 from edikt_git.report.data import disagreements, not_shown
-from edikt_git.report.terminal import Json, as_json, plain
+from edikt_git.report.terminal import Json, as_json, plain, with_progress
 
 STATUSES = {"PASS": "met", "FAIL": "unmet", "BLOCKED": "blocked"}
 MARKS = {"PASS": "✓", "FAIL": "✗", "BLOCKED": "?"}
 STATIC_ONLY = "no fault that shows without a model"
 
 
-def run(repo: Repo, flags: Flags, plan: str, phase: str, preflight: bool, verdict: str | None) -> Output:
+def run(repo: Repo, plan: str, phase: str, preflight: bool, force: bool, verdict: str | None) -> Output:
     policy = policy_of(repo, change := disk_change(repo))
     item, hosted = targets.plan_items(policy, plan, phase)[0], policy.config.evaluator.mode == HOST_AGENT
     policy.must_parse()
@@ -38,12 +38,13 @@ def run(repo: Repo, flags: Flags, plan: str, phase: str, preflight: bool, verdic
         raise EdiktError(
             "--verdict is for `evaluator.mode: subagent`; here the configured judge answers", USAGE
         )
-    scope = Scope(pending=change, only=targets.evaluation(item, preflight))
-    known = [e for e in gate.verdict(repo, scope, LOOK).evidence if kind_of(e.demand.check).rung == "judge"]
+    scope = Scope(pending=change, only=(_target(policy, item, preflight),))
+    mode = with_progress(repo, replace(EVALUATE, force=force))
+    known = [e for e in gate.verdict(repo, scope, LOOK).evidence if kind_of(e.demand.check).by_model]
     if not (asked := [piece.demand for piece in known]):
         raise EdiktError(f"phase {item.id} of {item.file} has no criteria to judge")
     name = f"evaluate/{os.path.basename(item.file)[:-3]}-{'preflight' if preflight else 'phase'}-{item.id}"
-    again = flags.force or verdict
+    again = force or verdict
     open_ = [e.demand for e in known if e.remedy == "verify" or (again and e.rung == "evidence")]
     if hosted and open_:
         shown = without_untracked(repo, change)
@@ -53,8 +54,8 @@ def run(repo: Repo, flags: Flags, plan: str, phase: str, preflight: bool, verdic
         path = os.path.join(repo.root, files.STATE, f"{name}.asked")
         if not os.path.exists(path) or files.read(path) != key:
             raise EdiktError("no request was made for this content; run it without --verdict first", REFUSED)
-        flags = replace(flags, reply=read_file(verdict) or " ")
-    evidence = gate.verdict(repo, scope, EVALUATE, flags).evidence
+        mode = replace(mode, reply=read_file(verdict) or " ")
+    evidence = gate.verdict(repo, scope, mode).evidence
     by_id = {piece.demand.need.id: piece for piece in evidence}
     unjudged = not policy.judge and not hosted
     rows = [(by_id[d.need.id], *_outcome(by_id[d.need.id], preflight, unjudged)) for d in asked]
@@ -72,6 +73,15 @@ def run(repo: Repo, flags: Flags, plan: str, phase: str, preflight: bool, verdic
         yield from (*disagreements(evidence), *[NOT_JUDGED] * unjudged, f"{report['verdict']}: {path}")
 
     return Output(report, lines, 0 if report["verdict"] == "PASS" else REFUSED)
+
+
+def _target(policy: Policy, phase: Item, preflight: bool) -> Target:
+    """A phase's criteria, each put to the judge: before it starts, or beside their commands."""
+    own = own_needs(policy, phase)
+    if not preflight:
+        return Target(phase, (*own, *judged_needs(policy, own, "judge")), binding="")
+    rule, needs = start_rule(policy, phase, own)
+    return Target(rule, tuple(needs), binding=item_binding(phase, needs, policy.config.project_of(phase.file)))
 
 
 def _request(repo: Repo, demands: list[Demand], shown: Change, name: str, key: bytes) -> Output:

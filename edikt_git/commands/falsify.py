@@ -1,33 +1,40 @@
 """`verify --falsify`: which checks were passing before any work was done."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from edikt_git.checks import grouped
-from edikt_git.checks.compare import passed_before
+from edikt_git import gate
 from edikt_git.errors import EdiktError
-from edikt_git.gate.lineage import before_work
+from edikt_git.gate.scope import EVALUATE, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.kinds import kind_of
-from edikt_git.model import Claim, Demand, Watch
 from edikt_git.report import Output
-from edikt_git.report.terminal import Json, plain
+from edikt_git.report.terminal import Json, plain, with_progress
 
 
-def falsified(repo: Repo, demands: Sequence[Demand], name: str, watch: Watch) -> Output:
-    def from_start(demand: Demand) -> Demand:
-        was = isinstance(demand.subject, Claim) and demand.subject.was
-        return (
-            replace(demand, before=before_work(repo, demand.before, was)) if was and demand.before else demand
-        )
-
-    own = [demand for demand in demands if demand.need.own and kind_of(demand.check).rung == "command"]
-    if not (first := [from_start(group[0]) for group in grouped(own, lambda demand: demand.need.origin)]):
+def falsified(repo: Repo, scope: Scope, name: str) -> Output:
+    targets, seen = [], set[str]()
+    for target in scope.only or ():
+        own = [
+            n
+            for n in target.needs or ()
+            if n.own and kind_of(n.check).rung == "command" and n.origin not in seen
+        ]
+        seen.update(need.origin for need in own)  # A criterion's box and its phase have the same command.
+        needs = tuple(replace(need, check=replace(need.check, kind="falsify")) for need in own)
+        targets.append(replace(target, needs=needs, binding=""))
+    if not seen:
         raise EdiktError(f"{name} has no verify: command of its own to try")
+    mode = with_progress(repo, replace(EVALUATE, shows_trace=False))
     rows = [
-        {"id": demand.need.id, "statement": demand.need.title, "before": demand.before, "passed_before": passed}
-        for demand, passed in passed_before(repo, first, watch).items()
+        {
+            "id": piece.demand.need.id,
+            "statement": piece.demand.need.title,
+            "before": piece.demand.before,
+            "passed_before": piece.status == "failed",
+        }
+        for piece in gate.verdict(repo, replace(scope, only=tuple(targets)), mode).evidence
     ]
     return Output({"plan_id": name, "criteria": rows}, lambda: _lines(rows))
 

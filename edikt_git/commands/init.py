@@ -6,12 +6,12 @@ from collections import Counter
 
 from edikt_git import files
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.gate.notes import adopt_receipts
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk, ignored
 from edikt_git.install import config_lint, detect, snippets, toolchains
 from edikt_git.install.agents import GUIDE, SETTINGS, register, write_guide
 from edikt_git.install.hook_files import install
+from edikt_git.install.receipts import adopt_receipts
 from edikt_git.phrases import count
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS, CheckEntry

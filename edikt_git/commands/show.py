@@ -8,13 +8,12 @@ from msgspec.structs import replace
 from edikt_git import gate
 from edikt_git.commands.edikt import reports
 from edikt_git.errors import CANNOT_TELL
-from edikt_git.gate import targets
-from edikt_git.gate.modes import AUDIT, LOOK, Scope
-from edikt_git.gate.notes import noted
+from edikt_git.evidence.store import noted_verdict
+from edikt_git.gate.scope import AUDIT, DIRECTIVES, LOOK, Scope
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import is_ancestor, single
-from edikt_git.model import Claim, Span, Verdict
+from edikt_git.model import Span, Verdict
 from edikt_git.phrases import stamp
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe
@@ -25,7 +24,7 @@ from edikt_git.report.terminal import Json
 def run(repo: Repo, rev: str, explain: bool) -> Output:
     span = single(repo, commit := repo.commit(rev))
     verdict, verify = advised(repo, _verdict(repo, span))
-    note = noted(repo, commit)
+    note = noted_verdict(repo, commit)
     report: Json = describe(verdict, span.name) | {
         "commit": commit,
         "note": msgspec.to_builtins(note),
@@ -48,22 +47,25 @@ def run(repo: Repo, rev: str, explain: bool) -> Output:
 def _verdict(repo: Repo, span: Span) -> Verdict:
     """Its rules as the gate judges them. Its claims as an audit does, by later evidence too."""
     own, head = gate.verdict(repo, Scope(span), LOOK), repo.resolve("HEAD")
-    rules = tuple(ruling for ruling in own.rulings if not isinstance(ruling.subject, Claim))
-    if len(rules) == len(own.rulings):
+    if not own.claims:
         return own
     tip = head if head and is_ancestor(repo, span.tip, [head]) else span.tip
     later = gate.verdict(repo, Scope(span._replace(tip=tip, only=frozenset([span.tip]))), AUDIT)
-    return replace(own, rulings=(*(r for r in later.rulings if isinstance(r.subject, Claim)), *rules))
+    return replace(own, rulings=(*later.claims, *own.rules))
 
 
 def _said_by_judge(repo: Repo, commit: str, verdict: Verdict) -> Iterator[Json]:
     evidence = verdict.evidence
     if not verdict.missing_history:
         evidence += gate.verdict(
-            repo, Scope(pending=committed(repo, commit), only=targets.directives), LOOK
+            repo,
+            Scope(
+                pending=committed(repo, commit),
+            ),
+            DIRECTIVES,
         ).evidence
     for piece in evidence:
         if words := reports.words(repo, piece):
             subject, need = piece.demand.subject, piece.demand.need
-            name = f"{subject.item.name} {need.id}" if isinstance(subject, Claim) else subject.id
+            name = f"{subject.name} {need.id}" if subject.claim else subject.name
             yield {"subject": name, "status": piece.status, "words": words}

@@ -8,15 +8,15 @@ from msgspec import Struct
 
 from edikt_git import gate
 from edikt_git.evidence.store import Store
-from edikt_git.gate import targets
-from edikt_git.gate.modes import LOOK, Flags, Scope
+from edikt_git.gate.scope import PATTERNS, Scope
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk
-from edikt_git.model import PASSING, POSTURES, Posture, Rule, Span
+from edikt_git.model import PASSING, POSTURES, Posture, Span
 from edikt_git.phrases import count
 from edikt_git.policy import Policy
 from edikt_git.report import Output
+from edikt_git.report.terminal import with_progress
 
 COUNTERS = {"applied": "applied", "would_refuse": "would have refused", "waived": "was waived"}
 
@@ -63,9 +63,11 @@ def _from_notes(repo: Repo, span: Span) -> Stats:
             stats.commits += 1
             claims.update(claim.status for claim in verdict.claims)
             for rule in verdict.rules:
-                if any(check.id != "review" for check in rule.checks):
+                if any(not check.is_undecided for check in rule.checks):
                     stats.count(rule.id, rule.status, bool(rule.allowed))
-            checks = [c for ruling in verdict.claims + verdict.rules for c in ruling.checks if c.id != "review"]
+            checks = [
+                c for ruling in verdict.claims + verdict.rules for c in ruling.checks if not c.is_undecided
+            ]
             rungs.update(check.rung for check in checks if check.status not in ("unproven", "stale", "unknown"))
             # A result that settles many demands of one commit would have been run once for all of them.
             reused = {
@@ -77,26 +79,26 @@ def _from_notes(repo: Repo, span: Span) -> Stats:
     return stats
 
 
-def run(repo: Repo, flags: Flags, range: str, replay: str | None, promote_after: int, format: str) -> Output:
+def run(repo: Repo, range: str, replay: str | None, promote_after: int, format: str) -> Output:
     chosen = revisions.parse(repo, replay or range)
     today = Policy(repo, repo.tree(repo.commit("HEAD")) if repo.bare else disk(repo).tree, repo.heads())
     today.must_parse()
-    stats = _replayed(repo, chosen, today, flags) if replay else _from_notes(repo, chosen)
+    stats = _replayed(repo, chosen, today) if replay else _from_notes(repo, chosen)
     stats.propose(today, promote_after)
     lines = _prometheus(stats) if format == "prometheus" else _text(stats, bool(replay))
     return Output(msgspec.to_builtins(stats), lambda: lines)
 
 
-def _replayed(repo: Repo, span: Span, today: Policy, flags: Flags) -> Stats:
+def _replayed(repo: Repo, span: Span, today: Policy) -> Stats:
     """Today's pattern rules, tried on old commits."""
     stats, history = Stats(), [c for c in diffs.commits(repo, span.revs) if c.id not in repo.shallow]
+    watch = with_progress(repo, PATTERNS).reading
     for change in diffs.walk(repo, history):
         stats.commits += 1
-        flags.reading(stats.commits, len(history), "Replaying")
-        for ruling in gate.verdict(repo, Scope(None, change, targets.patterns, today.config), LOOK).rulings:
-            assert isinstance(ruling.subject, Rule)
+        watch(stats.commits, len(history), "Replaying")
+        for ruling in gate.verdict(repo, Scope(pending=change, config=today.config), PATTERNS).rulings:
             waived = any(hit.waived for e in ruling.evidence for hit in e.hits)
-            stats.count(ruling.subject.id, ruling.status, waived)
+            stats.count(ruling.subject.name, ruling.status, waived)
     return stats
 
 

@@ -8,31 +8,29 @@ from msgspec.structs import replace
 from edikt_git import gate
 from edikt_git.checks import grouped
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.gate import targets
-from edikt_git.gate.modes import LOOK, Flags, Scope
+from edikt_git.gate.scope import LOOK, Scope, likely_commit
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import ROOT
 from edikt_git.git.worktree import from_root
 from edikt_git.kinds import kind_of
-from edikt_git.model import PASSING, Claim, Item, Verdict
+from edikt_git.model import PASSING, Item, Verdict
 from edikt_git.phrases import count, some
-from edikt_git.policy import Policy, policy_of
+from edikt_git.policy import Policy, names, policy_of
+from edikt_git.policy.claim_needs import claim_needs
 from edikt_git.policy.links import all_linked
-from edikt_git.policy.requirements import claim_needs
 from edikt_git.policy.unconfigured import unconfigured
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe
-from edikt_git.report.next_step import at_hand
-from edikt_git.report.terminal import Json, plain
+from edikt_git.report.terminal import Json, plain, with_progress
 from edikt_git.trackers.read import read_tree
 from edikt_git.trackers.words import is_open, is_set_aside
 
 FEATURES, ITEMS = 5, 10  # As many as fit a screen.
 
 
-def run(repo: Repo, flags: Flags, target: str | None) -> Output:
-    (change, staged), head = at_hand(repo), repo.resolve("HEAD")
+def run(repo: Repo, target: str | None) -> Output:
+    (change, staged), head = likely_commit(repo), repo.resolve("HEAD")
     config = unconfigured(repo, change.tree, head)
     policy = policy_of(repo, change, config)
     items, problems = read_tree(repo, policy.formats, change.tree)
@@ -42,10 +40,16 @@ def run(repo: Repo, flags: Flags, target: str | None) -> Output:
 
     span = revisions.recent(repo, head) if head else None
     whole = gate.verdict(
-        repo, Scope(span, change if change.entries or not span else None, config=config), LOOK, flags
+        repo,
+        Scope(span, change if change.entries or not span else None, config=config),
+        with_progress(repo, LOOK),
     )
-    claims = (r for r in whole.rulings if isinstance(r.subject, Claim) and meant(r.subject.item))
-    waiting = tuple(r for r in claims if r.status not in PASSING or (r.trace and r.trace.verdict == "missing"))
+    claims = (r for r in whole.claims if meant(r.subject.item))
+    waiting = tuple(
+        r
+        for r in claims
+        if r.status not in PASSING or (r.subject.trace and r.subject.trace.verdict == "missing")
+    )
     verdict = replace(whole, rulings=waiting, problems=(*policy.problems, *problems), edits=(), notices=())
 
     needs = cache(lambda item: _needs(policy, item))
@@ -68,7 +72,7 @@ def run(repo: Repo, flags: Flags, target: str | None) -> Output:
 
 def _meant(policy: Policy, target: str | None) -> Callable[[Item], bool]:
     """A tracker, an item, a folder or a feature; by default, the project that we are in."""
-    if not (target := target or targets.here(policy)):
+    if not (target := target or names.current_project(policy)):
         return lambda item: True
     folder, known = from_root(policy.repo, target), read_tree(policy.repo, policy.formats, policy.tree)[0]
 
@@ -79,9 +83,9 @@ def _meant(policy: Policy, target: str | None) -> Callable[[Item], bool]:
             or item.scope.lower() in (target.lower(), f"plan-{target.lower()}")
         )
 
-    if any(map(in_it, known)) or target == targets.here(policy):
+    if any(map(in_it, known)) or target == names.current_project(policy):
         return in_it
-    if not (named := targets.split(policy, target) or targets.by_id(policy, target)):
+    if not (named := names.file_and_id(policy, target) or names.by_id(policy, target)):
         raise EdiktError(f"no tracker, feature or item is called {target}", USAGE)
     return lambda item: item.file == named[0] and named[1].lower() in ("", item.id.lower())
 
@@ -104,7 +108,7 @@ def _next(policy: Policy, verdict: Verdict, staged: bool) -> str | None:
     unmet = [ruling for ruling in verdict.rulings if ruling.remedy == "verify"]
     if not unmet or any(problem.blocks for problem in verdict.problems):
         return None
-    if all(isinstance(r.subject, Claim) and not r.subject.commit for r in unmet):
+    if all(r.subject.claim and not r.subject.claim.commit for r in unmet):
         runs_itself = staged and policy.git.on_commit == "verify"
         return "git commit" if runs_itself else "edikt-git verify" + " --staged" * staged
     return f"edikt-git verify --since {verdict.base[0][:12] if verdict.base else ROOT}"

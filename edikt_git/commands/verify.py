@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from edikt_git import gate
-from edikt_git.commands.edikt import reports
+from edikt_git.commands.edikt import reports, targets
+from edikt_git.commands.falsify import falsified
 from edikt_git.errors import MALFORMED, REFUSED, USAGE, EdiktError
-from edikt_git.gate import targets
-from edikt_git.gate.decide import blocks
-from edikt_git.gate.modes import LOOK, VERIFY, Flags, Scope
-from edikt_git.gate.strength import NO_SUITE
+from edikt_git.gate import blocks
+from edikt_git.gate.scope import LOOK, VERIFY, VERIFY_NAMED, Scope
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change, next_commit
-from edikt_git.model import FLAGGED, Change, Claim, Verdict
+from edikt_git.model import Change, Verdict
 from edikt_git.phrases import count, some
+from edikt_git.policy import policy_of
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe, disagreements, not_shown
-from edikt_git.report.terminal import say
+from edikt_git.report.terminal import say, with_progress
 from edikt_git.runner.shell import depth
 
 NOTHING = "Nothing to verify: the change makes no claim and touches no rule with a command."
@@ -27,13 +27,16 @@ NOTHING = "Nothing to verify: the change makes no claim and touches no rule with
 
 def run(
     repo: Repo,
-    flags: Flags,
     target: str | None,
     id: str | None,
     phase: str | None,
     since: str | None,
     at: str | None,
     staged: bool,
+    force: bool,
+    pin: bool,
+    sign: bool,
+    jobs: int | None,
     falsify: bool,
     allow_failures: bool,
     gov_only: bool,
@@ -52,11 +55,12 @@ def run(
     change = _content(repo, at, staged)
     untracked = change.untracked
     name = f"{target}-{id}" if id else target or "change"
-    scope = Scope(pending=change, only=targets.typed(target or "", id, phase, gov_only) if named else None)
+    only = targets.named(policy_of(repo, change), change, target or "", id, phase, gov_only) if named else None
+    scope = Scope(pending=change, only=only)
     if falsify:
-        from edikt_git.commands.falsify import falsified  # Slow to import, and seldom asked for.
-
-        return falsified(repo, [e.demand for e in gate.verdict(repo, scope, LOOK).evidence], name, flags.watch)
+        return falsified(repo, scope, name)
+    mode = replace(VERIFY_NAMED if named else VERIFY, force=force, pin=pin, sign=sign, jobs=jobs)
+    mode = with_progress(repo, mode)
     if untracked and (named or since or gate.verdict(repo, scope, LOOK).rulings):
         notice = f"The evidence will hold only for a commit with {count(len(untracked), 'untracked file')}"
         other = "If it will not have them, ignore them, or stage the rest and use --staged."
@@ -65,9 +69,9 @@ def run(
         tip = change.commit or repo.commit("HEAD")
         span = revisions.since(repo, since, tip) if since else revisions.single(repo, tip)
         scope = Scope(span, change if not change.commit and change.entries else None)
-    verdict = gate.verdict(repo, scope, VERIFY, flags)
-    if not (named or since or at or verdict.rulings) and (unpushed := _unpushed(repo, change, flags.pin)):
-        verdict = gate.verdict(repo, scope := unpushed, VERIFY, flags)
+    verdict = gate.verdict(repo, scope, mode)
+    if not (named or since or at or verdict.rulings) and (unpushed := _unpushed(repo, change, pin)):
+        verdict = gate.verdict(repo, scope := unpushed, mode)
     receipt = gate.record(repo, verdict, results=bool(scope.commits or change.commit), receipts="verified")
     output = _report(repo, replace(verdict, tip=change), name, phase, receipt, named)
     return replace(output, code=0) if output.code == REFUSED and allow_failures else output
@@ -114,11 +118,8 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
 
 def _doubts(verdict: Verdict) -> Iterator[str]:
     """What the trace holds against a claim without refusing it. That changes no exit code."""
-    flagged = [
-        f"  ! {r.subject.item.name}   work {r.trace.verdict}: {r.trace.reasons[0].text}"
-        for r in verdict.rulings
-        if isinstance(r.subject, Claim) and r.trace and r.trace.verdict in FLAGGED and not r.blocks
-    ]
+    traces = ((r.subject.name, r.subject.trace) for r in verdict.claims if r.is_flagged and not r.blocks)
+    flagged = [f"  ! {name}   work {trace.verdict}: {trace.reasons[0].text}" for name, trace in traces if trace]
     yield from flagged[: text.SHOWN]
     if more := flagged[text.SHOWN :]:
         yield f"  and {len(more)} more, which `edikt-git audit` lists once they are committed"
@@ -127,12 +128,12 @@ def _doubts(verdict: Verdict) -> Iterator[str]:
 def _pins(verdict: Verdict) -> Iterator[str]:
     """The knock-outs that nothing requires. They change no exit code."""
     for ruling in verdict.rulings:
-        if (pin := ruling.pin) and isinstance(ruling.subject, Claim):
+        if pin := ruling.pin:
             word = f"pinned by {some(ruling.pinned_by)}" if ruling.pinned_by else f"not pinned: {pin.detail}"
             yield f"  {'✓' if ruling.pinned_by else '-'} {ruling.subject.item.name}   {word}"
             if pin.result and pin.status == "unknown":
                 yield from (f"      | {line}" for line in pin.result.tail.splitlines())
-    yield from (notice for notice in verdict.notices if notice == NO_SUITE)
+    yield from (notice for notice in verdict.notices if notice == gate.NO_SUITE)
 
 
 def _left_over(verdict: Verdict, only_problems: bool) -> list[str]:

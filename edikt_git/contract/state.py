@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from edikt_git import gate
 from edikt_git.contract.delegation import Packet, narrow
 from edikt_git.contract.run_file import latest
-from edikt_git.evidence import early_decisions
+from edikt_git.evidence import decisions, early_decisions
 from edikt_git.evidence.digest import counts, digest
 from edikt_git.evidence.keys import edit_binding, outputs
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate import targets
-from edikt_git.gate.approvals import People
-from edikt_git.gate.decide import blocks
-from edikt_git.gate.modes import EVALUATE, LOOK, Flags, Scope
+from edikt_git.evidence.store import attach
+from edikt_git.gate import blocks
+from edikt_git.gate.scope import EVALUATE, LOOK, Scope, Target
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk_change
+from edikt_git.mode import Mode
 from edikt_git.model import Change, Edit, Entry, Evidence, Outcome, Rule, Terms, Watch, json_line
 from edikt_git.policy import policy_at, policy_of, with_ledger
 from edikt_git.policy.config import CONTRACTS
@@ -57,18 +57,18 @@ class Run:
         repo: Repo,
         contract: Contract,
         packet: Packet | None = None,
-        flags: Flags | None = None,
+        mode: Mode = LOOK,
         change: Change | None = None,
     ) -> None:
-        """With `flags`, its checks are run. `change` is the disk, where that has just been read."""
+        """`change` is the disk, where that has just been read."""
         self.repo, self.contract, self.packet = repo, contract, packet
         self.change = change or disk_change(repo)
         self.policy = policy_of(repo, self.change)
         by_name = with_ledger(self.policy.left_out, contract.state_dir)  # --config may name any contract.
         self.left_out = Terms(by_name, look_alikes=self.policy.look_alikes).left_out_in(self.change.tree)
-        only = targets.needing(Rule(ORIGIN), narrow(packet, contract.needs(self.policy)), by_name)
-        scope = Scope(pending=self.change, only=only)
-        self.verdict = gate.verdict(repo, scope, EVALUATE, flags) if flags else gate.verdict(repo, scope, LOOK)
+        needs = tuple(narrow(packet, contract.needs(self.policy)))
+        target = Target(Rule(ORIGIN), needs, binding="", left_out=by_name)
+        self.verdict = gate.verdict(repo, Scope(pending=self.change, only=(target,)), mode)
         self.evidence = self.verdict.evidence
         self.source = digest(repo, self.change.tree, (), self.left_out)
         self.input_hash = _hash(contract.hash, self.source, packet and packet.checks)
@@ -120,14 +120,14 @@ class Run:
                 return state
         return "BLOCKED" if any(map(blocks, self.evidence)) else "COMPLETE"
 
-    def again(self, flags: Flags | None = None, change: Change | None = None) -> "Run":
-        return Run(self.repo, self.contract, self.packet, flags, change)
+    def again(self, mode: Mode = LOOK, change: Change | None = None) -> "Run":
+        return Run(self.repo, self.contract, self.packet, mode, change)
 
     def verified(self, watch: Watch) -> "Run":
         """Run the checks, then look again: they may have written files, such as screenshots."""
         slow = any(e.demand.check.kind == "budget" and blocks(e) for e in self.evidence)
         jobs = self.contract.file.verification.max_concurrency
-        ran = self.again(Flags(force=slow, jobs=jobs, watch=watch), self.change)
+        ran = self.again(replace(EVALUATE, force=slow, jobs=jobs, watch=watch), self.change)
         now, by_id = self.again(), {e.demand.need.id: e for e in ran.evidence}
         now.evidence = [_as_run(e, by_id.get(e.demand.need.id, e)) for e in now.evidence]
         now.stage = ""
@@ -149,14 +149,14 @@ class Run:
             # To approve the plan is to approve the edit of the contract that the commit will carry.
             asked |= dict.fromkeys(map(edit_binding, self._edits()), hashes)
         trust = self.verdict.trust
-        give = partial(People(Ledger(self.repo)).give, by=by, outcome=outcome)
+        give = partial(decisions.give, Ledger(self.repo), by=by, outcome=outcome)
         given = [give("approval", b, trust, f"{ORIGIN}/{verb}", reason, facts=f) for b, f in asked.items()]
         if verb not in AWAITING and self.contract.path == self.policy.contract[0]:
             for record in given:
                 early_decisions.remember(self.repo, record, self.policy)
         if not self.uncommitted:  # No commit is coming that would carry it into the notes.
             given += [record for piece in self.checks for record in piece.records if given]
-            gate.record(self.repo, self.verdict, given=dict.fromkeys(self.change.parents[:1], given))
+            attach(self.repo, dict.fromkeys(self.change.parents[:1], given))
         return self.again(change=self.change) if asked else self
 
     def _edits(self) -> list[Edit]:

@@ -2,34 +2,45 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import sha256
 
 from edikt_git.evidence.digest import digest
 from edikt_git.git.repo import Repo
 from edikt_git.kinds import kind_of
-from edikt_git.model import ARTIFACT, Demand, Edit, Evidence, Item, Need, fingerprint
+from edikt_git.model import (
+    ARTIFACT,
+    Check,
+    Demand,
+    Edit,
+    Evidence,
+    Item,
+    Need,
+    Requirement,
+    Subject,
+    fingerprint,
+)
 
 hashed = lru_cache(maxsize=1 << 16)(fingerprint)
 
 
-def result_key(repo: Repo, demand: Demand, tree: str, left_out: tuple[str, ...]) -> str:
-    check, kind = demand.check, kind_of(demand.check)
+def result_key(repo: Repo, asked: Requirement, tree: str, left_out: tuple[str, ...]) -> str:
+    check, kind = asked.check, kind_of(asked.check)
     if kind.key == "definition":
         return hashed(check.definition)
-    if kind.key == "binding":
-        return hashed(check.definition, digest(repo, tree, check.inputs, left_out), demand.binding)
-    trees = [tree] if kind.key == "content" else [tree, repo.tree(demand.before)]
+    if kind.key == "more":
+        return hashed(check.definition, digest(repo, tree, check.inputs, left_out), asked.bound_to)
+    trees = [tree] if kind.key == "content" else [tree, repo.tree(asked.before)]
     parts = [digest(repo, side, check.inputs, left_out) for side in trees]
-    if kind.rung == "judge":  # It reads a rule's files even where they are trackers.
-        parts += [f"{repo.lookup(tree, path)} {path}" for path in demand.paths]
+    if kind.by_model:  # It reads a rule's files even where they are trackers.
+        parts += [f"{repo.lookup(tree, path)} {path}" for path in asked.paths]
     return hashed(check.definition, *parts)
 
 
 def witness_key(demand: Demand) -> str:
     blobs = [demand.change.entries[path].new for path in demand.paths]
-    return fingerprint(demand.check.definition, demand.binding, blobs)
+    return fingerprint(demand.check.definition, demand.subject.binding, blobs)
 
 
 def item_binding(item: Item, needs: list[Need], project: str) -> str:
@@ -45,7 +56,9 @@ def edit_binding(edit: Edit) -> str:
 
 
 def waiver_binding(demand: Demand) -> str:
-    return fingerprint("waiver", demand.binding)
+    """Empty where it cannot be waived."""
+    binding = demand.subject.binding
+    return fingerprint("waiver", binding) if binding and kind_of(demand.check).waivable else ""
 
 
 def outputs(evidence: Iterable[Evidence]) -> list[object]:
@@ -57,8 +70,24 @@ def outputs(evidence: Iterable[Evidence]) -> list[object]:
     ]
 
 
-def approval_binding(demand: Demand) -> str:
-    return fingerprint("approval", demand.binding)
+def approval_binding(subject: Subject) -> str:
+    return fingerprint("approval", subject.binding)
+
+
+def is_about_results(check: Check) -> bool:
+    """Whether it is one of a contract's approvals. Those are bound to the contract, and not to a subject."""
+    return kind_of(check).by_person and bool(check.text)
+
+
+def asked_binding(evidence: Evidence, siblings: Sequence[Evidence]) -> str:
+    """What the approval that would settle this must be bound to."""
+    demand, check = evidence.demand, evidence.demand.check
+    if not kind_of(check).by_person:
+        return fingerprint("review", outputs([evidence]))
+    if not is_about_results(check):
+        return approval_binding(demand.subject)
+    run = [e for e in siblings if e.demand.need.origin == demand.need.origin and e.demand.edits == demand.edits]
+    return fingerprint(check.definition, outputs(run) if check.run in ("approve", "authorize") else [])
 
 
 def file_mark(path: str, blob: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import ceil
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from edikt_git import files
 from edikt_git.evidence.digest import counts, digest, within
 from edikt_git.evidence.keys import result_key
 from edikt_git.evidence.local_paths import without_local_paths
+from edikt_git.evidence.old_records import results_under_earlier_keys
 from edikt_git.evidence.records import new_record, standing
 from edikt_git.evidence.signatures import sign, signer, signing_key
 from edikt_git.evidence.store import Seen, Store
@@ -22,11 +23,11 @@ from edikt_git.model import (
     STANDINGS,
     Assurance,
     Change,
-    Check,
     Demand,
     Evidence,
     Hit,
     Record,
+    Requirement,
     Result,
     Trust,
     fingerprint,
@@ -43,47 +44,40 @@ class Ledger:
     ) -> None:
         self.signed_decisions = signed_decisions
         self.repo, self.store, self.signed, self.sign = repo, Store(repo), signed, sign
+        self._recorded: dict[str, Record] = {}  # By key. Demands that share a run share its record.
         self._differing = cache(lambda commit, tree: {e.path: e.new for e in diff(repo, commit, tree)})
 
     @cached_property
     def user(self) -> str:
         return self.repo.config("user.email") or self.repo.config("user.name") or "unknown"
 
-    def key(self, demand: Demand, tree: str) -> str:
-        return result_key(self.repo, demand, tree, demand.left_out_in(tree))
+    def key(self, asked: Requirement, tree: str) -> str:
+        return result_key(self.repo, asked, tree, asked.left_out_in(tree))
 
-    def has_no_input(self, demand: Demand, tree: str) -> bool:
-        return digest(self.repo, tree, demand.check.inputs, demand.left_out_in(tree)) == self.repo.empty_tree
+    def has_no_input(self, asked: Requirement, tree: str) -> bool:
+        return digest(self.repo, tree, asked.check.inputs, asked.left_out_in(tree)) == self.repo.empty_tree
 
-    def results(self, demand: Demand, tree: str) -> list[Record]:
+    def results(self, asked: Requirement, tree: str) -> list[Record]:
         """All on this content, also those that left out other files than we would, but none that count."""
-        if not self.store.left_outs(demand.check.definition):
+        if not self.store.left_outs(asked.check.definition):
             return []
-        return self._results(demand, tree, demand.left_out_in(tree))
+        return self._results(tree, asked, asked.left_out_in(tree))
 
-    def _results(self, demand: Demand, tree: str, ours: tuple[str, ...]) -> list[Record]:
-        check = demand.check
+    def _results(self, tree: str, asked: Requirement, ours: tuple[str, ...]) -> list[Record]:
+        check = asked.check
         return [
             record
             for theirs in self.store.left_outs(check.definition)
             if within(self.repo, tree, check.inputs, theirs, ours)
-            for record in self.store.find(check.definition, result_key(self.repo, demand, tree, theirs))
+            for record in self.store.find(check.definition, result_key(self.repo, asked, tree, theirs))
             if record.type == "result" and record.left_out == theirs
         ]
 
-    def _counting(self, demand: Demand, at: Change) -> list[Record]:
-        return self.results(demand, at.tree) or self._under_earlier_keys(demand, at)
-
-    def _under_earlier_keys(self, demand: Demand, at: Change) -> list[Record]:
-        """Results whose keys an earlier release computed differently. They count only where they are noted."""
-        if not at.commit:
-            return []
-        # They left out look-alikes too.
-        found = self._results(demand, at.tree, demand.terms.left_out)
-        if demand.once_before:  # They were compared with an earlier commit.
-            compared = self._results(replace(demand, before=demand.once_before), at.tree, demand.terms.left_out)
-            found += [record for record in compared if "since" not in record.facts and record not in found]
-        return [record for record in found if at.commit in self.store.noted_on(record)]
+    def results_for(self, asked: Requirement, at: Change) -> list[Record]:
+        """As `results`, or else those that an earlier release noted on this commit."""
+        if (found := self.results(asked, at.tree)) or not at.commit:
+            return found
+        return results_under_earlier_keys(self.store, asked, at.commit, partial(self._results, at.tree))
 
     def assurance(self, record: Record, trust: Trust) -> Assurance | None:
         """None for a record that does not count."""
@@ -101,8 +95,8 @@ class Ledger:
     def trusted(self, records: list[Record], trust: Trust) -> list[Record]:
         return [record for record in records if self.assurance(record, trust)]
 
-    def stored(self, demand: Demand, at: Change) -> Evidence | None:
-        found = self._counting(demand, at)
+    def stored(self, demand: Demand, at: Change, asked: Requirement) -> Evidence | None:
+        found = self.results_for(asked, at)
         if not (record := standing(self.trusted(found, demand.terms.trust))):
             detail = "no trusted key signed its evidence"
             return Evidence(demand, "unproven", "evidence", detail, "verify") if found else None
@@ -116,26 +110,12 @@ class Ledger:
         if status == "failed":
             places = (place.rpartition(":") for place in str(record.facts.get("lines", "")).split("\n"))
             hits = tuple(Hit(file, int(line)) for file, _, line in places if line.isdecimal())
-            return self.capped(replace(evidence, hits=hits), at)
+            return self._capped(replace(evidence, hits=hits), at, asked)
         if not at.commit and (altered := self._altered_artifact(record)):
             return replace(
                 evidence, status="failed", remedy="fix", detail=f"{altered} is not what the check wrote"
             )
-        return self.for_its_item(evidence, at)
-
-    def for_its_item(self, evidence: Evidence, at: Change) -> Evidence:
-        """A run with a test report must also have passed the tests that the claim's item names."""
-        demand = evidence.demand
-        if not demand.check.junit:
-            return evidence
-        from edikt_git.evidence.named_tests import with_named_tests
-
-        def passes(check: Check) -> list[Record]:
-            found = self._counting(replace(demand, need=replace(demand.need, check=check)), at)
-            passed = (r for r in self.trusted(found, demand.terms.trust) if r.outcome == "pass")
-            return sorted(passed, key=lambda r: (len(r.supersedes), r.at), reverse=True)
-
-        return with_named_tests(self.repo, evidence, at.tree, passes)
+        return evidence
 
     def _altered_artifact(self, record: Record) -> str:
         for name, expected in record.facts.items() if "private" not in record.facts else ():
@@ -144,13 +124,13 @@ class Ledger:
                 return path
         return ""
 
-    def capped(self, evidence: Evidence, at: Change) -> Evidence:
+    def _capped(self, evidence: Evidence, at: Change, asked: Requirement) -> Evidence:
         """A failure, as `wait` if the check has used up its runs on this content."""
         demand = evidence.demand
         if not demand.terms.retries:
             return evidence
         most, after = demand.terms.retries
-        failures = [r for r in self.results(demand, at.tree) if _fails(r, demand)]
+        failures = [r for r in self.results(asked, at.tree) if _fails(r, demand)]
         counted: list[int] = []
         for record in sorted(failures, key=lambda r: (len(r.supersedes), r.at, r.id)):
             asks = fingerprint("release", record.id)
@@ -163,9 +143,9 @@ class Ledger:
         detail = f"failed {len(counted)} times on this content; it may run again in {wait}"
         return replace(evidence, remedy="wait", detail=detail, asks=asks)
 
-    def missing(self, demand: Demand, at: Change) -> Evidence:
+    def missing(self, demand: Demand, at: Change, asked: Requirement) -> Evidence:
         """Stale if the check ran on other content, else unproven."""
-        if not (latest := self.store.latest(demand.check.definition)):
+        if not (latest := self.store.latest(asked.check.definition)):
             return Evidence(demand, "unproven", "evidence", "no evidence", "verify")
         record, seen = latest
         cause, ran = "its inputs changed after", "passed" if record.outcome == "pass" else "last ran"
@@ -176,40 +156,45 @@ class Ledger:
             differing = sorted(
                 p for p in now.keys() | seen.differing.keys() if now.get(p) != seen.differing.get(p)
             )
-            left_out = demand.left_out_in(at.tree)
-            if paths := [path for path in differing if counts(path, demand.check.inputs, left_out)]:
+            left_out = asked.left_out_in(at.tree)
+            if paths := [path for path in differing if counts(path, asked.check.inputs, left_out)]:
                 more = f" and {len(paths) - 1} more" if paths[1:] else ""
                 extra = paths[0] not in now and not self.repo.lookup(at.tree, paths[0])
                 cause = f"{paths[0]}{more} changed after"
                 cause = f"{paths[0]} is not in the commit, but was there when" if extra else cause
         return Evidence(demand, "stale", "evidence", f"stale: {cause} it {ran}", "verify")
 
-    def record(self, demand: Demand, at: Change, result: Result) -> Record:
-        earlier, left_out = self.results(demand, at.tree), demand.left_out_in(at.tree)
+    def record(self, asked: Requirement, at: Change, result: Result) -> Record:
+        if (key := self.key(asked, at.tree)) not in self._recorded:
+            self._recorded[key] = self._new_result(asked, at, result, key)
+        return self._recorded[key]
+
+    def _new_result(self, asked: Requirement, at: Change, result: Result, key: str) -> Record:
+        earlier, left_out = self.results(asked, at.tree), asked.left_out_in(at.tree)
         lines = "\n".join(f"{hit.file}:{hit.line}" for hit in result.hits)
         facts = result.facts | ({"lines": lines} if lines else {})
-        facts["digest"] = digest(self.repo, at.tree, demand.check.inputs, left_out)
-        if result.outcome == "fail" and ("private" in facts or kind_of(demand.check).rung == "measure"):
-            facts["setup"] = fingerprint(demand.terms.setup)
+        facts["digest"] = digest(self.repo, at.tree, asked.check.inputs, left_out)
+        if result.outcome == "fail" and ("private" in facts or kind_of(asked.check).compares):
+            facts["setup"] = fingerprint(asked.terms.setup)
         if result.outcome == "fail" and not result.exit_code:  # Running the command will not show why.
             facts["why"] = result.detail
-        if kind_of(demand.check).before == "last claim":
-            facts["since"] = demand.before
+        if kind_of(asked.check).before == "last claim":
+            facts["since"] = asked.before
         record = new_record(
             type="result",
-            check=demand.check.definition,
-            key=self.key(demand, at.tree),
+            check=asked.check.definition,
+            key=key,
             outcome=result.outcome,
-            name=demand.need.id if demand.need.own or demand.need.origin else "",
+            name=asked.need.id if asked.need.own or asked.need.origin else "",
             ms=result.ms,
             left_out=left_out,
             supersedes=tuple(sorted(other.id for other in earlier)),
-            flaky=result.outcome == "pass" and any(_fails(other, demand) for other in earlier),
+            flaky=result.outcome == "pass" and any(_fails(other, asked) for other in earlier),
             facts=facts,
         )
         base = at.commit or next(iter(at.parents), "")
         record = self.add(
-            record, demand.terms.trust, Seen(base, {} if at.commit else self._differing(base, at.tree))
+            record, asked.terms.trust, Seen(base, {} if at.commit else self._differing(base, at.tree))
         )
         if result.words:
             files.write(words_path(self.repo, record), result.words.encode())
@@ -225,9 +210,9 @@ class Ledger:
         return record
 
 
-def _fails(record: Record, demand: Demand) -> bool:
+def _fails(record: Record, asked: Requirement) -> bool:
     """A failure in the private checkout ends with the `setup:` that prepared it."""
-    return record.outcome == "fail" and record.facts.get("setup") in (None, fingerprint(demand.terms.setup))
+    return record.outcome == "fail" and record.facts.get("setup") in (None, fingerprint(asked.terms.setup))
 
 
 def _only(name: str, principals: tuple[str, ...]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -15,8 +16,11 @@ from edikt_git.evidence.records import VERSION, Envelope
 from edikt_git.git.repo import Repo
 from edikt_git.globs import globs
 from edikt_git.model import Item, ItemKind, fingerprint, json_line
+from edikt_git.policy import Policy
 from edikt_git.policy.config import RECEIPTS
+from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import match
+from edikt_git.trackers.read import read_tree
 
 
 class Entry(Struct, omit_defaults=True):
@@ -47,8 +51,17 @@ def write(repo: Repo, how: str, items: Mapping[Item, Sequence[str]]) -> str:
     return path
 
 
-def held(repo: Repo, tree: str, items: Sequence[Item]) -> dict[Item, set[str]]:
+def write_missing(policy: Policy, how: str, wanted: Mapping[Item, Sequence[str]]) -> tuple[str, int]:
+    """One receipt for those of the items that lack one for their checks. Returns its path, and how many."""
+    have = held(policy.repo, policy.formats, policy.tree)
+    missing = {item: checks for item, checks in wanted.items() if item not in have or set(checks) - have[item]}
+    return write(policy.repo, how, missing) if missing else "", len(missing)
+
+
+@lru_cache(maxsize=2)
+def held(repo: Repo, formats: Formats, tree: str) -> dict[Item, set[str]]:
     """For each of a tree's items that has a receipt, the definitions of the checks that it names."""
+    items, _ = read_tree(repo, formats, tree)
     entries = [
         entry
         for path, oid in repo.files(tree, globs((f"{RECEIPTS}/*.json",))).items()

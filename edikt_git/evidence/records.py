@@ -1,6 +1,7 @@
 """Note lines: making and reading them, and which of several stands."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -30,6 +31,17 @@ class NotedCheck(Struct, omit_defaults=True):
     posture: str = "block"
     records: list[str] = []
     ms: int = 0
+
+    # A note does not say what kind a check is, so these two recognise it by its other fields.
+    @property
+    def is_of_contract(self) -> bool:
+        """The config may not give a check this name, nor one with `:` or `/`."""
+        return re.match(r"contract($|[:/])", self.id) is not None
+
+    @property
+    def is_undecided(self) -> bool:
+        """A directive that nothing checks."""
+        return (self.id, self.rung, self.status) == ("review", "structure", "unknown")
 
 
 class NotedRuling(Struct, omit_defaults=True):

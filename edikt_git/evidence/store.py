@@ -166,3 +166,12 @@ def _records(rows: Sequence[Any]) -> list[Record]:
 def attach(repo: Repo, records: Mapping[str, Sequence[Record]]) -> None:
     if lines := {commit: list(map(json_line, found)) for commit, found in records.items() if found}:
         notes.append(repo, lines)
+
+
+def noted_verdict(repo: Repo, commit: str) -> NotedVerdict | None:
+    verdicts = []
+    for line in notes.read(repo, commit):
+        with suppress(ValueError):
+            if isinstance(found := decode(line), NotedVerdict) and found.commit == commit:
+                verdicts.append(found)
+    return max(reversed(verdicts), key=lambda verdict: verdict.at, default=None)

@@ -4,27 +4,27 @@ from collections.abc import Hashable
 
 from msgspec.structs import replace
 
-from edikt_git.gate.carry import question
 from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.walk import Walk
+from edikt_git.gate.questions import question
+from edikt_git.gate.ranges import Range
 from edikt_git.git.revisions import leading_to, listed, subject
 from edikt_git.kinds import kind_of
-from edikt_git.model import Claim, Demand, Evidence
+from edikt_git.model import Demand, Evidence
 
 
 class Bisection:
     """Claims that share a check share its runs, so a hundred cost little more than one."""
 
-    def __init__(self, ladder: Ladder, walk: Walk) -> None:
-        self.repo, self.ladder, self.walk = ladder.repo, ladder, walk
+    def __init__(self, ladder: Ladder, judged: Range) -> None:
+        self.repo, self.ladder, self.range = ladder.repo, ladder, judged
         self._passed: dict[Hashable, dict[str, bool]] = {}
 
     def find(self, evidence: Evidence) -> Evidence:
         """Find the first failing commit among those that lead from the claim's proof to the tip."""
-        demand, bad, regressed = evidence.demand, self.walk.span.tip, evidence.status == "regressed"
-        if not (regressed or evidence.status == "failed") or not isinstance(demand.subject, Claim):
+        demand, bad, regressed = evidence.demand, self.range.tip.commit or "", evidence.status == "regressed"
+        if not (regressed or evidence.status == "failed") or not demand.subject.claim:
             return evidence
-        if not (start := evidence.commit if regressed else demand.subject.commit) or start == bad:
+        if not (start := evidence.commit if regressed else demand.subject.claim.commit) or start == bad:
             return evidence
         known = self._passed.setdefault(question(demand), {}) if kind_of(demand.check).key else {}
 
@@ -50,7 +50,7 @@ class Bisection:
         return replace(evidence, status="regressed", detail=detail, commit=start, broke=bad)
 
     def _ask(self, demand: Demand, commit: str) -> Evidence:
-        at = self.walk.content(commit)
+        at = self.range.content(commit)
         if kind_of(demand.check).key:
             return self.ladder.run([demand], at)[demand]
         return self.ladder.look(demand, at)

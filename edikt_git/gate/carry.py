@@ -1,20 +1,26 @@
 """Evidence along a range: a demand is met by its own commit or by a later one."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 
 from msgspec.structs import replace
 
 from edikt_git.evidence.digest import digests
+from edikt_git.evidence.old_records import all_name_their_content
+from edikt_git.gate.bisect import Bisection
 from edikt_git.gate.ladder import Ladder
-from edikt_git.gate.walk import Walk
+from edikt_git.gate.questions import question
+from edikt_git.gate.ranges import Range
 from edikt_git.kinds import kind_of
-from edikt_git.model import Claim, Demand, Evidence
+from edikt_git.model import Change, Demand, Evidence, Requirement
 
 
 class Carry:
-    def __init__(self, ladder: Ladder, walk: Walk) -> None:
-        self.ladder, self.walk, self.tip = ladder, walk, walk.tip
+    """`touched` has, for each path, the commits that change it."""
+
+    def __init__(self, ladder: Ladder, judged: Range, touched: Mapping[str, Sequence[str | None]]) -> None:
+        self.ladder, self.context, self.range, self.touched = ladder, ladder.context, judged, touched
+        self.tip = judged.tip
         self._at_tip: dict[Hashable, Evidence | None] = {}
         self._holding: dict[Hashable, tuple[dict[str, Evidence], frozenset[str]]] = {}
         self._onward: dict[frozenset[str], dict[str, str]] = {}
@@ -25,11 +31,25 @@ class Carry:
         trees: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
         for demand in () if self.ladder.rerun else demands:
             check = demand.check
-            if kind_of(check).key and self.ladder.context.ledger.store.left_outs(check.definition):
+            if kind_of(check).key and self.context.ledger.store.left_outs(check.definition):
                 tree = demand.change.tree
                 trees.setdefault((check.inputs, demand.left_out_in(tree)), []).append(tree)
         for scope, found in trees.items():
             digests(self.ladder.repo, found, *scope)
+
+    def place(self, demand: Demand) -> Change:
+        """The content on which a demand is run."""
+        return demand.change if self.context.mode.each or at_own_commit(demand) else self.tip
+
+    def with_regressions(self, evidence: list[Evidence]) -> list[Evidence]:
+        """Tell the claims that held and now fail from those that never held."""
+        if not self.context.mode.each:
+            evidence = [self.regressed(piece) if piece.result else piece for piece in evidence]
+        return (
+            list(map(Bisection(self.ladder, self.range).find, evidence))
+            if self.context.mode.bisect
+            else evidence
+        )
 
     def look(self, demand: Demand) -> Evidence:
         if at_own_commit(demand):
@@ -38,7 +58,7 @@ class Carry:
             return self._asked_again(demand)
         if self.ladder.rerun or not (start := self.start(demand)):
             return self.ladder.look(demand, self.tip)
-        own, last = self.ladder.look(demand, self.walk.content(start)), self._last(demand)
+        own, last = self.ladder.look(demand, self.range.content(start)), self._last(demand)
         proof = own if _holds(own) else last if last and _holds(last) else self.earlier(demand)
         if last and last.status == "failed":
             return self.regressed(replace(last, demand=demand, tried=own.tried))
@@ -51,12 +71,13 @@ class Carry:
 
     def _commit_by_commit(self, demand: Demand) -> Evidence | None:
         """A rule's measure, where each commit that touches its files showed it against its own parent."""
-        if kind_of(demand.check).rung != "measure" or not demand.paths:
+        if not kind_of(demand.check).compares or not demand.paths:
             return None
         found = []
-        for commit in {commit for path in demand.paths for commit in self.walk.touched.get(path, [None])}:
-            at = self.walk.content(commit) if commit else self.tip
-            step = self.ladder.context.ledger.stored(replace(demand, before=next(iter(at.parents), "")), at)
+        for commit in {commit for path in demand.paths for commit in self.touched.get(path, [None])}:
+            at = self.range.content(commit) if commit else self.tip
+            asked = Requirement(demand.need, demand.terms, demand.paths, next(iter(at.parents), ""))
+            step = self.context.stored(demand, at, asked)
             if not commit or not step or step.status != "proven":
                 return None
             found.append(step)
@@ -65,7 +86,7 @@ class Carry:
 
     def start(self, demand: Demand) -> str | None:
         """The first commit whose evidence counts: the claim's own, or the last to touch a rule's files."""
-        touched = [self.walk.touched.get(path, [self.tip.commit])[-1] for path in demand.paths]
+        touched = [self.touched.get(path, [self.tip.commit])[-1] for path in demand.paths]
         if not touched or None in touched:
             return demand.change.commit
         return max(filter(None, touched), key=lambda commit: self._order.get(commit, len(self._order)))
@@ -73,9 +94,7 @@ class Carry:
     def regressed(self, evidence: Evidence) -> Evidence:
         """A failure at the tip, as a regression if the claim held before."""
         claimed = (
-            isinstance(evidence.demand.subject, Claim)
-            and evidence.status == "failed"
-            and kind_of(evidence.demand.check).key
+            evidence.demand.subject.claim and evidence.status == "failed" and kind_of(evidence.demand.check).key
         )
         if claimed and (proof := self.earlier(evidence.demand)) and proof.commit:
             detail = f"held at {proof.commit[:10]}, fails at the tip"
@@ -84,17 +103,17 @@ class Carry:
 
     def _last(self, demand: Demand) -> Evidence | None:
         if (key := question(demand)) not in self._at_tip:
-            self._at_tip[key] = self.ladder.context.ledger.stored(demand, self.tip)
+            self._at_tip[key] = self.context.stored(demand, self.tip)
         return self._at_tip[key]
 
     @cached_property
     def _order(self) -> dict[str, int]:
-        return {commit: n for n, commit in enumerate(self.walk.commits)}
+        return {commit: n for n, commit in enumerate(self.range.commits)}
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:
         children: dict[str, list[str]] = {}
-        for commit in self.walk.commits.values():
+        for commit in self.range.commits.values():
             for parent in commit.parents:
                 children.setdefault(parent, []).append(commit.id)
         return children
@@ -104,18 +123,18 @@ class Carry:
         if not (start := self.start(demand)):
             return None
         if (key := question(demand)) not in self._holding:
-            stored = self.ladder.context.ledger.stored
-            found = {commit: stored(demand, self.walk.content(commit)) for commit in self._candidates(demand)}
+            stored = self.context.stored
+            found = {commit: stored(demand, self.range.content(commit)) for commit in self._candidates(demand)}
             holding = {commit: evidence for commit, evidence in found.items() if evidence and _holds(evidence)}
             self._holding[key] = holding, frozenset(holding)
         holding, commits = self._holding[key]
         return holding.get(self._first_among(commits, start)) if holding else None
 
     def _candidates(self, demand: Demand) -> Collection[str]:
-        """The commits whose content some record of the check saw. One of version 1 does not say what it saw."""
-        records = self.ladder.context.ledger.store.of_check(demand.check.definition)
-        if not all("digest" in record.facts for record in records):
-            return self.walk.commits
+        """The commits whose content some record of the check saw."""
+        records = self.context.ledger.store.of_check(demand.check.definition)
+        if not all_name_their_content(records):
+            return self.range.commits
         seen = {(record.left_out, str(record.facts["digest"])) for record in records}
         by_digest = (
             self._by_digest(demand.check.inputs, left_out).get(digest, ()) for left_out, digest in seen
@@ -123,7 +142,7 @@ class Carry:
         return {commit for commits in by_digest for commit in commits}
 
     def _digested(self, inputs: tuple[str, ...], left_out: tuple[str, ...]) -> dict[str, list[str]]:
-        commits, found = list(self.walk.commits.values()), dict[str, list[str]]()
+        commits, found = list(self.range.commits.values()), dict[str, list[str]]()
         for commit, digest in zip(
             commits, digests(self.ladder.repo, [c.tree for c in commits], inputs, left_out), strict=True
         ):
@@ -143,18 +162,19 @@ class Carry:
                 path.pop()
         return known[start]
 
-    def not_at_tip(self, evidence: Evidence) -> bool:
+    def holds_only_earlier(self, evidence: Evidence) -> bool:
         """Whether a claim's stored result is for an earlier commit, and none holds at the tip."""
         demand = evidence.demand
-        carried = isinstance(demand.subject, Claim) and kind_of(demand.check).key and not at_own_commit(demand)
+        carried = demand.subject.claim and kind_of(demand.check).key and not at_own_commit(demand)
         return bool(carried and evidence.status == "proven" and not evidence.result and not self._last(demand))
 
     def _asked_again(self, demand: Demand) -> Evidence:
         """A check that is not stored: at the claim's own commit and, where that is not enough, at the tip."""
-        if demand.paths:
+        in_range = kind_of(demand.check).in_range
+        if demand.paths or in_range == "tip":
             return self.ladder.look(demand, self.tip)
-        own, in_range = self.ladder.look(demand), kind_of(demand.check).in_range
-        if not isinstance(demand.subject, Claim) or demand.change.commit == self.tip.commit:
+        own = self.ladder.look(demand)
+        if not demand.subject.claim or demand.change.commit == self.tip.commit:
             return own
         if in_range == "latest" and self.ladder.rerun:  # What the tip says stands, as for the squash.
             last = self.ladder.look(demand, self.tip)
@@ -170,27 +190,9 @@ class Carry:
 
 def at_own_commit(demand: Demand) -> bool:
     kind = kind_of(demand.check)
-    return kind.in_range == "own" and (not kind.key or isinstance(demand.subject, Claim))
+    return kind.in_range == "own" and (not kind.key or bool(demand.subject.claim))
 
 
 def _holds(evidence: Evidence) -> bool:
     """It passed, or ran and left the rest to a person."""
     return evidence.status == "proven" or evidence.remedy == "ask"
-
-
-def question(demand: Demand) -> Hashable:
-    """Equal for demands that any content answers alike."""
-    check, terms = demand.check, demand.terms
-    return (
-        check.definition,
-        terms.left_out,
-        terms.trust,
-        bool(check.junit) and isinstance(demand.subject, Claim) and _with_named_tests(demand, demand.subject),
-        kind_of(check).key != "content" and (demand.before, demand.paths),
-    )
-
-
-def _with_named_tests(demand: Demand, claim: Claim) -> Demand | bool:
-    from edikt_git.evidence.named_tests import named_by
-
-    return bool(named_by(claim.item)) and demand

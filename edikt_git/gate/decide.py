@@ -1,22 +1,25 @@
-"""From demands and their evidence to a verdict: the last step, and a pure one."""
+"""From subjects and their evidence to rulings: the last step, and a pure one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import get_args
+
+from msgspec.structs import replace
 
 from edikt_git.kinds import kind_of
 from edikt_git.model import (
     PASSING,
     Assurance,
-    Case,
-    Claim,
     Demand,
     Evidence,
     Remedy,
-    Rule,
     Ruling,
     Status,
+    Strength,
+    Subject,
     Verdict,
 )
+from edikt_git.policy.requirements import is_proof
+from edikt_git.trackers.totals import echoes
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 ASSURANCES: tuple[Assurance, ...] = get_args(Assurance)
@@ -28,32 +31,33 @@ def blocks(evidence: Evidence, lenient: bool = False) -> bool:
     """`lenient` puts off missing evidence until the push."""
     if evidence.status in PASSING or (lenient and evidence.status in MISSING):
         return False
-    # A directive that the judge leaves to a person is as undecided as one that it never saw.
+    # A directive that a model leaves to a person is as undecided as one that it never saw.
     left_open = evidence.demand.need.on_request and any(r.outcome == "review" for r in evidence.records)
     return evidence.demand.need.posture == "block" and not left_open
 
 
-def decide(case: Case, evidence: Iterable[Evidence], lenient: bool = False) -> Verdict:
+def decide(
+    subjects: Sequence[Subject], evidence: Iterable[Evidence], lenient: bool = False
+) -> tuple[Ruling, ...]:
     shown: dict[Demand, list[Evidence]] = {}
     for piece in evidence:
         shown.setdefault(piece.demand, []).append(piece)
-    subjects: dict[Claim | Rule, list[Evidence]] = {}
-    for demand in case.demands:
-        found = shown.get(demand) or [Evidence(demand, "unproven", "evidence", "no evidence", "verify")]
-        subjects.setdefault(demand.subject, []).extend(found)
-    rulings = tuple(_ruling(subject, pieces, lenient) for subject, pieces in subjects.items())
-    cut_off = (e.result.facts.get("fetch") for r in rulings if r.blocks for e in r.evidence if e.result)
-    fetch = str(next(filter(None, cut_off), ""))
-    return Verdict(rulings, case.problems, case.edits, case.notices, fetch, dropped=case.dropped)
+    return _with_echoes([_ruling(subject, shown, lenient) for subject in subjects])
 
 
-def _ruling(subject: Claim | Rule, evidence: list[Evidence], lenient: bool) -> Ruling:
-    # A shadow demand is only recorded, so it speaks for its subject only where nothing else does.
-    counted = [e for e in evidence if e.demand.need.posture != "shadow"] or evidence
-    status = max((e.status for e in counted), key=STATUSES.index)
-    blocking = [e for e in counted if blocks(e, lenient)]
-    assurances = [e.assurance for e in counted if e.assurance] if status in PASSING else []
-    remedies = [e.remedy for e in blocking or counted if e.remedy and e.status not in PASSING]
+def _ruling(subject: Subject, shown: dict[Demand, list[Evidence]], lenient: bool) -> Ruling:
+    evidence, optional = list[Evidence](), list[Evidence]()
+    for demand in subject.demands:
+        if demand.need.optional:
+            optional += shown.get(demand, ())
+        else:
+            evidence += shown.get(demand) or [Evidence(demand, "unproven", "evidence", "no evidence", "verify")]
+    counted, status = _counted(evidence), status_of(evidence)
+    blocking = [piece for piece in counted if blocks(piece, lenient)]
+    assurances = [piece.assurance for piece in counted if piece.assurance] if status in PASSING else []
+    remedies = [piece.remedy for piece in blocking or counted if piece.remedy and piece.status not in PASSING]
+    is_proven_claim = status == "proven" and subject.claim
+    pinned_by = _pinning_tests(subject, [*evidence, *optional]) if is_proven_claim else ()
     return Ruling(
         subject,
         status,
@@ -61,7 +65,51 @@ def _ruling(subject: Claim | Rule, evidence: list[Evidence], lenient: bool) -> R
         tuple(evidence),
         min(assurances, key=ASSURANCES.index, default=None),
         min(remedies, key=REMEDIES.index, default=None),
+        strength=("pinned" if pinned_by else _strength(subject, evidence)) if is_proven_claim else None,
+        pinned_by=pinned_by,
+        optional=tuple(optional),
     )
+
+
+def status_of(evidence: Sequence[Evidence]) -> Status:
+    """Of one subject. A warning that nothing can decide does not hide what else is wrong."""
+    counted = _counted(evidence)
+    wrong = [piece for piece in counted if piece.status not in PASSING and not is_left_undecided(piece.demand)]
+    return max((piece.status for piece in wrong or counted), key=STATUSES.index)
+
+
+def is_left_undecided(demand: Demand) -> bool:
+    return demand.need.posture != "block" and kind_of(demand.check).always == "undecided"
+
+
+def _counted(evidence: Sequence[Evidence]) -> Sequence[Evidence]:
+    """A shadow demand is only recorded, so it counts only where the subject has no other."""
+    return [piece for piece in evidence if piece.demand.need.posture != "shadow"] or evidence
+
+
+def _pinning_tests(subject: Subject, evidence: Sequence[Evidence]) -> tuple[str, ...]:
+    if subject.trace and subject.trace.verdict == "missing":
+        return ()
+    return next((piece.tests for piece in evidence if piece.tests and kind_of(piece.demand.check).traced), ())
+
+
+def _strength(subject: Subject, evidence: Sequence[Evidence]) -> Strength:
+    passed = [piece for piece in evidence if piece.status == "proven"]
+    checks = [piece for piece in passed if piece.rung != "person" and is_proof(piece.demand.check)]
+    if any(piece.demand.older or piece.tests for piece in checks):
+        return "checked"
+    if checks and subject.trace and subject.trace.verdict == "found":
+        return "traced"
+    return "approved" if any(piece.rung == "person" for piece in passed) else "green"
+
+
+def _with_echoes(rulings: list[Ruling]) -> tuple[Ruling, ...]:
+    """Mark each claim that only repeats another, unless it alone refuses."""
+    by_name = {(r.subject.item.file, r.subject.item.id): r for r in rulings if r.subject.claim}
+    repeats = echoes(by_name)
+    refused = {id for (file, id), ruling in by_name.items() if ruling.blocks and (file, id) not in repeats}
+    quiet = {by_name[file, id].subject for file, id in repeats if id in refused or not by_name[file, id].blocks}
+    return tuple(replace(ruling, echo=True) if ruling.subject in quiet else ruling for ruling in rulings)
 
 
 def remedy(verdict: Verdict) -> Remedy | None:
@@ -71,6 +119,6 @@ def remedy(verdict: Verdict) -> Remedy | None:
     return min((r.remedy for r in verdict.rulings if r.blocks and r.remedy), key=REMEDIES.index, default=None)
 
 
-def undecidable(ruling: Ruling) -> bool:
+def is_undecidable(ruling: Ruling) -> bool:
     """Whether it is a directive that nothing checks."""
     return all(kind_of(piece.demand.check).always == "undecided" for piece in ruling.evidence)

@@ -15,16 +15,12 @@ Name = tuple[str, ...]
 Version = tuple[str, str]  # A tracker's path and blob.
 
 
-def name_of(item: Item) -> Name:
-    return item.file, item.kind, item.scope, item.id, item.title
-
-
 class Story:
     """One item: its earliest known version, the commit that wrote it if that was seen, and its names."""
 
     def __init__(self, first: Item, written: str | None) -> None:
         self.first, self.written, self.done = first, written, first.done
-        self.names = {name_of(first): None}
+        self.names = {first.identity: None}
         self.reopened: list[str] = []
 
 
@@ -49,7 +45,7 @@ class Stories(dict[Name, Story]):
         for was, item in found.pairs:
             if was is item or was == item:
                 continue
-            known = self.get(name := name_of(item))
+            known = self.get(name := item.identity)
             # What a merge adds to its first parent was written on the other side.
             story = self.of(was) if was else known if merge and known else Story(item, commit)
             last = story if was else known  # An item that is deleted and written again is reopened too.
@@ -59,7 +55,7 @@ class Stories(dict[Name, Story]):
             sources[item.file] = was.file if was else sources.get(item.file, item.file)
         self.update(renamed)
         entries = {entry.path: entry for entry in change.diffs[0]}
-        # A GSD plan is finished by another file, so its own may be unchanged.
+        # In some formats another file finishes an item, so its own may be unchanged.
         for path in {item.file for _, item in found.pairs} & entries.keys():
             source = entries[path] if entries[path].old else entries.get(sources.get(path, path), entries[path])
             earlier = (source.path, source.old) if source.old else None
@@ -69,7 +65,7 @@ class Stories(dict[Name, Story]):
             self.steps.setdefault((path, entries[path].new), Step(earlier, commit, ticked))
 
     def of(self, item: Item) -> Story:
-        return self.get(name := name_of(item)) or self.setdefault(name, Story(item, None))
+        return self.get(name := item.identity) or self.setdefault(name, Story(item, None))
 
     def claims_in(self, path: str, blob: str | None) -> Iterator[Step]:
         """The commits that made the claims in one version of a tracker, latest first."""

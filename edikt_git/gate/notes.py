@@ -1,38 +1,22 @@
 """Keeping verdicts and the records behind them as notes, and receipts as files."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
 from edikt_git.evidence import receipts
+from edikt_git.evidence.decisions import may_be_noted
 from edikt_git.evidence.keys import edit_binding, result_key
-from edikt_git.evidence.records import MAX_LINE, NotedVerdict, decode
-from edikt_git.evidence.store import Store, attach
-from edikt_git.gate.claims import Claims, receipt_demands
+from edikt_git.evidence.records import MAX_LINE, NotedVerdict
+from edikt_git.evidence.store import Store, attach, noted_verdict
 from edikt_git.gate.noted import as_noted
-from edikt_git.gate.policies import Policies
-from edikt_git.git import diffs, notes
+from edikt_git.git import notes
 from edikt_git.git.repo import Repo
-from edikt_git.git.revisions import is_ancestor
 from edikt_git.kinds import kind_of
-from edikt_git.model import PASSING, Change, Claim, Evidence, Item, Record, Ruling, Verdict, json_line
-from edikt_git.policy import Policy, policy_at, policy_of
-from edikt_git.policy.config import CONFIG
-from edikt_git.trackers.identity import match
-from edikt_git.trackers.read import read_tree
-
-Named = dict[Item, tuple[str, ...]]  # Items, each with the definitions of its own checks.
-
-
-def noted(repo: Repo, commit: str) -> NotedVerdict | None:
-    verdicts = []
-    for line in notes.read(repo, commit):
-        with suppress(ValueError):
-            if isinstance(found := decode(line), NotedVerdict) and found.commit == commit:
-                verdicts.append(found)
-    return max(reversed(verdicts), key=lambda verdict: verdict.at, default=None)
+from edikt_git.model import PASSING, Change, Evidence, Record, Ruling, Verdict, json_line
+from edikt_git.policy import policy_of
+from edikt_git.policy.claim_needs import receipt_need
 
 
 def keep_results(repo: Repo, verdict: Verdict) -> None:
@@ -40,7 +24,7 @@ def keep_results(repo: Repo, verdict: Verdict) -> None:
 
     A record may be noted already, but on a commit that was rewritten and will never be pushed.
     """
-    by_commit = _results(repo, verdict.evidence + verdict.pins, verdict.tip)
+    by_commit = _results(repo, verdict.all_evidence, verdict.tip)
     for commit, record in _unnoted_decisions(Store(repo), verdict):
         by_commit.setdefault(commit, []).append(record)
     attach(repo, by_commit)
@@ -78,7 +62,7 @@ def _unnoted_decisions(store: Store, verdict: Verdict) -> Iterator[tuple[str, Re
     head = verdict.tip.commit or verdict.tip.parents[0]
     noted = store.noted_in_history([record for _, record in last_use.values()], head)
     for commit, record in last_use.values():
-        if record.id not in noted and not _for_a_later_tick(store, record, commit, commit):
+        if record.id not in noted and may_be_noted(store, record, commit, commit):
             yield commit, record
 
 
@@ -86,15 +70,14 @@ def _by_commit(verdict: Verdict) -> dict[str, Verdict]:
     """Each claim's ruling belongs on its commit, and the rest on the tip."""
     tip, rulings = verdict.tip.commit or "", dict[str, list[Ruling]]()
     for ruling in verdict.rulings:
-        claimed = isinstance(ruling.subject, Claim) and ruling.subject.commit
-        if ruling.evidence[0].demand.binding:
-            rulings.setdefault(claimed or tip, []).append(ruling)
+        if (subject := ruling.subject).binding:
+            rulings.setdefault((subject.claim and subject.claim.commit) or tip, []).append(ruling)
     verdicts = {commit: Verdict(tuple(found), tip=verdict.tip) for commit, found in rulings.items()}
     verdicts[tip] = Verdict(tuple(rulings.get(tip, ())), verdict.problems, verdict.edits, tip=verdict.tip)
     return verdicts
 
 
-def write(repo: Repo, verdicts: Iterable[Verdict]) -> None:
+def keep_rulings(repo: Repo, verdicts: Iterable[Verdict]) -> None:
     """A verdict that stands is not repeated."""
     additions, store, used = dict[str, list[bytes]](), Store(repo), set[str]()
     parts = [pair for whole in verdicts for pair in _by_commit(whole).items()]
@@ -103,17 +86,17 @@ def write(repo: Repo, verdicts: Iterable[Verdict]) -> None:
         new = as_noted(verdict, commit, partial(_reused, store, used, commit))
         if not new:
             continue
-        for seen_on, results in _results(repo, verdict.evidence + verdict.pins, verdict.tip).items():
+        for seen_on, results in _results(repo, verdict.all_evidence, verdict.tip).items():
             additions.setdefault(seen_on, []).extend(map(json_line, results))
             used.update(result.id for result in results)
         decisions = [record for e in verdict.evidence for record in e.records if record.type != "result"]
-        decisions = [r for r in decisions if not _for_a_later_tick(store, r, commit, last_use[r.id])]
+        decisions = [r for r in decisions if may_be_noted(store, r, commit, last_use[r.id])]
         for binding in map(edit_binding, verdict.edits):
             decisions += store.find(binding, binding)
         used.update(record.id for record in decisions)
         lines = additions.setdefault(commit, [])
         lines += map(json_line, decisions)
-        earlier = noted(repo, commit)
+        earlier = noted_verdict(repo, commit)
         if not earlier:
             lines.append(_line(new))
             continue
@@ -124,14 +107,6 @@ def write(repo: Repo, verdicts: Iterable[Verdict]) -> None:
             lines.append(_line(new))
     if additions:
         notes.append(repo, additions)
-
-
-def _for_a_later_tick(store: Store, record: Record, commit: str, last_use: str) -> bool:
-    """Noted here, a decision that was given after a reopening would pass for one from before it."""
-    if record.facts.get("reopened", "0") == "0":
-        return False
-    others = filter(store.repo.resolve, (store.noted_on(record) | {last_use}) - {commit})
-    return any(is_ancestor(store.repo, commit, [later]) for later in others)
 
 
 def _reused(store: Store, used: set[str], commit: str, record: Record) -> bool:
@@ -160,39 +135,11 @@ def write_receipts(repo: Repo, verdict: Verdict, how: str) -> str:
     """One for the claims that stand and have none yet. Returns its path, if it wrote one."""
     if not (policy := policy_of(repo, verdict.tip)).git.receipts:
         return ""
-    wanted: Named = {}
-    for ruling in verdict.rulings:
+    wanted = {}
+    for ruling in verdict.claims:
         evidence = [e for e in ruling.evidence if not kind_of(e.demand.check).reads]
         counted = [e for e in evidence if e.demand.need.posture == "block"] or evidence
-        if all(e.status in PASSING for e in counted):
-            for demand in receipt_demands([e.demand for e in evidence], verdict.tip):
-                wanted |= dict.fromkeys(filter(None, ruling.at_tip[:1] or [demand.item]), demand.check.globs)
-    missing = _without_receipt(policy, wanted)
-    return receipts.write(repo, how, missing) if missing else ""
-
-
-def adopt_receipts(policy: Policy) -> int:
-    """Record what was done when receipts were turned on, and never a later tick. Returns how many items."""
-    repo, tree = policy.repo, policy.tree
-    for commit in reversed(diffs.commits(repo, policy.history[:1], [CONFIG]) if policy.history else []):
-        if not policy_at(repo, commit.id).git.receipts:
-            break
-        if commit.id in repo.shallow:
-            return 0
-        tree = commit.tree
-    then, now = (_done(repo, t) for t in (tree, policy.tree))
-    done = {item: then[was] for was, item in match(list(then), list(now)) if was}
-    if missing := _without_receipt(policy, done):
-        receipts.write(repo, "adopted", missing)
-    return len(missing)
-
-
-def _done(repo: Repo, tree: str) -> Named:
-    change = diffs.change(repo, tree, ())
-    found = [demand for demands in Claims(Policies(repo, change)).all().values() for demand in demands]
-    return {demand.item: demand.check.globs for demand in receipt_demands(found, change) if demand.item}
-
-
-def _without_receipt(policy: Policy, wanted: Named) -> Named:
-    have = receipts.held(policy.repo, policy.tree, read_tree(policy.repo, policy.formats, policy.tree)[0])
-    return {item: checks for item, checks in wanted.items() if item not in have or set(checks) - have[item]}
+        receipt = receipt_need([e.demand.need for e in evidence if not e.demand.edits])
+        if receipt and all(e.status in PASSING for e in counted):
+            wanted[next(iter(ruling.subject.at_tip), ruling.subject.item)] = receipt.check.globs
+    return receipts.write_missing(policy, how, wanted)[0]

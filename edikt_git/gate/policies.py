@@ -1,27 +1,43 @@
-"""The policies on both sides of a change, and the union of what they demand."""
+"""The policies on both sides of a change, and what an earlier one requires beyond the later."""
 
 from collections.abc import Sequence
 from functools import cache
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from edikt_git.evidence.digest import within
 from edikt_git.git.diffs import diff, merge_bases
 from edikt_git.git.repo import Repo
 from edikt_git.kinds import kind_of
-from edikt_git.model import POSTURES, Change, Demand, Edit, Rule, Terms
+from edikt_git.model import POSTURES, Change, Claim, Edit, Item, Requirement, Rule, Terms, Trust
 from edikt_git.policy import Policy, policy_at, policy_of
 from edikt_git.policy.config import Config, seconds
 from edikt_git.policy.edits import edits
-from edikt_git.policy.requirements import NO_PROJECT, describe
+from edikt_git.policy.requirements import NO_PROJECT, asks_the_same, describe
+
+
+class Required(Struct, frozen=True):
+    """What the policies require of one claim or rule. A subject is made from it."""
+
+    about: Claim | Rule
+    change: Change
+    terms: Terms
+    binding: str
+    requirements: tuple[Requirement, ...]
+    ticked_with: tuple[Claim, ...] = ()
 
 
 class Policies:
-    """`base` is where the range starts that the change belongs to. `config` replaces every tree's own."""
+    """`new` is the change's own policy, and `olds` are the earlier ones that it must meet too.
+
+    `base` is where the change's range starts. `config` replaces every tree's own, and `trust` every policy's.
+    """
 
     def __init__(
-        self, repo: Repo, change: Change, base: Sequence[str] = (), config: Config | None = None
+        self, repo: Repo, change: Change, base: Sequence[str], config: Config | None, trust: Trust | None
     ) -> None:
-        self.repo, self.change, self.config = repo, change, config
+        self.repo, self.change, self.config, self._trust = repo, change, config, trust
         self._all_edits = cache(self._edits)
         self.since = cache(self._since)
         self.terms = cache(self._terms)
@@ -42,7 +58,7 @@ class Policies:
         return set(edits(self.at(old), self.at(new), (entry.path for entry in diff(self.repo, old, new))))
 
     def _merged_in(self, old: Policy) -> set[Edit]:
-        """The edits that a merge's other parents bring to this one. It answers only for the rest."""
+        """The edits that a merge's other parents bring to this parent. They are not the merge's own."""
         others = [parent for parent in self.change.parents if parent != old.history[0]]
         if not others or old.history[0] not in self.change.parents:
             return set()
@@ -66,7 +82,7 @@ class Policies:
         limits = [(r.max, seconds(r.after)) for p in (self.new, *self.olds) if (r := p.git.retries)]
         retries = (min(most for most, _ in limits), max(after for _, after in limits)) if limits else None
         # Trust comes from the earliest policy alone, so that no change enrols its own signer.
-        trust, setup = (self.olds or [self.new])[-1].trust, self.new.git.setup
+        trust, setup = self._trust or (self.olds or [self.new])[-1].trust, self.new.git.setup
         if own := self.new.config.projects.get(project, NO_PROJECT).setup:
             setup = f"(\n{setup}\n) || exit\n{own}" if setup else own
         return Terms(policy.left_out, trust, retries, setup, project, self._trace_blocks(), policy.look_alikes)
@@ -79,56 +95,51 @@ class Policies:
             tuple({edit: None for old in blocking for edit in self.edits(old) if edit.name == "trace"}) or None
         )
 
-    def see_a_tracker(self) -> bool:
+    def touch_a_tracker(self) -> bool:
         known = {policy.formats for policy in (self.new, *self.olds)}
         return any(formats.of(e.path) for formats in known for entries in self.change.diffs for e in entries)
 
-    def same_rules(self, old: Policy) -> bool:
-        return old.rules is self.new.rules and old.contract == self.new.contract
-
-    def dropped(self, old: Policy, earlier: list[Demand], current: list[Demand]) -> list[Demand]:
-        """What `old` demands of one subject beyond `current`, each with the edits that would lift it."""
+    def only_earlier(
+        self, old: Policy, about: Item | Rule, earlier: Sequence[Requirement], current: Sequence[Requirement]
+    ) -> list[Requirement]:
+        """What `old` requires beyond `current`, each with the edits that removed it."""
         found = []
-        for demand in earlier:
-            alike = [other for other in current if self._covers(other, demand)]
-            kind = kind_of(demand.check)
-            paths = tuple(sorted(set(demand.paths).difference(*(other.paths for other in alike))))
+        for required in earlier:
+            alike = [other for other in current if self._covers(other, required)]
+            kind = kind_of(required.check)
+            paths = tuple(sorted(set(required.paths).difference(*(other.paths for other in alike))))
             if kind.always != "passes" and (not alike or (paths and kind.by_path)):
-                found.append(replace(demand, paths=paths, edits=self._causes(old, demand, earlier, current)))
-        return [demand for demand in found if not self._merged(old).issuperset(demand.edits)]
+                causes = self._causes(old, about, required, earlier, current)
+                found.append(replace(required, paths=paths, edits=causes))
+        return [required for required in found if not self._merged(old).issuperset(required.edits)]
 
-    def _covers(self, new: Demand, old: Demand) -> bool:
-        was, now = old.check, new.check
-        if was.expects and was.expects.baseline and now.expects and now.expects.baseline:
-            # A new baseline is a demand of its own, which only a person settles.
-            was = replace(was, expects=replace(was.expects, baseline=now.expects.baseline))
-        if now != was and now.definition != was.definition:
+    def _covers(self, new: Requirement, old: Requirement) -> bool:
+        """Whether meeting the new one also meets the old."""
+        if not asks_the_same(old.check, new.check):
             return False
         if POSTURES.index(new.need.posture) < POSTURES.index(old.need.posture):
             return False
-        if not kind_of(old.check).key or new.terms.left_out == old.terms.left_out:
+        if not kind_of(old.check).key:
             return True
-        from edikt_git.evidence.digest import within
-
         return within(self.repo, self.change.tree, old.check.inputs, new.terms.left_out, old.terms.left_out)
 
     def _causes(
-        self, old: Policy, demand: Demand, earlier: list[Demand], current: list[Demand]
+        self,
+        old: Policy,
+        about: Item | Rule,
+        removed: Requirement,
+        earlier: Sequence[Requirement],
+        current: Sequence[Requirement],
     ) -> tuple[Edit, ...]:
-        need, subject = demand.need, demand.subject
-        now = next((d.check for d in current if d.need.id == need.id and d.need.own and not d.edits), None)
-        if need.own and not isinstance(subject, Rule) and now != need.check:
+        need = removed.need
+        now = next((r.check for r in current if r.need.id == need.id and r.need.own and not r.edits), None)
+        if need.own and isinstance(about, Item) and now != need.check:
             return (Edit(need.origin, describe(need.check), describe(now) if now else ""),)
-        names = {
-            need.origin,
-            "trackers",
-            "paths",
-            f"rules.{subject.id}" if isinstance(subject, Rule) else "claims",
-        }
-        if root := demand.terms.project:
+        entry, name = ("claims", about.name) if isinstance(about, Item) else (f"rules.{about.id}", about.id)
+        names = {need.origin, "trackers", "paths", entry, *kind_of(need.check).settings}
+        if root := removed.terms.project:
             names |= {"projects", f"claims.{root}", f"trackers.{root}"}
-        names |= {d.need.origin for d in earlier if d.need.own} if not need.own else set()
-        names |= {"judge", "evaluator"} if kind_of(need.check).rung == "judge" else set()
+        if not need.own:
+            names |= {required.need.origin for required in earlier if required.need.own}
         related = tuple(edit for edit in self._all_edits(old) if edit.name in names)
-        name = subject.id if isinstance(subject, Rule) else subject.item.name
         return related or (Edit(name, f"needs {need.id}", ""),)

@@ -1,19 +1,20 @@
-"""A range's claims as they stand at its end, where later commits edited the item, its checks or its work."""
+"""What the end of a range requires of a claim, where later commits edited its item, its checks or its work."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from edikt_git.gate.carry import Carry
-from edikt_git.gate.claims import Claims
 from edikt_git.gate.decide import blocks
-from edikt_git.gate.policies import Policies
-from edikt_git.gate.tracing import Squash
-from edikt_git.gate.walk import WITHDRAWN, Walk, skip
+from edikt_git.gate.history import History
+from edikt_git.gate.items import Items
+from edikt_git.gate.lineage import Story
+from edikt_git.gate.policies import Required
+from edikt_git.gate.required import BEFORE_ADOPTION, WITHDRAWN, ChangedItems, only_earlier, requirement, skipped
+from edikt_git.gate.settle import Settler
 from edikt_git.git import diffs
 from edikt_git.kinds import kind_of
-from edikt_git.model import Case, Change, Claim, Demand, Item, Trace
-from edikt_git.policy.requirements import claim_needs
+from edikt_git.model import Claim, Item, Need, Requirement, Subject, Trace
+from edikt_git.policy.claim_needs import claim_needs
 from edikt_git.trace.paths import is_planning
 from edikt_git.trackers.vanished import reads_done
 from edikt_git.trackers.versions import work_is_gone
@@ -21,81 +22,123 @@ from edikt_git.trackers.words import plain
 
 TAKEN_BACK = replace(WITHDRAWN, text="the item is gone, and its work was taken back")
 
-
-def mended(carry: Carry, claim: Claim, demands: list[Demand]) -> list[Demand]:
-    """A later commit may give a claim its first check, or repair one. The earlier demands stand too."""
-    walk, ladder, repo = carry.walk, carry.ladder, carry.walk.repo
-    own = [demand for demand in demands if not demand.edits]
-    items = [item for item in walk.items_at_tip(claim) if item.done]
-    if not items or not own or not own[0].binding or claim.commit in (None, walk.tip.commit):
-        return demands
-    # Archiving a task does not change which entries of `claims:` match it.
-    item = replace(items[0], file=claim.item.file) if claim.item.kind == "task" else items[0]
-    needs = claim_needs(walk.final, item)
-    now, then = {(n.check, n.posture) for n in needs}, {(d.check, d.need.posture) for d in own}
-    if ladder.rerun:  # The checks that the item has now are its own, whenever it got them.
-        added = [need for need in needs if need.own and (need.check, need.posture) not in then]
-        demands = demands + [replace(own[0], need=need, older=False) for need in added if then < now]
-    if then == now or (then < now and claim not in walk.unreadable):  # A later demand is not its debt.
-        return demands
-    known = ladder.with_people(map(carry.look, demands))
-    if claim not in walk.unreadable and not any(map(blocks, known)):
-        return demands
-    since = diffs.change(repo, walk.tip.tree, [claim.commit or ""], walk.tip.commit)
-    claims = Claims(Policies(repo, since, (), walk.config))
-    earlier = Claims(Policies(repo, own[0].change, (), walk.config))
-    terms = replace(own[0].terms, left_out=walk.final.left_out)
-    current = [earlier.demand(claim, need, terms, own[0].binding) for need in needs]
-    gone = claims.beyond(claims.policies.olds[0], own, current)
-    if walk.strict:  # An edit that the range only merged in from its base is not the range's.
-        landed = {edit for base in walk.base for edit in claims.policies.between(claim.commit or "", base)}
-        gone = [demand for demand in gone if not landed.issuperset(demand.edits)]
-    else:  # A check that held until it was replaced may not even start at the tip.
-        gone = [d for d in gone if not kind_of(d.check).key or not carry.earlier(d)]
-    return current + gone + [d for d in demands if d.edits and (d.check, d.need.posture) not in now]
+# Makes a subject that serves only to look up stored evidence and decisions.
+Untraced = Callable[[Required, Story | None], Subject]
 
 
-def as_squashed(walk: Walk, net: Policies, claims: dict[Claim, list[Demand]]) -> Squash:
-    """Add what one commit with the range's whole change would be asked, so that a rerun refuses no less."""
-    latest = {item: claim for claim in claims for item in walk.items_at_tip(claim)}
-    for squashed, demands in Claims(net).all().items():
-        if not (claim := latest.get(squashed.item)) or not claims[claim][0].binding:
-            walk.story_of[squashed], claims[squashed] = walk.stories.of(squashed.item), demands
-            latest[squashed.item] = squashed
-            continue
-        own = claims[claim]
-        asked = {(d.check.definition, d.need.posture, d.edits): n for n, d in enumerate(own)}
-        for demand in demands:
-            if (n := asked.get((demand.check.definition, demand.need.posture, demand.edits))) is not None:
-                own[n] = replace(own[n], binding=demand.binding)
-            else:
-                own.append(replace(demand, subject=claim, change=own[0].change))
-    return Squash(net, walk.base, latest)
+class Tip:
+    """`claims` has what is required of each. In a rerun, `squash` has the range as one change."""
 
+    def __init__(self, history: History, items: Items, settler: Settler, untraced: Untraced) -> None:
+        self.history, self.items, self.settler, self.untraced = history, items, settler, untraced
+        self.story_of, mode = dict(items.story_of), history.mode
+        self.claims = {claim: self._required_now(claim, required) for claim, required in items.claims.items()}
+        self.squash: ChangedItems | None = None
+        self.squashed: dict[
+            Claim, Required
+        ] = {}  # What the squash requires, by the range's claim on that item.
+        if mode.rerun and not mode.audits and len(history.commits) > 1 and not history.cut_off:
+            self.squash = ChangedItems(history.net)
+            self._add_squash(self.squash)
 
-def without_taken_back(walk: Walk, case: Case, traces: Mapping[Claim, Trace]) -> Case:
-    """An item that is gone together with its work claims nothing any more."""
+    def items_of(self, claim: Claim) -> list[Item]:
+        return self.items.at_tip(self.story_of[claim]) if self.history.span else [claim.item]
 
-    def taken_back(claim: Claim, change: Change) -> bool:
-        if change.commit == walk.tip.commit or walk.items_at_tip(claim):
-            return False
-        undone = claim in traces and any(reason.code == "undone" for reason in traces[claim].reasons)
-        formats = walk.final.formats
-        worked = not all(is_planning(path, claim.item.file, formats) for path in change.entries)
-        undone = undone or (worked and work_is_gone(walk.repo, formats, change, walk.tip.tree))
-        return undone and not _still_written(walk, claim.item)
+    def _required_now(self, claim: Claim, required: Required) -> Required:
+        if not self.history.span or required.requirements[0].check == BEFORE_ADOPTION:
+            return required
+        at_tip = self.items_of(claim)
+        done = [item for item in at_tip if item.done]
+        if at_tip and not done:
+            return skipped(claim, required.change, WITHDRAWN, required.terms.project)
+        if not done or self.history.mode.each or claim.commit in (None, self.history.tip.commit):
+            return required
+        # Archiving a task does not change which entries of `claims:` match it.
+        item = replace(done[0], file=claim.item.file) if claim.item.kind == "task" else done[0]
+        return self._with_later_checks(claim, required, claim_needs(self.history.final, item))
 
-    gone = {
-        claim: skip(claim, demands[0].change, TAKEN_BACK, demands[0].terms.project)
-        for claim, demands in walk.claims.items()
-        if demands[0].binding and taken_back(claim, demands[0].change)
-    }
-    kept = (gone.get(d.subject, d) if isinstance(d.subject, Claim) else d for d in case.demands)
-    return replace(case, demands=tuple(dict.fromkeys(kept))) if gone else case
+    def _with_later_checks(self, claim: Claim, required: Required, needs: list[Need]) -> Required:
+        """A later commit may give a claim its first check, or repair one. `needs` are those at the tip."""
+        own = [each for each in required.requirements if not each.edits]
+        now, then = {(need.check, need.posture) for need in needs}, {(r.check, r.need.posture) for r in own}
+        if not own or then == now:
+            return required
+        if then < now and self.history.mode.rerun:  # An item's own checks count, whenever it got them.
+            added = (need for need in needs if need.own and (need.check, need.posture) not in then)
+            more = tuple(replace(own[0], need=need, older=False) for need in added)
+            required = replace(required, requirements=required.requirements + more)
+        # A check that was added after the tick is not required. Nor is a changed one, if the old one is met.
+        if claim not in self.items.under_broken_policy and (then < now or self._is_met(claim, required)):
+            return required
+        terms = replace(own[0].terms, left_out=self.history.final.left_out)
+        current = [requirement(self.history.repo, claim, required.change, need, terms) for need in needs]
+        earlier = [r for r in required.requirements if r.edits and (r.check, r.need.posture) not in now]
+        removed = self._removed_since(claim, required, own, current)
+        return replace(required, requirements=(*current, *removed, *earlier))
 
+    def _is_met(self, claim: Claim, required: Required) -> bool:
+        return not any(map(blocks, self.settler.known(self.untraced(required, self.story_of[claim]))))
 
-def _still_written(walk: Walk, item: Item) -> bool:
-    """Its line may have lost only its box, and still read as done."""
-    blob, title = walk.repo.lookup(walk.tip.tree, item.file), plain(item.title)
-    lines = walk.repo.read(blob).decode(errors="replace").splitlines() if blob and title else ()
-    return any(title in plain(line) and reads_done(line) for line in lines)
+    def _removed_since(
+        self, claim: Claim, required: Required, own: list[Requirement], current: list[Requirement]
+    ) -> list[Requirement]:
+        """What the claim's commit required and the tip does not, as far as it still counts."""
+        history, commit = self.history, claim.commit or ""
+        since = diffs.change(history.repo, history.tip.tree, [commit], history.tip.commit)
+        policies = history.policies(since, with_base=False)
+        removed = only_earlier(policies, policies.olds[0], claim.item, own, current)
+        if not history.mode.audits:  # An edit that the range only merged in from its base is not the range's.
+            merged = {edit for base in history.base for edit in policies.between(commit, base)}
+            return [each for each in removed if not merged.issuperset(each.edits)]
+        # A check that held until it was replaced may not even start at the tip.
+        demands, carry = (
+            self.untraced(replace(required, requirements=tuple(removed)), None).demands,
+            self.settler.carry,
+        )
+        assert carry
+        held = (bool(kind_of(demand.check).key and carry.earlier(demand)) for demand in demands)
+        return [each for each, has_held in zip(removed, held, strict=True) if not has_held]
+
+    def _add_squash(self, squash: ChangedItems) -> None:
+        """Add what one commit with the range's whole change would need, so that a rerun refuses no less."""
+        latest = {item: claim for claim in self.claims for item in self.items_of(claim)}
+        for claim, required in squash.claims().items():
+            own = latest.get(claim.item)
+            if own is None or not self.claims[own].binding:
+                self.story_of[claim] = self.items.stories.of(claim.item)
+                self.claims[claim] = self.squashed[claim] = required
+                continue
+            kept = self.claims[own].requirements
+            asked = {(r.check.definition, r.need.posture, r.edits) for r in kept}
+            more = (
+                r for r in required.requirements if (r.check.definition, r.need.posture, r.edits) not in asked
+            )
+            # A decision on it must be about the item as the tip has it.
+            self.claims[own] = replace(self.claims[own], binding=required.binding, requirements=(*kept, *more))
+            self.squashed[own] = required
+
+    def is_gone(self, claim: Claim) -> bool:
+        """Whether a later commit deleted its item."""
+        required = self.claims[claim]
+        later = bool(self.history.span) and required.change.commit != self.history.tip.commit
+        return later and bool(required.binding) and not self.items_of(claim)
+
+    def taken_back(self, claim: Claim, trace: Trace | None) -> Required | None:
+        """An item that is gone together with its work claims nothing any more."""
+        if not self.is_gone(claim):
+            return None
+        history, required = self.history, self.claims[claim]
+        change, formats = required.change, history.final.formats
+        undone = trace is not None and any(reason.code == "undone" for reason in trace.reasons)
+        if not undone and not all(is_planning(path, claim.item.file, formats) for path in change.entries):
+            undone = work_is_gone(history.repo, formats, change, history.tip.tree)
+        if not undone or self._is_still_written(claim.item):
+            return None
+        return skipped(claim, change, TAKEN_BACK, required.terms.project)
+
+    def _is_still_written(self, item: Item) -> bool:
+        """Its line may have lost only its box, and still read as done."""
+        repo = self.history.repo
+        blob, title = repo.lookup(self.history.tip.tree, item.file), plain(item.title)
+        lines = repo.read(blob).decode(errors="replace").splitlines() if blob and title else ()
+        return any(title in plain(line) and reads_done(line) for line in lines)

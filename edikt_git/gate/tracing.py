@@ -1,131 +1,122 @@
-"""Handing a case's claims to the trace, and making a demand of what it finds missing."""
+"""Handing claims to the trace, and requiring the work that it finds missing."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from edikt_git.checks import grouped
-from edikt_git.gate.claims import Claims
-from edikt_git.gate.ladder import Ladder
+from edikt_git.gate.history import History
+from edikt_git.gate.items import Items
 from edikt_git.gate.lineage import Stories, Story
-from edikt_git.gate.modes import NOTE
-from edikt_git.gate.policies import Policies
+from edikt_git.gate.policies import Required
+from edikt_git.gate.required import ChangedItems
+from edikt_git.gate.settle import Settler
+from edikt_git.gate.tip import Tip, Untraced
 from edikt_git.kinds import kind_of
-from edikt_git.model import Case, Change, Check, Claim, Commit, Demand, Item, Need, Tick, Trace
-from edikt_git.policy import Policy
+from edikt_git.model import Change, Check, Claim, Commit, Need, Requirement, Tick, Trace
 from edikt_git.policy.requirements import is_proof
 from edikt_git.trace import trace
-from edikt_git.trackers.claims import compare
+
+WORK_IS_MISSING = Need("trace", Check("trace"), "its work is missing", "trace")
 
 
-class History(NamedTuple):
-    """What is known of the commits around the claims. `heads` are those just before them."""
-
-    stories: Stories
-    story_of: Callable[[Claim], Story]
-    heads: Sequence[str]
-    commits: Mapping[str, Commit]
-    tip: Change
+class Traced(NamedTuple):
+    ticks: Mapping[Claim, Tick] = {}
+    shown: Mapping[Claim, Trace] = {}
+    all_traces: Mapping[Claim, Trace] = {}  # Also those that `trace: off` keeps out of reports.
+    refusals: Mapping[Claim, tuple[Requirement, ...]] = {}
 
 
-class Squash(NamedTuple):
-    """A range's whole change as one commit. `claims` has the range's claim for each item that it marks done."""
+class Tracer:
+    def __init__(self, history: History, items: Items, settler: Settler, untraced: Untraced) -> None:
+        self.history, self.items, self.settler, self.untraced = history, items, settler, untraced
 
-    policies: Policies
-    base: Sequence[str]
-    claims: Mapping[Item, Claim]
+    def trace(self, claims: Mapping[Claim, Required], tip: Tip) -> Traced:
+        history, stories = self.history, self.items.stories
+        if not self._is_wanted(claims):
+            # The trace also tells whether a deleted item's work was taken back, whatever `trace:` says.
+            gone = {claim: required for claim, required in claims.items() if tip.is_gone(claim)}
+            return Traced(all_traces=self._traces(gone, stories, tip.story_of, history.commits, history.tip)[1])
+        ticks, traces = self._traces(claims, stories, tip.story_of, history.commits, history.tip)
+        refusals = {claim: self._refusal(required, traces[claim]) for claim, required in claims.items()}
+        for claim, found in self._of_squash(tip.squash, tip.squashed).items() if tip.squash else ():
+            if found.verdict == "missing" and refusals.get(claim) == ():
+                traces[claim], refusals[claim] = found, self._refusal(tip.squashed[claim], found)
+        return Traced(ticks, traces, traces, refusals)
+
+    def _is_wanted(self, claims: Mapping[Claim, Required]) -> bool:
+        mode = self.history.mode
+        if mode.pin or (mode.signed and mode.checks != "evidence"):
+            return True
+        # `verify` may be asked about items that are still open.
+        if mode.shows_trace and self.history.final.git.trace != "off" and any(c.item.done for c in claims):
+            return True
+        requirements = (each for required in claims.values() for each in required.requirements)
+        return any(kind_of(each.check).traced or each.terms.trace_blocks is not None for each in requirements)
+
+    def _of_squash(self, squash: ChangedItems, squashed: Mapping[Claim, Required]) -> dict[Claim, Trace]:
+        """By the range's claims. A later commit may have deleted the work, or put a stub in its place."""
+        change, stories = replace(squash.change, commit=None), Stories(self.history.repo)
+        stories.follow(change, squash.compared)
+        claims = {_claim(required): replace(required, change=change) for required in squashed.values()}
+        _, traces = self._traces(claims, stories, {c: stories.of(c.item) for c in claims}, {}, change)
+        return {claim: traces[_claim(required)] for claim, required in squashed.items()}
+
+    def _traces(
+        self,
+        claims: Mapping[Claim, Required],
+        stories: Stories,
+        story_of: Mapping[Claim, Story],
+        commits: Mapping[str, Commit],
+        tip: Change,
+    ) -> tuple[dict[Claim, Tick], dict[Claim, Trace]]:
+        if not claims:
+            return {}, {}
+        history, policy = self.history, self.history.final
+        stories.complete(history.boundary if tip is history.tip else tip.parents, [story_of[c] for c in claims])
+        ticks = {claim: self._tick(required, stories, story_of[claim]) for claim, required in claims.items()}
+        traces = trace(
+            history.repo,
+            list(ticks.values()),
+            policy.formats,
+            commits,
+            tip,
+            history.mode.checks != "files",
+            history.mode.reading,
+            policy.config.project_of,
+        )
+        return ticks, traces
+
+    def _tick(self, required: Required, stories: Stories, story: Story) -> Tick:
+        repo, claim, change = self.history.repo, _claim(required), required.change
+        path = (claim.was or claim.item).file
+        if entry := change.entries.get(path):
+            before: str | None = entry.old
+        else:
+            before = repo.lookup(repo.tree(change.parents[0]), path) if change.parents else None
+        previous = next((step.commit for step in stories.claims_in(path, before)), "")
+        checks = tuple(each.check for each in required.requirements if kind_of(each.check).runs_command)
+        has_older_check = any(each.older and is_proof(each.check) for each in required.requirements)
+        answered = has_older_check or self._is_approved(required, story)
+        return Tick(claim, change, story.written or "", previous, checks, answered)
+
+    def _is_approved(self, required: Required, story: Story) -> bool:
+        if not required.binding or not required.change.parents:
+            return False
+        return self.settler.ladder.approvals.is_approved(
+            self.untraced(replace(required, requirements=()), story)
+        )
+
+    def _refusal(self, required: Required, found: Trace) -> tuple[Requirement, ...]:
+        edits = required.terms.trace_blocks
+        # A signed run vouches for work that is there, so under `--signed` work that was taken back refuses too.
+        if self.history.mode.signed and any(reason.code == "undone" for reason in found.reasons):
+            edits = ()
+        if found.verdict != "missing" or edits is None or not required.binding:
+            return ()
+        return (Requirement(WORK_IS_MISSING, required.terms, edits=edits),)
 
 
-def history_of(policies: Policies) -> History:
-    """Around one change."""
-    repo, change = policies.repo, policies.change
-    stories = Stories(repo)
-    stories.follow(change, compare(repo, policies.new.formats, change))
-    return History(stories, lambda claim: stories.of(claim.item), change.parents, {}, change)
-
-
-def traced(
-    ladder: Ladder, case: Case, policy: Policy, history: Callable[[], History], squash: Squash | None = None
-) -> Case:
-    """The traces go to the ladder's context."""
-    claimed = (demand for demand in case.demands if isinstance(demand.subject, Claim))
-    groups = grouped(claimed, lambda demand: demand.subject)
-    # post-commit does not show it, and `verify` only for what is ticked.
-    ticked = any(isinstance(group[0].subject, Claim) and group[0].subject.item.done for group in groups)
-    shown = policy.git.trace != "off" and ladder.mode != NOTE and ticked
-    needed = ladder.flags.pin or (ladder.flags.signed and ladder.mode.reads)
-    if not groups or not (shown or needed or any(_needs_it(d) for group in groups for d in group)):
-        return case
-    claims = {claim: group for group in groups if isinstance(claim := group[0].subject, Claim)}
-    ticks, traces = _traces(ladder, claims, policy, history(), case.history)
-    refusals = {claim: _refusal(ladder, own[0], traces[claim]) for claim, own in claims.items()}
-    for claim, demand, found in _missing_in_squash(ladder, squash) if squash else ():
-        if claim in claims and not refusals[claim]:
-            traces[claim] = found
-            refusals[claim] = _refusal(
-                ladder, replace(demand, subject=claim, change=ticks[claim].change), found
-            )
-    ladder.context.traces = traces
-    demands = [
-        replace(demand, tick=ticks[claim]) for claim, own in claims.items() for demand in own + refusals[claim]
-    ]
-    return replace(case, demands=(*demands, *(d for d in case.demands if not isinstance(d.subject, Claim))))
-
-
-def _traces(
-    ladder: Ladder, claims: Mapping[Claim, list[Demand]], policy: Policy, known: History, history: bool
-) -> tuple[dict[Claim, Tick], dict[Claim, Trace]]:
-    known.stories.complete(known.heads, list(map(known.story_of, claims)))
-    ticks = {claim: _tick(ladder, claim, demands, known) for claim, demands in claims.items()}
-    watch = ladder.flags.reading
-    return ticks, trace(
-        ladder.repo,
-        [*ticks.values()],
-        policy.formats,
-        known.commits,
-        known.tip,
-        history,
-        watch,
-        policy.config.project_of,
-    )
-
-
-def _missing_in_squash(ladder: Ladder, squash: Squash) -> Iterator[tuple[Claim, Demand, Trace]]:
-    """A later commit of the branch may have deleted the work, or put a stub in its place."""
-    change = replace(squash.policies.change, commit=None)
-    pending = Policies(ladder.repo, change, squash.base, squash.policies.config)
-    claims = Claims(pending).all()
-    for claim, found in _traces(ladder, claims, pending.new, history_of(pending), True)[1].items():
-        if found.verdict == "missing":
-            yield squash.claims[claim.item], claims[claim][0], found
-
-
-def _needs_it(demand: Demand) -> bool:
-    return kind_of(demand.check).traced or demand.terms.trace_blocks is not None
-
-
-def _tick(ladder: Ladder, claim: Claim, demands: list[Demand], known: History) -> Tick:
-    repo, first, story = ladder.repo, demands[0], known.story_of(claim)
-    change, path = first.change, (claim.was or claim.item).file
-    if (entry := change.entries.get(path)) or not change.parents:
-        before = entry.old if entry else None
-    else:
-        before = repo.lookup(repo.tree(change.parents[0]), path)
-    previous = next((step.commit for step in known.stories.claims_in(path, before)), "")
-    checks = tuple(d.check for d in demands if kind_of(d.check).rung in ("command", "measure"))
-    answered = any(d.older and is_proof(d.check) for d in demands) or (
-        bool(first.binding and change.parents) and ladder.people.approves(first)
-    )
-    return Tick(claim, change, story.written or "", previous, checks, answered)
-
-
-def _refusal(ladder: Ladder, demand: Demand, found: Trace) -> list[Demand]:
-    """A signed run vouches for work that is there, so under `--signed` work that was taken back refuses too."""
-    edits = demand.terms.trace_blocks
-    if ladder.flags.signed and any(reason.code == "undone" for reason in found.reasons):
-        edits = ()
-    if found.verdict != "missing" or edits is None or not demand.binding:
-        return []
-    need = Need("trace", Check("trace"), "its work is missing", "trace")
-    return [Demand(demand.subject, need, demand.change, demand.terms, demand.binding, edits=edits)]
+def _claim(required: Required) -> Claim:
+    assert isinstance(required.about, Claim)
+    return required.about

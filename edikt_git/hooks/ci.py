@@ -1,8 +1,10 @@
 """What a CI job does on any forge: rerun a range, and share the results of what was merged."""
 
+from msgspec.structs import replace
+
 from edikt_git import gate
 from edikt_git.errors import EdiktError
-from edikt_git.gate.modes import RERUN, Flags, Scope
+from edikt_git.gate.scope import RERUN, Scope
 from edikt_git.git import exchange, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.model import Span, Verdict
@@ -35,7 +37,7 @@ def pushed(repo: Repo, before: str, main: str, on_main: bool) -> Span:
 
 
 def rerun(repo: Repo, chosen: Span, sign: bool = False) -> Verdict:
-    return gate.verdict(repo, Scope(chosen), RERUN, Flags(sign=sign))
+    return gate.verdict(repo, Scope(chosen), replace(RERUN, sign=sign))
 
 
 def share(repo: Repo, verdict: Verdict, required: bool = False) -> str:

@@ -8,23 +8,25 @@ from collections.abc import Sequence
 
 from edikt_git import gate
 from edikt_git.errors import REFUSED, USAGE, EdiktError
-from edikt_git.gate import targets
-from edikt_git.gate.modes import AUDIT, GATE, LOOK, VERIFY, Scope
+from edikt_git.gate.scope import AUDIT, GATE, LOOK, VERIFY_NAMED, Scope, Target
 from edikt_git.git import revisions
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
 from edikt_git.git.unstaged import unstaged_edits
 from edikt_git.git.worktree import next_commit
+from edikt_git.globs import globs
 from edikt_git.hooks import commit, push
 from edikt_git.hooks.message import commit_message
 from edikt_git.hooks.record import post_commit
 from edikt_git.install.detect import own_hook
 from edikt_git.phrases import some
+from edikt_git.policy import policy_of
+from edikt_git.policy.names import rules_or_check
 from edikt_git.report import text
 from edikt_git.report.data import describe
 from edikt_git.report.files_only import checked_out
 from edikt_git.report.next_step import receipts_command
-from edikt_git.report.terminal import say
+from edikt_git.report.terminal import say, with_progress
 
 MAX_OTHER_BRANCHES = 10
 REFORMATTED = "edikt-git: an earlier hook changed files, so no check was run. Stage them, then commit again."
@@ -99,8 +101,11 @@ def _run_checks(repo: Repo, names: Sequence[str], given: dict[str, str]) -> int:
     pushed = "REMOTE_NAME" in given and not given.get("REMOTE_BRANCH", "").startswith("refs/notes/")
     change = committed(repo, repo.commit(given.get("TO_REF") or "HEAD")) if pushed else next_commit(repo)
     for name in names:
-        scope = Scope(pending=change, only=targets.typed(name, None, None, False))
-        verdict = gate.verdict(repo, scope, VERIFY, commit.watched(repo))
+        if not (rules := rules_or_check(policy := policy_of(repo, change), name)):
+            policy.must_parse()
+            raise EdiktError(f"edikt-run: git.checks has no check called {name}")
+        only = tuple(Target(rule, paths=globs(rule.paths).among(change.entries)) for rule in rules)
+        verdict = gate.verdict(repo, Scope(pending=change, only=only), with_progress(repo, VERIFY_NAMED))
         if not verdict.allowed:
             retry = f"edikt-git verify --at {(change.commit or change.tree)[:12]} {shlex.quote(name)}"
             say(text.render(describe(verdict), "push" if pushed else "commit", retry), error=True)

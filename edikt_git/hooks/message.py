@@ -1,12 +1,12 @@
 """The commit-msg hook: the witnesses that a message names."""
 
 from edikt_git import files, gate
-from edikt_git.gate import targets
-from edikt_git.gate.modes import LOOK, Scope
+from edikt_git.gate.scope import LOOK, Scope, Target
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import next_commit
 from edikt_git.hooks.refusal import as_amend
+from edikt_git.policy.requirements import trailer_rule
 from edikt_git.report import text
 from edikt_git.report.data import describe
 from edikt_git.report.terminal import say
@@ -16,7 +16,7 @@ def commit_message(repo: Repo, path: str) -> int:
     message = files.read(path)
     if diffs.TRAILER.lower().encode() not in message.lower():
         return 0
-    change, only = next_commit(repo), targets.witnessed(revisions.trailers(repo, message))
+    change, only = next_commit(repo), (Target(*trailer_rule(None, revisions.trailers(repo, message))),)
     verdict = gate.verdict(repo, Scope(pending=as_amend(repo, change) or change, only=only), LOOK)
     say(text.render(describe(verdict), "commit"), error=True)
     return verdict.exit_code

@@ -8,20 +8,19 @@ from msgspec.structs import replace
 from edikt_git import gate
 from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.evidence import early_decisions
-from edikt_git.gate.decide import undecidable
-from edikt_git.gate.modes import LOOK, PUSH, Flags, Scope
+from edikt_git.gate import is_undecidable
+from edikt_git.gate.scope import LOOK, PUSH, Scope
 from edikt_git.git import exchange, notes
 from edikt_git.git.pushing import dry_run
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import head_ref, independent, is_ancestor, unpushed
-from edikt_git.hooks.commit import watched
 from edikt_git.model import Span, Verdict
 from edikt_git.phrases import some
 from edikt_git.policy import policy_at
 from edikt_git.report import text
 from edikt_git.report.data import describe
 from edikt_git.report.next_step import advised
-from edikt_git.report.terminal import say
+from edikt_git.report.terminal import say, with_progress
 from edikt_git.runner.process_tree import OutOfTimeError, callers, time_limit
 
 NOTES_SECONDS = 30
@@ -35,7 +34,9 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]], guessed: b
     shares = bool(remote) and all(policy_at(repo, tip).git.push_notes for tip in tips)
 
     def judged() -> list[Verdict]:
-        return [gate.verdict(repo, Scope(unpushed(repo, tip, known)), PUSH, watched(repo)) for tip in tips]
+        return [
+            gate.verdict(repo, Scope(unpushed(repo, tip, known)), with_progress(repo, PUSH)) for tip in tips
+        ]
 
     verdicts = judged()
     # What a colleague or CI has recorded may settle it.
@@ -104,7 +105,7 @@ def _warn(trouble: str) -> None:
 def tell(repo: Repo, verdict: Verdict, action: str, error: bool = True) -> int:
     verdict, verify = advised(repo, verdict)
     # Whoever committed has seen which topics need review.
-    rulings = tuple(ruling for ruling in verdict.rulings if ruling.blocks or not undecidable(ruling))
+    rulings = tuple(ruling for ruling in verdict.rulings if ruling.blocks or not is_undecidable(ruling))
     say(text.render(describe(replace(verdict, rulings=rulings)), action, verify), error)
     return verdict.exit_code
 
@@ -128,7 +129,7 @@ def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int
         if ref == default and (base := repo.resolve(old)) and (tip := repo.resolve(new)):
             spans[tip] = Span(tip, (base,), base)
     return _tell_all(
-        repo, [gate.verdict(repo, Scope(span), LOOK, Flags(signed=signed)) for span in spans.values()]
+        repo, [gate.verdict(repo, Scope(span), replace(LOOK, signed=signed)) for span in spans.values()]
     )
 
 

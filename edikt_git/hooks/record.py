@@ -5,24 +5,29 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from edikt_git import files, gate
-from edikt_git.gate.decide import blocks
-from edikt_git.gate.modes import NOTE, Scope
-from edikt_git.git import diffs
+from edikt_git.gate import blocks
+from edikt_git.gate.scope import NOTE, Scope
+from edikt_git.git import diffs, notes
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import single
 from edikt_git.hooks import shortcut
-from edikt_git.model import Claim, Verdict
+from edikt_git.model import Commit, Verdict
 from edikt_git.phrases import count
 from edikt_git.report.next_step import advised
 from edikt_git.report.terminal import say
 
 
 def post_commit(repo: Repo) -> int:
-    """Decide again on the real commit, since an amend or `--no-verify` makes one that was not checked."""
     head, queue = repo.commit("HEAD"), os.path.join(repo.git_dir, shortcut.QUEUE)
     waiting = files.read(queue).decode().split() if os.path.exists(queue) else []
+    ids = list(dict.fromkeys([*filter(repo.resolve, waiting), head]))
+    commits = {commit.id: commit for commit in diffs.commits(repo, ["--no-walk", *ids])}
+    if (left := shortcut.left_note(repo, commits[head])) is not None and not notes.read(repo, head):
+        notes.append(repo, {head: left})
+        ids.remove(head)
+    # The others are judged now, since an amend or `--no-verify` makes a commit that pre-commit did not see.
     # pre-push runs `auto` checks itself, and then writes the note.
-    verdicts = [v for v in _verdicts(repo, [*filter(repo.resolve, waiting), head]) if not _only_auto(v)]
+    verdicts = [v for v in _verdicts(repo, [commits[id] for id in ids]) if not _only_auto(v)]
     if told := [verdict for verdict in verdicts if not verdict.missing_history]:
         gate.record(repo, told[0], *told[1:], rulings=True)
     with suppress(FileNotFoundError):
@@ -33,12 +38,11 @@ def post_commit(repo: Repo) -> int:
     return 0
 
 
-def _verdicts(repo: Repo, ids: list[str]) -> Iterator[Verdict]:
+def _verdicts(repo: Repo, commits: list[Commit]) -> Iterator[Verdict]:
     """Only a range reads trailers, and knows where a shallow clone is cut off."""
-    found = {commit.id: commit for commit in diffs.commits(repo, ["--no-walk", *ids])}
-    plain = [c for c in found.values() if len(c.parents) == 1 and not c.trailers]
+    plain = [commit for commit in commits if len(commit.parents) == 1 and not commit.trailers]
     changes = {change.commit: change for change in diffs.walk(repo, plain)} if plain else {}
-    for id in dict.fromkeys(ids):
+    for id in (commit.id for commit in commits):
         yield gate.verdict(repo, Scope(pending=changes[id]) if id in changes else Scope(single(repo, id)), NOTE)
 
 
@@ -50,8 +54,8 @@ def _only_auto(verdict: Verdict) -> bool:
 def _warn(repo: Repo, verdicts: list[Verdict], rebase: str) -> None:
     """`rebase` is git's folder for one that is under way. Advice comes once in it, and git removes our mark."""
     blocked = [ruling for verdict in verdicts for ruling in verdict.rulings if ruling.blocks]
-    claims = sum(isinstance(ruling.subject, Claim) for ruling in blocked)
-    rules = sum(ruling.status == "failed" and not isinstance(ruling.subject, Claim) for ruling in blocked)
+    claims = sum(bool(ruling.subject.claim) for ruling in blocked)
+    rules = sum(ruling.status == "failed" and not ruling.subject.claim for ruling in blocked)
     pieces = [piece for ruling in blocked for piece in ruling.evidence if blocks(piece)]
     # A run cannot bring work that is missing, or a person's word.
     runs = claims and all(piece.remedy == "verify" or piece.rung == "evidence" for piece in pieces)

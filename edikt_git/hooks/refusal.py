@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from edikt_git import gate
 from edikt_git.evidence.digest import counts
-from edikt_git.gate.modes import GATE, Scope
+from edikt_git.gate.scope import GATE, Scope
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk
-from edikt_git.model import Change, Claim, Verdict
+from edikt_git.model import Change, Verdict
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of
 from edikt_git.report.next_step import advised
@@ -28,8 +28,7 @@ def second_look(repo: Repo, verdict: Verdict, stashed: bool) -> tuple[Verdict, s
 def _left_unstaged(repo: Repo, verdict: Verdict) -> Iterator[str]:
     """Some tools commit their task file the moment that it changes."""
     change, left_out = verdict.tip, policy_of(repo, verdict.tip).left_out
-    claimed = any(isinstance(ruling.subject, Claim) for ruling in verdict.rulings)
-    if claimed and not any(counts(path, (), left_out) for path in change.entries):
+    if verdict.claims and not any(counts(path, (), left_out) for path in change.entries):
         on_disk = (entry.path for entry in diffs.diff(repo, change.tree, disk(repo).tree))
         if work := [path for path in on_disk if counts(path, (), left_out)]:
             yield f"This commit holds the tick alone. Not staged: {some(work)}. If that is its work, add it."

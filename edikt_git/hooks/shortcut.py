@@ -4,54 +4,38 @@ import os
 import re
 from contextlib import suppress
 
-import msgspec
-
 from edikt_git import files
 from edikt_git.git.repo import Repo
 from edikt_git.globs import escape, globs
-from edikt_git.kinds import kind_of
-from edikt_git.model import Evidence, Rule, Verdict
+from edikt_git.model import Change, Commit
 from edikt_git.phrases import quoted
 from edikt_git.policy import Policy, policy_at
 from edikt_git.policy.config import CONFIG
 
 SOURCE = os.path.join(os.path.dirname(__file__), "shortcut.sh")
-QUEUE, VERDICT = "edikt-queue", "edikt-verdict"  # In the worktree's own git folder.
-NOTHING, MAX_DRAFT = b"nothing\n\n", 1 << 16  # The shell reads a byte at a time.
+QUEUE, DRAFT = "edikt-queue", "edikt-note"  # In the work tree's own git folder.
 OURS = (".edikt", ".claude/rules", ".claude/skills", ".codex", ".ak-harness")
 
 
-def leave_verdict(repo: Repo, verdict: Verdict) -> None:
-    """Only one that the tree and its parent alone decide: any other may be different after the commit."""
-    change = verdict.tip
-    if (
-        len(change.parents) != 1
-        or verdict.edits
-        or not verdict.allowed
-        or not all(map(_certain, verdict.evidence))
-    ):
-        return
-    with suppress(OSError, UnicodeError):
-        if draft := _draft(repo, verdict) if verdict.rulings else NOTHING:
-            judged = f"{change.tree} {change.parents[0]}\n".encode()
-            files.write(os.path.join(repo.git_dir, VERDICT), judged + draft)
+def leave_note(repo: Repo, change: Change, lines: list[bytes] | None) -> None:
+    """For post-commit, under the tree and parent that were judged. With None, post-commit must judge again."""
+    path = os.path.join(repo.git_dir, DRAFT)
+    with suppress(OSError):
+        if lines is None:
+            os.unlink(path)
+        else:
+            # The shell cannot start the notes ref, so it leaves the first note to Python.
+            filer = "python" if lines and not repo.resolve("refs/notes/edikt") else "shell"
+            files.write(path, b"\n".join([f"{change.tree} {change.parents[0]}\n{filer}".encode(), *lines, b""]))
 
 
-def _draft(repo: Repo, verdict: Verdict) -> bytes:
-    """The note's line, broken where the commit's id goes. Empty where Python had better write it."""
-    from edikt_git.gate.noted import as_noted
-
-    if not (noted := as_noted(verdict, "", lambda record: False)):
-        return NOTHING
-    line = msgspec.json.encode(noted)
-    usable = line.isascii() and len(line) < MAX_DRAFT and repo.resolve("refs/notes/edikt")
-    return line.replace(b'"commit":"', b'"commit":"\n', 1) + b"\n" if usable else b""
-
-
-def _certain(piece: Evidence) -> bool:
-    kind = kind_of(piece.demand.check)
-    read = kind.reads and piece.status == "proven" and not piece.records
-    return isinstance(piece.demand.subject, Rule) and bool(read or kind.always == "undecided")
+def left_note(repo: Repo, commit: Commit) -> list[bytes] | None:
+    """The note that pre-commit left for this commit, if it judged this tree on this parent."""
+    with suppress(OSError, ValueError):
+        judged, _, *lines = files.read(os.path.join(repo.git_dir, DRAFT)).splitlines()
+        if judged.decode().split() == [commit.tree, *commit.parents] and not commit.trailers:
+            return [line.replace(b'"commit":""', b'"commit":"%s"' % commit.id.encode(), 1) for line in lines]
+    return None
 
 
 def refresh(repo: Repo, commit: str) -> None:

@@ -40,12 +40,13 @@ edikt_shortcut() (
   case $content in *' '*' '*|*' ') exit 1 ;; esac
   [ "$4" = .. ] && shift 4 || exit
 
-  # pre-commit leaves its verdict, under the tree and the parent that it judged.
-  if [ -f "$dir/edikt-verdict" ]; then
-    { read -r judged && read -r head && read -r tail; } <"$dir/edikt-verdict" || exit
+  # pre-commit leaves the note, under the tree and the parent that it judged.
+  if [ -f "$dir/edikt-note" ]; then
+    { read -r judged && read -r filer; } <"$dir/edikt-note" || exit
   fi
   [ "$judged" = "$content" ] || { untouched "$@"; exit; }
-  [ "$head" != nothing ] || exit 0
+  [ "$filer" = shell ] && note=$(sed '1,2d; s/"commit":""/"commit":"'"$commit"'"/' "$dir/edikt-note") || exit
+  [ -n "$note" ] || exit 0
   ! git notes --ref refs/notes/edikt list "$commit" >/dev/null || exit
   # fast-import moves the ref only forward, so a parallel writer loses nothing.
   rest=${commit#??}
@@ -57,7 +58,7 @@ Record verdicts
 from refs/notes/edikt^0
 M 100644 inline ${commit%"$rest"}/$rest
 data <<END
-$head$commit$tail
+$note
 END
 done
 EDIKT

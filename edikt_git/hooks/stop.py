@@ -16,14 +16,12 @@ from edikt_git import files, gate
 from edikt_git.crashes import log_crash
 from edikt_git.documents import decode, load_json
 from edikt_git.errors import EdiktError
-from edikt_git.gate import targets
-from edikt_git.gate.decide import blocks
-from edikt_git.gate.modes import LOOK, Scope
+from edikt_git.gate import blocks
+from edikt_git.gate.scope import LOOK, Scope, Target, likely_commit
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Claim, Item, Ruling, fingerprint, json_line
+from edikt_git.model import Change, Item, Ruling, fingerprint, json_line
 from edikt_git.phrases import some
 from edikt_git.policy import Policy, policy_of
-from edikt_git.report.next_step import at_hand
 from edikt_git.report.terminal import say
 from edikt_git.trackers.read import read_tree
 
@@ -88,7 +86,7 @@ def answer(event: dict[str, Any]) -> dict[str, object]:
     if event.get("stop_hook_active"):
         return SILENCE
     with _checkout(event.get("cwd")) as repo:
-        change, staged = at_hand(repo)
+        change, staged = likely_commit(repo)
         policy = policy_of(repo, change)
         if not policy.config.quality_gates:
             return SILENCE
@@ -119,16 +117,15 @@ def _ticks(repo: Repo, change: Change, staged: bool) -> Iterator[Finding]:
     verdict = gate.verdict(repo, Scope(pending=change), LOOK)
     for problem in (problem for problem in verdict.problems if problem.blocks):
         yield Finding(UNREADABLE, _place(problem.file, problem.line), problem.file)
-    for ruling in verdict.rulings:
-        if isinstance(ruling.subject, Claim):
-            item = ruling.subject.item
-            yield from (Finding(sentence, _name(item), item.name) for sentence in _faults(ruling, staged))
+    for ruling in verdict.claims:
+        item = ruling.subject.item
+        yield from (Finding(sentence, _name(item), item.name) for sentence in _faults(ruling, staged))
 
 
 def _faults(ruling: Ruling, staged: bool) -> Iterator[str]:
     missing = False
-    if ruling.trace and ruling.trace.verdict == "missing":
-        why = next((WHY[r.code] for r in ruling.trace.reasons if r.code in WHY), "its work is missing")
+    if (trace := ruling.subject.trace) and trace.verdict == "missing":
+        why = next((WHY[r.code] for r in trace.reasons if r.code in WHY), "its work is missing")
         missing = True
         yield MISSING.format(why=why)
     if ruling.blocks and ruling.remedy and not (missing and ruling.remedy == "fix"):
@@ -139,7 +136,7 @@ def _phases(policy: Policy, change: Change) -> Iterator[Finding]:
     for item in read_tree(policy.repo, policy.formats, change.tree)[0]:
         plan = re.fullmatch(r"(?ai)plan-([\w.-]{1,60})\.md", os.path.basename(item.file))
         if item.state == "in-progress" and plan and re.fullmatch(r"(?a)[\w.]{1,8}", item.id):
-            verdict = gate.verdict(policy.repo, Scope(pending=change, only=targets.as_if_done([item])), LOOK)
+            verdict = gate.verdict(policy.repo, Scope(pending=change, only=(Target(item),)), LOOK)
             if any(blocks(piece) and piece.remedy == "verify" for piece in verdict.evidence):
                 yield Finding(PHASE, f"`edikt-git verify {plan[1]} --phase {item.id}`", item.name)
 

@@ -81,6 +81,9 @@ class Policy:
                 continue
         return None
 
+    def has_same_rules(self, other: "Policy") -> bool:
+        return other.rules is self.rules and other.contract == self.contract
+
     def must_parse(self) -> None:
         for problem in self.problems:
             raise MalformedError(problem.file, problem.line, problem.cause)
@@ -219,4 +222,7 @@ def policy_of(repo: Repo, change: Change, config: Config | None = None) -> Polic
     """The policy that a change, committed or not, leaves."""
     if change.commit:
         return policy_at(repo, change.commit, config)
-    return Policy(repo, change.tree, change.parents, config)
+    return _pending_policy(repo, change.tree, change.parents, config)
+
+
+_pending_policy = lru_cache(maxsize=4)(Policy)

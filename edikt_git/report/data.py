@@ -6,7 +6,7 @@ from typing import get_args
 
 import msgspec
 
-from edikt_git.gate.decide import STATUSES, blocks, remedy
+from edikt_git.gate import STATUSES, blocks, remedy
 from edikt_git.model import PASSING, Change, Claim, Edit, Evidence, Hit, Rule, Ruling, Strength, Verdict
 from edikt_git.phrases import some, stamp
 from edikt_git.policy.requirements import NO_CHECK
@@ -26,8 +26,8 @@ def render(report: Json) -> str:
 
 
 def describe(verdict: Verdict, name: str = "") -> Json:
-    claims = [_claim(r, r.subject) for r in verdict.rulings if isinstance(r.subject, Claim)]
-    findings = [f for r in verdict.rulings if isinstance(r.subject, Rule) for f in _findings(r, r.subject)]
+    claims = [_claim(r, r.subject.claim) for r in verdict.rulings if r.subject.claim]
+    findings = [f for r in verdict.rulings if r.subject.rule for f in _findings(r, r.subject.rule)]
     statuses = Counter(claim["status"] for claim in claims)
     proven = Counter(claim["covered_by"] for claim in claims if claim["status"] == "proven")
     strengths = Counter(claim["strength"] for claim in claims)
@@ -80,6 +80,7 @@ def _edits(edits: Iterable[Edit]) -> list[Json]:
 
 def _claim(ruling: Ruling, claim: Claim) -> Json:
     item, passed = claim.item, [e for e in ruling.evidence if e.status == "proven"]
+    subject, made_by = ruling.subject, ruling.subject.made_by
     own = any(e.demand.need.own for e in passed)
     shared = any(e.demand.check.kind != "approval" for e in passed)
     return {
@@ -92,22 +93,22 @@ def _claim(ruling: Ruling, claim: Claim) -> Json:
         "status": ruling.status,
         "feature": item.scope,
         "echo": ruling.echo,
-        "project": ruling.evidence[0].demand.terms.project or None,
+        "project": subject.terms.project or None,
         "strength": ruling.strength,
         "pinned_by": list(ruling.pinned_by),
         "pin": ruling.pin and {"status": ruling.pin.status, "detail": ruling.pin.detail},
-        "trace": ruling.trace and msgspec.to_builtins(ruling.trace),
+        "trace": subject.trace and msgspec.to_builtins(subject.trace),
         "assurance": ruling.assurance,
         "blocks": ruling.blocks,
         "kind": ruling.remedy,
-        "author": ruling.author or None,
-        "date": stamp(ruling.time) if ruling.time else None,
+        "author": (made_by and made_by.author) or None,
+        "date": stamp(made_by.time) if made_by and made_by.time else None,
         "covered_by": "own" if own else "shared" if shared else "person" if passed else None,
         "proven_at": next((e.commit for e in passed if e.commit != claim.commit), claim.commit)
         if ruling.status == "proven"
         else None,
         "flaky": any(e.flaky for e in passed),
-        "altered": _edits(ruling.altered),
+        "altered": _edits(subject.altered),
         "checks": [
             _check(e)
             for e in ruling.evidence

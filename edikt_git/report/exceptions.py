@@ -1,4 +1,4 @@
-"""What a range owes to a person's word or to luck: waivers, approvals, policy edits and flaky passes."""
+"""The waivers, approvals, policy edits and flaky passes in a range."""
 
 from collections.abc import Callable, Collection
 from functools import cache, partial
@@ -6,13 +6,22 @@ from typing import Literal
 
 from msgspec import Struct
 
-from edikt_git.evidence.keys import edit_binding, file_mark
+from edikt_git.evidence.decisions import (
+    Occasion,
+    content_of,
+    covered_blobs,
+    covered_files,
+    has_lines,
+    why_ended,
+)
+from edikt_git.evidence.keys import edit_binding, file_mark, line_marks
 from edikt_git.evidence.ledger import Ledger
-from edikt_git.gate.approvals import content_of, has_lines, marks
+from edikt_git.evidence.old_records import may_cover_any_file
+from edikt_git.evidence.store import Store
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import author_of, subject
-from edikt_git.model import Claim, Record, Verdict
+from edikt_git.model import Change, Record, Verdict
 from edikt_git.policy import policy_at
 
 
@@ -54,7 +63,7 @@ def exceptions(repo: Repo, verdict: Verdict, from_notes: bool) -> list[Excepted]
             here = next(filter(verdict.commits.__contains__, commits), None)
             on_policy = record.name == "policy" and (bindings.get(record.key) or here)
             if commit := arrived.get(record.id, here) if "blobs" in record.facts else on_policy:
-                decided(record, record.name, commit, _lapsed(repo, record, verdict.tip.tree))
+                decided(record, record.name, commit, _has_lapsed(store, record, verdict.tip.tree))
         for rule, file, why in allowed:
             if commit := arrived.get((rule, file, why)):
                 by_author("waiver", rule, f"{why} (in {file})", commit)
@@ -63,9 +72,8 @@ def exceptions(repo: Repo, verdict: Verdict, from_notes: bool) -> list[Excepted]
         for commit, names in _first_edits(verdict, edited).items():
             by_author("policy-edit", ", ".join(names), subject(repo, commit), commit)
     for ruling in verdict.rulings:
-        claim = ruling.subject
-        target = claim.item.name if isinstance(claim, Claim) else claim.id
-        commit = claim.commit if isinstance(claim, Claim) else verdict.tip.commit
+        claim, target = ruling.subject.claim, ruling.subject.name
+        commit = claim.commit if claim else verdict.tip.commit
         for piece in ruling.evidence:
             for record in piece.records:
                 decided(record, "policy" if record.name == "policy" else target, commit)
@@ -96,12 +104,12 @@ def _arrivals(
 ) -> dict[object, str]:
     """The commit that brought what each one covers. After a squash or rebase, its note is on no commit here."""
     found: dict[object, str] = {}
-    by_blob = {mark: record.id for record in records for mark in marks(record, "blobs")}
-    named = {path for record in records for path in marks(record, "files")}
-    anywhere = any("files" not in record.facts for record in records)  # As version 1 wrote them.
+    by_blob = {mark: record.id for record in records for mark in covered_blobs(record)}
+    named = {path for record in records for path in covered_files(record)}
+    anywhere = any(map(may_cover_any_file, records))
     by_text: dict[str, list[tuple[object, Callable[[bytes], bool]]]] = {}
     for record in records:
-        for path in marks(record, "files") if "texts" in record.facts else ():
+        for path in covered_files(record) if "texts" in record.facts else ():
             by_text.setdefault(path, []).append((record.id, partial(has_lines, record, path)))
     for key in allowed:
         by_text.setdefault(key[1], []).append((key, partial(_has_words, key[2].encode(errors="replace"))))
@@ -124,13 +132,13 @@ def _has_words(words: bytes, content: bytes) -> bool:
     return words in content
 
 
-def _lapsed(repo: Repo, record: Record, tree: str) -> bool:
-    blobs = {path: repo.lookup(tree, path) or "" for path in marks(record, "files")}
-    return (
-        record.type == "waiver"
-        and bool(blobs)
-        and not any(
-            file_mark(path, blob) in marks(record, "blobs") or has_lines(record, path, content_of(repo, blob))
-            for path, blob in blobs.items()
-        )
-    )
+def _has_lapsed(store: Store, record: Record, tree: str) -> bool:
+    """Whether a waiver covers nothing in this tree any more."""
+
+    def whole_file(path: str) -> Occasion:
+        blob = store.repo.lookup(tree, path) or ""
+        lines = frozenset(line_marks(path, content_of(store.repo, blob)))
+        return Occasion(Change(tree, (), ((),)), path=path, blob=blob, lines=lines)
+
+    paths = covered_files(record) if record.type == "waiver" else ()
+    return bool(paths) and all(why_ended(store, record, whole_file(path)) for path in paths)

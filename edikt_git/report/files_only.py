@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from edikt_git import gate
-from edikt_git.gate import targets
-from edikt_git.gate.modes import LOOK, Scope
+from edikt_git.gate.scope import FILES, Scope
 from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk
-from edikt_git.model import FLAGGED, Verdict
+from edikt_git.kinds import is_receipt, kind_of
+from edikt_git.model import Ruling, Verdict
 from edikt_git.policy import policy_of
 
 UNCHECKED = (
@@ -21,12 +21,15 @@ NO_RECEIPTS = "Claims were not checked for evidence. For that, run `edikt-git in
 def checked_out(repo: Repo) -> Verdict:
     """Every tracked file as if it were new."""
     change = diffs.change(repo, disk(repo, with_untracked=False).tree, ())
-    verdict = gate.verdict(repo, Scope(pending=change, only=targets.from_files), LOOK)
-    # A receipt says that an item was verified once, which is less than any status of a claim says.
-    rulings = tuple(
-        r for r in verdict.rulings if r.status != "exempt" or (r.trace and r.trace.verdict in FLAGGED)
-    )
-    with_receipt = sum(piece.status == "exempt" for piece in verdict.evidence if piece.demand.item)
+    verdict = gate.verdict(repo, Scope(pending=change), FILES)
+    with_receipt = sum(e.status == "exempt" and is_receipt(e.demand.check) for e in verdict.evidence)
+    rulings = tuple(filter(_has_something_to_tell, verdict.rulings))
     held = f"Done items with a receipt: {with_receipt}."
     receipts = policy_of(repo, change).git.receipts
     return replace(verdict, rulings=rulings, notices=(UNCHECKED, held if receipts else NO_RECEIPTS))
+
+
+def _has_something_to_tell(ruling: Ruling) -> bool:
+    """A receipt says that an item was verified once, which is less than any status of a claim says."""
+    asked = (piece for piece in ruling.evidence if not kind_of(piece.demand.check).always)
+    return ruling.is_flagged or any(piece.status != "exempt" for piece in asked)

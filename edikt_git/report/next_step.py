@@ -2,18 +2,16 @@
 
 import os
 import shlex
-from contextlib import suppress
 
 from msgspec.structs import replace
 
 from edikt_git import files
-from edikt_git.errors import EdiktError
 from edikt_git.git.diffs import diff
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import ROOT
-from edikt_git.git.worktree import disk, disk_change, next_commit
-from edikt_git.model import Change, Claim, Verdict
-from edikt_git.policy import policy_of
+from edikt_git.git.worktree import disk
+from edikt_git.kinds import is_receipt
+from edikt_git.model import Verdict
 from edikt_git.policy.config import CONFIG, RECEIPTS
 
 MAX_NAMED = 5  # As many claims as a refusal lists.
@@ -39,7 +37,7 @@ def advised(repo: Repo, verdict: Verdict, stashed: bool = False, sign: bool = Fa
             verdict = replace(verdict, notices=(*verdict.notices, notice))
         if waiting and (stashed or not _disk_holds(repo, tip.tree)):
             command += f" --at {tip.tree[:12]}"
-    if any(piece.demand.item for piece in waiting):
+    if any(is_receipt(piece.demand.check) for piece in waiting):
         command += f" && git add :/{RECEIPTS}" + " && git commit -m Receipts" * bool(tip.commit)
     return verdict, command
 
@@ -52,20 +50,6 @@ def _disk_holds(repo: Repo, tree: str) -> bool:
 
 def receipts_command(verdict: Verdict) -> str:
     """What writes and stages the receipts that the checked-out files lack."""
-    names = (
-        r.subject.item.name for r in verdict.rulings if r.remedy == "verify" and isinstance(r.subject, Claim)
-    )
+    names = (ruling.subject.name for ruling in verdict.claims if ruling.remedy == "verify")
     steps = [f"edikt-git verify {shlex.quote(name)}" for name in dict.fromkeys(names)]
     return " && ".join([*steps[:MAX_NAMED], f"git add :/{RECEIPTS}"])
-
-
-def at_hand(repo: Repo) -> tuple[Change, bool]:
-    """The disk or, where all is staged but for stray files, the index; and whether it is the index."""
-    whole = disk_change(repo)
-    with suppress(EdiktError):  # An index with conflicts is no commit.
-        if (staged := next_commit(repo)).entries:
-            formats = policy_of(repo, whole).formats
-            stray = {path for path in whole.untracked if not formats.of(path)}
-            if all(entry.path in stray for entry in diff(repo, staged.tree, whole.tree)):
-                return staged, True
-    return whole, False

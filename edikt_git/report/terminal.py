@@ -9,8 +9,11 @@ from time import monotonic
 from typing import Any, TextIO
 
 import msgspec
+from msgspec.structs import replace
 
 from edikt_git import files
+from edikt_git.git.repo import Repo
+from edikt_git.mode import Mode
 from edikt_git.model import Watch, json_line
 
 Json = dict[str, Any]
@@ -55,6 +58,10 @@ def as_json(value: object) -> str:
 
 
 QUIET_FOR = 0.5  # Reading shows only if it is slow, since importing rich would make it so.
+
+
+def with_progress(repo: Repo, mode: Mode) -> Mode:
+    return replace(mode, watch=watcher(repo.cleanup), reading=watcher(repo.cleanup, QUIET_FOR))
 
 
 def watcher(cleanup: ExitStack, after: float = 0) -> Watch:

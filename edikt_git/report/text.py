@@ -233,7 +233,7 @@ def _advice(report: Json, action: str, verify: str) -> Iterator[str]:
     if any(check["type"] == "none" and not check["edits"] for check in checks):
         yield "Give it a check: put verify: `COMMAND` on the item, or set one for all claims with"
         yield "`edikt-git init --check COMMAND`. If nothing can test it, ask a person to sign it off."
-    if any(check["id"].startswith("contract") and check["kind"] == "ask" for check in checks):
+    if any(check["origin"] == "contract" and check["kind"] == "ask" for check in checks):
         yield "The contract is not COMPLETE. `edikt-git contract status` says what it waits for."
     elif any(check["kind"] == "ask" and check["type"] != "none" and not check["edits"] for check in checks):
         yield "It needs a person's approval. Ask one to review it."

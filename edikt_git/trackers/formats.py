@@ -80,10 +80,6 @@ class Formats:
         near = self._reaching(path.partition("/")[0])
         return next((tracker for tracker in near if _reads(tracker, path)), None)
 
-    def is_new(self, path: str) -> bool:
-        """Whether the file is read only because every known place is: no gate would read it."""
-        return False
-
     @cached_property
     def side_files(self) -> tuple[str, ...]:
         """Globs for the logs and state that the trackers' tools keep."""
@@ -101,9 +97,8 @@ class Formats:
 class Everything(Formats):
     """Also every format in every place that is known. `globs` stays what a gate leaves out."""
 
-    def __init__(self, trackers: tuple[Tracker, ...], gated: Formats) -> None:
+    def __init__(self, trackers: tuple[Tracker, ...]) -> None:
         super().__init__(trackers)
-        self.gated = gated
         self.reach = globs((*(path for path in self.globs if not path.startswith("!")), *anywhere()))
 
     def _find(self, path: str) -> Tracker | None:
@@ -111,9 +106,6 @@ class Everything(Formats):
             return tracker
         found = locate(path)
         return filled(Tracker(found.format, found.place)) if found and not not_ours(found.root, path) else None
-
-    def is_new(self, path: str) -> bool:
-        return bool(self.of(path)) and not self.gated.of(path)
 
 
 def _side_files(tracker: Tracker) -> list[str]:
@@ -144,7 +136,7 @@ def _reads(tracker: Tracker, path: str) -> bool:
 @cache
 def formats(folders: Folders, custom: tuple[Tracker, ...], everything: bool = False) -> Formats:
     trackers = (*map(filled, custom), *_edikt(folders), *BUILT_IN)
-    return Everything(trackers, formats(folders, ())) if everything else Formats(trackers)
+    return Everything(trackers) if everything else Formats(trackers)
 
 
 def filled(tracker: Tracker) -> Tracker:

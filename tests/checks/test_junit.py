@@ -5,10 +5,10 @@ import os
 
 import pytest
 
-from edikt_git.checks.named_tests import _names
 from edikt_git.checks.tests import junit
+from edikt_git.checks.tests.facts import _names
+from edikt_git.checks.tests.named import named_by
 from edikt_git.errors import MalformedError
-from edikt_git.evidence.named_tests import named_by
 from edikt_git.model import Item, Result
 from edikt_git.policy.config_reader import parse
 

@@ -8,8 +8,7 @@ import pytest
 
 from edikt_git import gate
 from edikt_git.checks import pattern
-from edikt_git.gate import targets
-from edikt_git.gate.modes import LOOK, Scope
+from edikt_git.gate.scope import PATTERNS, Scope
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
 from edikt_git.policy.syntax import fault
@@ -24,9 +23,9 @@ def judged(project, rules, files):
         project.write(name, content)
     commit = project.save()
     with Repo(str(project.path)) as repo:
-        verdict = gate.verdict(repo, Scope(pending=committed(repo, commit), only=targets.patterns), LOOK)
+        verdict = gate.verdict(repo, Scope(pending=committed(repo, commit)), PATTERNS)
     assert not verdict.problems
-    return {piece.demand.subject.id: piece for piece in verdict.evidence}
+    return {piece.demand.subject.name: piece for piece in verdict.evidence}
 
 
 def by_folder(project, cases):

@@ -86,7 +86,7 @@ def test_verify_all_also_gives_each_sidecar_as_edikt_does(shared, tmp_path, env)
         ("prd --force PRD-001", ["FR-001", "AC-001-1"]),
         ("spec SPEC-001", ["SR-001", "SR-002"]),
         ("all --gov-only", ["ADR-001.directive[0]", "ADR-001.directive[1]", "INV-001.directive[0]"]),
-        ("PLAN-late-fees --phase 1 --trust", ["AC-1.1", "AC-1.2"]),
+        ("PLAN-late-fees --phase 1", ["AC-1.1", "AC-1.2"]),
         ("docs/plans/PLAN-late-fees.md#AC-1.2", ["AC-1.2"]),
         ("INV-001:d01", ["INV-001:d01"]),
     ],

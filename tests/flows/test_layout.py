@@ -18,6 +18,10 @@ SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.glob("edikt_git/**/*.py")
 }
+BREAKS_THE_RULES = """
+check.kind == Mode(repo.git(killpg, Namespace))
+contract = need.id == "tests" and replace(demand, subject=Subject())
+"""
 TOY = """
 from edikt_git.model import Result
 
@@ -45,10 +49,9 @@ def test_the_source_keeps_this_repositorys_own_rules(empty):
     empty.git("add", "-A")
     empty.edikt("gate", "--tree")
 
-    empty.append("edikt_git/gate/decide.py", "check.kind == Mode(repo.git(killpg, Namespace))\n")
-    assert (
-        len({finding["rule"] for finding in empty.json("gate", "--tree")["findings"] if finding["blocks"]}) == 5
-    )
+    empty.append("edikt_git/gate/decide.py", BREAKS_THE_RULES)
+    broken = {finding["rule"] for finding in empty.json("gate", "--tree")["findings"] if finding["blocks"]}
+    assert len(broken) == 9
 
 
 @pytest.mark.parametrize("kind", KINDS | WITNESSES)

@@ -2,12 +2,12 @@
 
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from edikt_git.evidence.records import SEVERITY, standing
 from edikt_git.gate.decide import REMEDIES, STATUSES, decide, remedy
 from edikt_git.model import (
     POSTURES,
-    Case,
     Change,
     Check,
     Claim,
@@ -17,11 +17,14 @@ from edikt_git.model import (
     Need,
     Record,
     Rule,
+    Subject,
     Terms,
+    Verdict,
 )
 
 CHANGE = Change("tree", (), ((),))
-SUBJECTS = [Rule("a"), Rule("b"), *(Claim(Item("tasks.md", id, id, 1, True)) for id in "12")]
+ABOUT = [Rule("a"), Rule("b"), *(Claim(Item("tasks.md", id, id, 1, True)) for id in "12")]
+SUBJECTS = [Subject(about, CHANGE, Terms(())) for about in ABOUT]
 
 
 @st.composite
@@ -29,7 +32,7 @@ def settled(draw, statuses=STATUSES, postures=POSTURES, least=0):
     """A demand, with none, one or several pieces of evidence."""
     check = Check(draw(st.sampled_from(["command", "witness", "judge", "forbid", "approval"])))
     need = Need("check", check, posture=draw(st.sampled_from(postures)))
-    demand = Demand(draw(st.sampled_from(SUBJECTS)), need, CHANGE, Terms(()))
+    demand = Demand(need, Terms(()), subject=draw(st.sampled_from(SUBJECTS)))
     answers = st.tuples(st.sampled_from(statuses), st.sampled_from(REMEDIES))
     found = draw(st.lists(answers, min_size=least, max_size=3))
     return demand, [Evidence(demand, status, "evidence", remedy=remedy) for status, remedy in found]
@@ -37,7 +40,11 @@ def settled(draw, statuses=STATUSES, postures=POSTURES, least=0):
 
 def verdict(pairs, lenient=False, order=list):
     evidence = [piece for _, pieces in pairs for piece in pieces]
-    return decide(Case(tuple(order([demand for demand, _ in pairs]))), order(evidence), lenient)
+    demands = order([demand for demand, _ in pairs])
+    subjects = [replace(s, demands=[d for d in demands if d.subject is s]) for s in SUBJECTS]
+    return Verdict(
+        decide(order([subject for subject in subjects if subject.demands]), order(evidence), lenient)
+    )
 
 
 @given(st.lists(settled()), st.booleans(), st.randoms())
@@ -46,7 +53,7 @@ def test_the_verdict_does_not_depend_on_order(pairs, lenient, random):
         return (
             found.exit_code,
             remedy(found),
-            {r.subject: (r.status, r.blocks, r.remedy) for r in found.rulings},
+            {r.subject.about: (r.status, r.blocks, r.remedy) for r in found.rulings},
         )
 
     shuffled = verdict(pairs, lenient, lambda things: random.sample(things, len(things)))

@@ -3,6 +3,8 @@
 import re
 import shlex
 import subprocess
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -373,7 +375,8 @@ def test_the_commit_hook_loads_only_what_it_needs(library):
 
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "msgspec" in loaded
-    assert sum(name.startswith("edikt_git") for name in loaded) <= 37
+    ours = [find_spec(name).origin for name in loaded if name.startswith("edikt_git")]
+    assert sum(len(Path(path).read_text().splitlines()) for path in ours) <= 5500
     assert not loaded & {"yaml", "argparse", "rich", "jinja2", "sqlite3", "re2", "ast_grep_py", "filelock"}
 
 

@@ -240,7 +240,7 @@ def test_which_command_lines_are_dry_runs():
 
 @pytest.mark.skipif(not shutil.which("ps"), reason="ps is not installed")
 def test_ps_shows_the_calling_git_where_there_is_no_proc(dev):
-    code = 'from edikt_git.runner import relatives as r; r.PROC = "/absent"; print(*next(r.callers("git")))'
+    code = 'from edikt_git.runner import process_tree as r; r.PROC = "/absent"; print(*next(r.callers("git")))'
     script(dev.path / ".git/hooks/pre-push", f"'{sys.executable}' -c '{code}'")
 
     assert dev.git("push", "-n").stdout == "git push -n\n"

@@ -77,10 +77,9 @@ def test_the_entries_read_all_that_was_missed_and_nothing_else(empty):
 
 def test_only_a_reading_of_everything_sees_new_formats_and_places():
     for path, (name, _) in ELSEWHERE.items():
-        assert (USUAL.of(path), EVERYTHING.of(path).format, EVERYTHING.is_new(path)) == (None, name, True)
+        assert (USUAL.of(path), EVERYTHING.of(path).format) == (None, name)
     assert [path for path in NOT_TRACKERS if EVERYTHING.of(path)] == ["src/queue/tasks/tasks.json"]
-    assert EVERYTHING.of("specs/001/tasks.md") and not EVERYTHING.is_new("specs/001/tasks.md")
-    assert not described("{format: fix-plan}").is_new(".ralph/fix_plan.md")
+    assert EVERYTHING.of("specs/001/tasks.md")
 
 
 def test_the_globs_that_stored_records_hold_never_change():

@@ -5,7 +5,7 @@ from test_more_formats import ALL, PLAN, STEPS, SUMMARY
 from test_trackers import items
 
 from edikt_git import gate
-from edikt_git.gate.modes import LOOK, Scope
+from edikt_git.gate.scope import LOOK, Scope
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
 

@@ -18,7 +18,7 @@ from edikt_git.evidence.digest import counts
 from edikt_git.git.checkout import exported
 from edikt_git.git.diffs import diff, sections, text_paths, wide_paths
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Claim, Demand, Evidence, Result, Rule
+from edikt_git.model import Change, Demand, Evidence, Result
 from edikt_git.policy.config import Judge
 from edikt_git.policy.requirements import HOST_AGENT
 from edikt_git.runner.process import in_parallel
@@ -42,7 +42,7 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
     for batch in grouped(questions(repo, demands, at), lambda asked: _judge(asked[0][0]).command):
         with _files_for(batch[0][0][0], repo, at) as place:
             tasks = [(f"judge: {q.topic}", partial(_consult, context, group, q, place)) for group, q in batch]
-            replies = in_parallel(tasks, TOPICS_AT_ONCE, context.watch)
+            replies = in_parallel(tasks, TOPICS_AT_ONCE, context.mode.watch)
         for (group, _), reply in zip(batch, replies, strict=True):
             yield from ((demand, reply[point_id(demand)]) for demand in group)
 
@@ -66,15 +66,14 @@ def _judge(demand: Demand) -> Judge:
 
 
 def point_id(demand: Demand) -> str:
-    subject = demand.subject
-    if isinstance(subject, Rule) and demand.check.kind == "judge":
-        return subject.alias or subject.id
+    if (rule := demand.subject.rule) and demand.check.kind == "judge":
+        return rule.alias or rule.id
     return demand.need.id.partition(":")[2]
 
 
 def _topic(demand: Demand) -> str:
-    subject = demand.subject
-    return subject.item.name if isinstance(subject, Claim) else subject.topic or subject.id
+    rule = demand.subject.rule
+    return (rule and rule.topic) or demand.subject.name
 
 
 def questions(repo: Repo, demands: Sequence[Demand], at: Change) -> list[tuple[list[Demand], Question]]:
@@ -88,7 +87,7 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
     if first.check.kind == "preflight":
         return Question("preflight", _topic(first), points)
     paths = sorted({path for demand in group for path in demand.paths})
-    if isinstance(first.subject, Claim):
+    if first.subject.claim:
         left_out = first.terms.left_out_in(repo.tree(first.before), at.tree)
         paths = [e.path for e in diff(repo, first.before, at.tree) if counts(e.path, (), left_out)]
     paths = text_paths(repo, first.before, at.tree, paths)
@@ -98,7 +97,7 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
         for sides in re.findall(rb"\n@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", patch):
             start, count = sides[:2] if sides[3] == b"0" else sides[2:]  # A deleted file has only old lines.
             lines.setdefault(path, []).append((int(start), int(start) + int(count or 1) - 1))
-    kind: Literal["criteria", "directives"] = "criteria" if isinstance(first.subject, Claim) else "directives"
+    kind: Literal["criteria", "directives"] = "criteria" if first.subject.claim else "directives"
     wide = tuple(wide_paths(repo, at.tree, paths))
     return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines, wide)
 
@@ -113,8 +112,8 @@ def _consult(context: Context, group: list[Demand], question: Question, folder: 
         return {point.id: unseen for point in question.points}
     if judge and judge != HOST_AGENT:
         return ask(context.repo, _judge(group[0]), question, *folder)
-    if judge and context.reply:
-        return read_reply(question, context.reply)
+    if judge and context.mode.reply:
+        return read_reply(question, context.mode.reply)
     plan, _, phase = question.topic.rpartition("#")
     flag = " --preflight" if question.kind == "preflight" else ""
     command = shlex.join(["edikt-git", "evaluate", plan, "--phase", phase]) + flag

@@ -1,8 +1,8 @@
 """The piece of work that is knocked out for one item, and the content without it."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from edikt_git.errors import EdiktError
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.trees import differences
 from edikt_git.git.worktree import scratch_blob, with_entries
-from edikt_git.model import Claim, Demand, Entry, Tick
+from edikt_git.model import Claim, Entry, Subject, Tick
 from edikt_git.policy import policy_of
 from edikt_git.source.languages import language_of
 from edikt_git.source.roles import is_source, is_test
@@ -36,14 +36,12 @@ class Piece(NamedTuple):
     together: bool  # It holds other items' work too.
 
 
-def piece_of(demand: Demand, claims: Sequence[Claim], context: Context, later: str = "") -> Piece | None:
-    """None where the work has no source code. `claims` are all of its change; `later` is a tree after that."""
-    repo, tick = context.repo, demand.tick
-    assert tick
-    done = _work_of(tick, claims, context)
-    if (key := ("piece", tick)) not in context.memo:
-        context.memo[key] = _piece(repo, done, tick.change.tree)
-    own: Piece | None = context.memo[key]
+def piece_of(subject: Subject, context: Context, later: str = "") -> Piece | None:
+    """None where the work has no source code. `later` is a tree after the claim's own."""
+    repo, tick = context.repo, subject.tick
+    assert tick and subject.trace
+    done = _work_of(repo, subject, tick)
+    own = _piece(repo, done, tick.change.tree)
     if not own and repo.shallow and tick.claim.was and not tick.written:
         raise EdiktError(f"its work may be older than this shallow clone; run `{UNSHALLOW}`")
     if _is_for_no_code(tick.claim, done):
@@ -51,27 +49,25 @@ def piece_of(demand: Demand, claims: Sequence[Claim], context: Context, later: s
     if not later:
         return own
     since = {entry.path for entry in differences(repo, tick.change.tree, later)}
-    arrived = since.intersection(context.traces[tick.claim].files) - set(done.sources)
+    arrived = since.intersection(subject.trace.files) - set(done.sources)
     sources = {entry.path for entry, _ in own.files} if own else arrived
     shared, tests = {*done.shared, *(sources & since)}, {*done.tests, *filter(is_test, since)}
     return _piece(repo, replace(done, sources=tuple(sources), shared=tuple(shared), tests=tuple(tests)), later)
 
 
-def _work_of(tick: Tick, claims: Sequence[Claim], context: Context) -> Work:
-    """A sibling that is not being judged was not traced, and is taken to have the same history."""
-    if ("work", tick) not in context.memo:
-        if "ticks" not in context.memo:
-            context.memo["ticks"] = {demand.subject: demand.tick for demand in context.demands}
-        known, name = context.memo["ticks"], tick.claim.item.name
-        others = [known.get(c) or replace(tick, claim=c) for c in claims if c.item.name != name]
-        policy = policy_of(context.repo, tick.change)
-        found = works(context.repo, [tick, *others], policy.formats, policy.config.project_of)
-        # An item that is verified before its tick is no sibling of the others.
-        context.memo |= {("work", t): done for t, done in found.items() if t is tick or tick.claim in claims}
-    done: Work = context.memo["work", tick]
-    return done
+def _work_of(repo: Repo, subject: Subject, tick: Tick) -> Work:
+    """An item that is ticked with it and was not traced is taken to have the same history."""
+    ticks = {c.item.name: subject.ticks.get(c) or replace(tick, claim=c) for c in subject.ticked_with}
+    return _works(repo, tuple((ticks | {subject.name: tick}).values()))[tick]
 
 
+@lru_cache(maxsize=1024)
+def _works(repo: Repo, ticks: tuple[Tick, ...]) -> dict[Tick, Work]:
+    policy = policy_of(repo, ticks[-1].change)
+    return works(repo, ticks, policy.formats, policy.config.project_of)
+
+
+@lru_cache(maxsize=1024)
 def _piece(repo: Repo, done: Work, tree: str) -> Piece | None:
     entries = {entry.path: entry for entry in differences(repo, repo.tree(done.before), tree)}
     apart = done.distinct and bool(done.functions)

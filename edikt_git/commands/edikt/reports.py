@@ -11,7 +11,7 @@ from edikt_git import files
 from edikt_git.evidence.ledger import words_path
 from edikt_git.git.repo import Repo
 from edikt_git.kinds import kind_of
-from edikt_git.model import Change, Claim, Evidence, Rule
+from edikt_git.model import Change, Evidence
 from edikt_git.phrases import stamp
 from edikt_git.policy import policy_of
 from edikt_git.policy.criteria import label
@@ -63,17 +63,18 @@ def criteria(evidence: Sequence[Evidence]) -> list[tuple[Json, Evidence]]:
                 if result and result.exit_code == TIMED_OUT
                 else "failed"
             )
-        by_rule = isinstance(subject, Rule) and need.id == "verify"
+        # edikt lists a rule's own command under the rule's id.
+        rule = subject.rule if need.own and need.check.kind in ("command", "skip") else None
         row = {
-            "id": subject.id if isinstance(subject, Rule) and by_rule else need.id,
-            "statement": subject.text if isinstance(subject, Rule) and by_rule else need.title,
+            "id": rule.id if rule else need.id,
+            "statement": rule.text if rule else need.title,
             "status": status,
             "duration_ms": result.ms if result else record.ms if record else 0,
             "stdout_excerpt": result.stdout if result else "",
             "stderr_excerpt": result.stderr if result else "",
             "exit_code": result.exit_code if result and result.exit_code else int(status == "failed"),
         }
-        if kind_of(need.check).traced and isinstance(subject, Claim):  # Each item has a run of its own.
+        if kind_of(need.check).traced:  # Each item has a run of its own.
             row["statement"] = subject.item.name
         # One run may fail each claim for a test of its own.
         cause = piece.detail if need.suites and status == "failed" else ""
@@ -102,8 +103,8 @@ def with_sidecars(repo: Repo, report: Json, change: Change, rows: list[tuple[Jso
     """What edikt's `verify all` prints, beside the fields of a plan's report."""
     sidecars: dict[str, Json] = {}
     for row, piece in rows:
-        if isinstance(subject := piece.demand.subject, Rule):
-            kind, id, path = "gov", subject.id.rpartition(".")[0], subject.source
+        if rule := (subject := piece.demand.subject).rule:
+            kind, id, path = "gov", rule.id.rpartition(".")[0], rule.source
             prefix = f"{id}."
         else:
             id, path, prefix = subject.item.id, subject.item.file, f"{label(subject.item.file)}."

@@ -7,31 +7,27 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from edikt_git import __version__, gate
 from edikt_git.commands.edikt import reports
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.gate import targets
-from edikt_git.gate.modes import INFORM, LOOK, Flags, Scope
+from edikt_git.gate.scope import DIRECTIVES, INFORM, Scope
 from edikt_git.git import revisions
 from edikt_git.git.diffs import added_lines, diff, merge_bases, text_paths
 from edikt_git.git.repo import Repo
-from edikt_git.model import PASSING, Case, Change, Evidence, Hit, Rule, json_line
+from edikt_git.model import PASSING, Change, Evidence, Hit, Rule, json_line
 from edikt_git.phrases import stamp
-from edikt_git.policy import policy_at, policy_of
+from edikt_git.policy import policy_of
 from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import NOT_JUDGED
 from edikt_git.report import Output
-from edikt_git.report.terminal import Json, say
-from edikt_git.runner import trust
+from edikt_git.report.terminal import Json, say, with_progress
 
 RANGE = re.compile(r"[a-z0-9._/~^@-]+\.\.[a-z0-9._/~^@-]+").fullmatch
 STATUSES = ("PASS", "NEEDS_REVIEW", "FAIL")
 STUB = "STUB: EDIKT_VERIFIER_STUB is set, so nothing was checked. This is not evidence."
 
 
-def run(repo: Repo, flags: Flags, range: str, format: str) -> Output:
+def run(repo: Repo, range: str, format: str) -> Output:
     started, stub = time.monotonic(), os.environ.get("EDIKT_VERIFIER_STUB") == "1"
     if not RANGE(unicodedata.normalize("NFKC", range).casefold().strip()):
         raise EdiktError(f"{range} is not a range A..B of letters, digits and ._/~^@-", USAGE)
@@ -54,44 +50,26 @@ def run(repo: Repo, flags: Flags, range: str, format: str) -> Output:
     warnings = [f"warning: {problem}" for problem in (*policy.problems, *governance.problems)]
     say(warnings + ([STUB] if stub else [] if policy.judge else [NOT_JUDGED]), error=True)
 
-    scope, flags = Scope(pending=change, only=targets.directives), replace(flags, judge=True)
-    if barred := _barred(repo, chosen.tip):
-        # A model runs nothing, but another branch does not get to choose it.
-        model = policy.judge == policy_at(repo, repo.resolve("HEAD") or "").judge
-        flags = replace(flags, judge=model and not (policy.judge and policy.judge.command))
-        scope = Scope(pending=change, only=lambda policies: _by_hand(targets.directives(policies)))
-    evidence = gate.verdict(repo, scope, LOOK if stub else INFORM, flags).evidence
-    if barred and not stub and any(piece.remedy == "verify" for piece in evidence):
-        say([f"No command was run: {barred}"], error=True)
-        evidence = [replace(e, detail=f"not run: {barred}") if e.remedy == "verify" else e for e in evidence]
+    evidence = gate.verdict(
+        repo, Scope(pending=change), DIRECTIVES if stub else with_progress(repo, INFORM)
+    ).evidence
+    barred = [] if stub else [piece for piece in evidence if piece.remedy == "verify"]
+    if barred:
+        say([f"No command was run: {barred[0].detail.removeprefix('not run: ')}"], error=True)
     directives = {rule.id: rule for rule in governance.rules}
     topics: dict[str, dict[Rule, list[Evidence]]] = {}
     for piece in evidence:
-        rule = piece.demand.subject
-        assert isinstance(rule, Rule)
+        rule = piece.demand.subject.rule
+        assert rule
         directive = directives[rule.directive or rule.id]
         piece = Evidence(piece.demand, "proven", "judge", STUB) if stub else piece
         topics.setdefault(directive.topic or "", {}).setdefault(directive, []).append(piece)
 
     written = [_report(repo, topic, found, stub, format) for topic, found in sorted(topics.items())]
     summary = {"status": "ok", "range": chosen.name, "topics_processed": len(written), "topics": written}
+    judged = bool(policy.judge) and not stub and not any(piece.demand.need.on_request for piece in barred)
     elapsed = round((time.monotonic() - started) * 1000)
-    return _print(
-        summary
-        | {"judged": bool(policy.judge) and flags.judge and not stub, "stub": stub, "elapsed_ms": elapsed}
-    )
-
-
-def _barred(repo: Repo, tip: str) -> str:
-    """Why no command may run. Even one that HEAD has too would run the other branch's scripts and tests."""
-    if trust.granted() or revisions.is_ancestor(repo, tip, repo.heads()[:1]):
-        return trust.refusal(repo.root)
-    return f"{tip[:10]} is not part of HEAD. Check it out, or set {trust.GRANT}=1 if you trust its code."
-
-
-def _by_hand(case: Case) -> Case:
-    needs = (replace(d.need, check=replace(d.check, auto=False)) for d in case.demands)
-    return Case(tuple(replace(demand, need=need) for demand, need in zip(case.demands, needs, strict=True)))
+    return _print(summary | {"judged": judged, "stub": stub, "elapsed_ms": elapsed})
 
 
 def _print(line: Json) -> Output:

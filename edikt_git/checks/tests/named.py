@@ -1,15 +1,16 @@
 """The tests that an item names. One run serves many claims, so each is held to its own by the run's facts."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from edikt_git.evidence.ledger import Ledger
 from edikt_git.git.repo import Repo
 from edikt_git.git.trees import containing
-from edikt_git.model import Check, Claim, Evidence, Item, Record
+from edikt_git.model import Change, Check, Evidence, Item, Record, Requirement
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of
 from edikt_git.source import outline as code
@@ -90,13 +91,20 @@ def defining(repo: Repo, tree: str, names: Collection[str]) -> dict[str, dict[st
     return found
 
 
-def with_named_tests(
-    repo: Repo, evidence: Evidence, tree: str, runs: Callable[[Check], list[Record]]
-) -> Evidence:
-    """A run that passed, as it stands for one claim. `runs` gives a check's passes on `tree`, newest first."""
-    demand = evidence.demand
-    if evidence.status != "proven" or not isinstance(demand.subject, Claim):
-        return evidence
+def with_named_tests(ledger: Ledger, evidence: Evidence, at: Change) -> Evidence:
+    """A run that passed, as it stands for one claim."""
+    repo, demand, tree = ledger.repo, evidence.demand, at.tree
+
+    def runs(check: Check) -> list[Record]:
+        """Its passes on this content, newest first."""
+        asked = Requirement(
+            replace(demand.need, check=check), demand.terms, (), demand.before, demand.written_at
+        )
+        passed = (
+            r for r in ledger.trusted(ledger.results_for(asked, at), demand.terms.trust) if r.outcome == "pass"
+        )
+        return sorted(passed, key=lambda record: (len(record.supersedes), record.at), reverse=True)
+
     records, passed, causes, unasked = list(evidence.records), [], list[str](), []
     view = View(demand.subject.item.file)
     if demand.terms.project:

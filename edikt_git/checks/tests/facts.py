@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from edikt_git.checks.results import Test
-from edikt_git.evidence.named_tests import Named, defining, named_by
+from edikt_git.checks.tests.named import Named, defining, named_by
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Claim, Demand
+from edikt_git.model import Change, Demand
 from edikt_git.policy import policy_of
 from edikt_git.trackers.claims import compare
 from edikt_git.trackers.read import read_tree
@@ -16,7 +16,7 @@ MAX_OPEN = 100  # Tests of items that are still open, kept so that their ticks n
 
 def named_facts(repo: Repo, demands: Iterable[Demand], at: Change, tests: Sequence[Test]) -> dict[str, str]:
     formats = policy_of(repo, at).formats
-    claims = [d.subject for d in demands if isinstance(d.subject, Claim)]
+    claims = [demand.subject.claim for demand in demands if demand.subject.claim]
     # A check that is run by its name, as in a project's test hook, serves the change's ticks too.
     asked = {n: None for claim in claims or compare(repo, formats, at).claims for n in named_by(claim.item)}
     items = read_tree(repo, formats, at.tree)[0]

@@ -11,20 +11,20 @@ from msgspec.structs import replace
 
 from edikt_git.checks import Context
 from edikt_git.checks.command import Run
-from edikt_git.checks.compare import side
+from edikt_git.checks.compare import run_isolated
 from edikt_git.checks.pin.knockout import ATTEMPTS
 from edikt_git.checks.pin.pieces import Piece, without
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
 from edikt_git.globs import globs
-from edikt_git.model import Check, Claim, Demand, Result, Terms
+from edikt_git.model import Check, Demand, Result, Terms
 from edikt_git.phrases import count, some
 from edikt_git.runner.process import TIMED_OUT, in_parallel
 from edikt_git.source.languages import family
 from edikt_git.source.outline import outline
 
 MAX_KEPT = 10  # Names of the tests that pin one item.
-PATIENCE = (60, 10)  # Seconds, and multiples of the run with the work. An emptied function may loop for ever.
+TIME_LIMIT = (60, 10)  # Seconds, and multiples of the run with the work. An emptied function may loop for ever.
 
 
 class Job(NamedTuple):
@@ -42,34 +42,39 @@ class Trial(NamedTuple):
     whole: Job
 
 
-class Pinning:
+class Trials:
     def __init__(self, context: Context) -> None:
         self.context, self.repo = context, context.repo
         self.without = cache(partial(without, context.repo))
         self.runs: dict[Job, Run] = {}
-        self.seats: LifoQueue[int] = LifoQueue()  # The first checkout is the warmest.
-        for seat in reversed(range(context.jobs)):
-            self.seats.put(seat)
+        self.free_checkouts: LifoQueue[int] = LifoQueue()  # The first checkout is the warmest.
+        for number in reversed(range(context.jobs)):
+            self.free_checkouts.put(number)
 
     def results(self, pieces: Mapping[Demand, Piece]) -> dict[Demand, Result]:
         trials = [
             Trial(
                 demand,
                 piece,
-                Job(piece.tree, _only(self.repo, suite, piece), demand.terms.left_out, demand.terms.setup),
+                Job(
+                    piece.tree,
+                    _for_own_tests(self.repo, suite, piece),
+                    demand.terms.left_out,
+                    demand.terms.setup,
+                ),
             )
             for demand, piece in pieces.items()
             for suite in demand.need.suites
         ]
-        found = {trial: self._unfit(trial) for trial in trials}
+        found = {trial: self._nothing_to_undo(trial) for trial in trials}
         waiting = [trial for trial in trials if not found[trial]]
-        self._run((trial.whole, f"with the work of {_name(trial)}") for trial in waiting)
-        found |= {trial: _unsound(self.runs[trial.whole]) for trial in waiting}
+        self._run((trial.whole, f"with the work of {trial.demand.subject.name}") for trial in waiting)
+        found |= {trial: _fails_with_the_work(self.runs[trial.whole]) for trial in waiting}
         waiting = [trial for trial in waiting if not found[trial]]
         for attempt in ATTEMPTS:
             jobs = {trial: self._job(trial, self.without(trial.piece, attempt)) for trial in waiting}
             jobs = {trial: job for trial, job in jobs.items() if job.tree != trial.piece.tree}
-            self._run((job, f"without the work of {_name(trial)}") for trial, job in jobs.items())
+            self._run((job, f"without the work of {trial.demand.subject.name}") for trial, job in jobs.items())
             answers = {t: _compared(t.piece, self.runs[t.whole], self.runs[job]) for t, job in jobs.items()}
             found |= answers
             waiting = [t for t, r in answers.items() if r.outcome == "unknown" and r.exit_code != TIMED_OUT]
@@ -79,39 +84,34 @@ class Pinning:
         order = ("pass", "unknown", "fail")
         return {demand: min(each, key=lambda r: order.index(r.outcome)) for demand, each in best.items()}
 
-    def _unfit(self, trial: Trial) -> Result | None:
+    def _nothing_to_undo(self, trial: Trial) -> Result | None:
         if self.without(trial.piece, ATTEMPTS[0]) != trial.piece.tree:
             return None
         paths = some(entry.path for entry, _ in trial.piece.files)
         return Result("unknown", f"cannot tell: {paths} has no function to empty and no change to undo")
 
     def _job(self, trial: Trial, tree: str) -> Job:
-        check, (least, times) = trial.whole.check, PATIENCE
+        check, (least, times) = trial.whole.check, TIME_LIMIT
         timeout = min(check.timeout, least + round(times * self.runs[trial.whole][0].ms / 1000))
         return trial.whole._replace(tree=tree, check=replace(check, timeout=timeout))
 
     def _run(self, jobs: Iterable[tuple[Job, str]]) -> None:
         if new := {job: name for job, name in jobs if job not in self.runs}:
-            tasks = [(name, partial(self._seated, job)) for job, name in new.items()]
-            self.runs |= zip(new, in_parallel(tasks, self.context.jobs, self.context.watch), strict=True)
+            tasks = [(name, partial(self._run_in_a_free_checkout, job)) for job, name in new.items()]
+            self.runs |= zip(new, in_parallel(tasks, self.context.jobs, self.context.mode.watch), strict=True)
 
-    def _seated(self, job: Job) -> Run:
-        seat, terms = self.seats.get(), Terms(job.left_out, setup=job.setup)
+    def _run_in_a_free_checkout(self, job: Job) -> Run:
+        number, terms = self.free_checkouts.get(), Terms(job.left_out, setup=job.setup)
         try:
-            return side(self.repo, [job.check], terms, job.tree, None, seat)[0]
+            return run_isolated(self.repo, [job.check], terms, job.tree, None, number)[0]
         except EdiktError as error:  # Such as a setup that builds the code, and now cannot.
             cause, _, tail = str(error).partition(":\n")
             return Result("unknown", cause, tail=tail), ()
         finally:
-            self.seats.put(seat)
+            self.free_checkouts.put(number)
 
 
-def _name(trial: Trial) -> str:
-    assert isinstance(trial.demand.subject, Claim)
-    return trial.demand.subject.item.name
-
-
-def _only(repo: Repo, suite: Check, piece: Piece) -> Check:
+def _for_own_tests(repo: Repo, suite: Check, piece: Piece) -> Check:
     """The suite's command for the piece's test files. With none, that runs them all."""
     plain = Check(
         "command", suite.pin or suite.run, suite.cwd, suite.inputs, timeout=suite.timeout, junit=suite.junit
@@ -133,7 +133,7 @@ def _has_tests(repo: Repo, tree: str, path: str) -> bool:
     return found is None or any(definition.kind == "test" for definition in found)
 
 
-def _unsound(whole: Run) -> Result | None:
+def _fails_with_the_work(whole: Run) -> Result | None:
     """A test that fails with the work pins nothing, but others may."""
     result, states = whole[0], {test.state for test in whole[1]}
     if result.outcome != "unknown" and "passed" in states and "unloaded" not in states:

@@ -1,0 +1,69 @@
+"""The items, rules and checks that a person's words name."""
+
+import re
+
+from edikt_git.errors import USAGE, EdiktError
+from edikt_git.git.worktree import from_root
+from edikt_git.model import Item, Rule
+from edikt_git.phrases import some
+from edikt_git.policy import Policy
+from edikt_git.trackers.read import read_at, read_tree
+
+
+def file_and_id(policy: Policy, target: str) -> tuple[str, str] | None:
+    """The tracker and the id, if the target is `FILE#ID` or a file. Either may hold a `#`."""
+    for cut in [len(target), *(found.start() for found in re.finditer("#", target))]:
+        if policy.formats.of(path := from_root(policy.repo, target[:cut])):
+            return path, target[cut + 1 :]
+    return None
+
+
+def current_project(policy: Policy) -> str:
+    """The project whose folder the command was started in, if any."""
+    return policy.config.project_of(from_root(policy.repo, ".") + "/")
+
+
+def within_project(policy: Policy, name: str) -> str:
+    """Inside a project's folder, its own check or rule of that name."""
+    own = f"{current_project(policy)}/{name}"
+    return own if own in policy.git.checks or rules_named(policy, own) else name
+
+
+def by_id(policy: Policy, id: str) -> tuple[str, str] | None:
+    """The tracker and the id of the one item that has it."""
+    items = [
+        item for item in read_tree(policy.repo, policy.formats, policy.tree)[0] if item.id.lower() == id.lower()
+    ]
+    near = [item for item in items if policy.config.project_of(item.file) == current_project(policy)]
+    names = list(dict.fromkeys((item.file, item.id) for item in near or items))
+    if names[1:]:
+        raise EdiktError(
+            f"{len(names)} items have the id {id}. Name one: {some(map('#'.join, names), 5)}", USAGE
+        )
+    return names[0] if names else None
+
+
+def items_at(policy: Policy, path: str, id: str) -> list[Item]:
+    return [
+        item
+        for item in read_at(policy.repo, policy.formats, policy.tree, path)
+        if id.lower() in ("", item.id.lower())
+    ]
+
+
+def rules_named(policy: Policy, name: str) -> list[Rule]:
+    """By id, or all of one record's."""
+    return [rule for rule in policy.rules if name in (rule.id, rule.alias, rule.id.partition(":")[0])]
+
+
+def tracker_of(policy: Policy, target: str) -> tuple[str, str] | None:
+    """The tracker and id that a target names, unless it names a rule or the policy."""
+    if target == "policy" or rules_named(policy, target):
+        return None
+    return file_and_id(policy, target) or by_id(policy, target)
+
+
+def rules_or_check(policy: Policy, name: str) -> list[Rule]:
+    """The rules of that name or, for a check, a rule that requires it."""
+    name = within_project(policy, name)
+    return rules_named(policy, name) or ([Rule(name, require=(name,))] if name in policy.git.checks else [])
