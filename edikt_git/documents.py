@@ -1,5 +1,6 @@
-"""Text, YAML and JSON as people save them, within the limits."""
+"""Reading text, YAML and JSON as people save them, with limits on size and depth."""
 
+import json
 import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
@@ -11,7 +12,7 @@ MAX_BYTES = 16 << 20
 MAX_DEPTH = 100
 MAX_NODES = 1_000_000
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
-WIDE_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)  # That of UTF-32LE starts with the first.
+WIDE_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)  # The mark of UTF-32LE starts with that of UTF-16LE.
 # Three ASCII characters of two or four bytes each, at the start or the end of a line.
 WIDE_LINE = rb"\n(?:\0{1,3}[\t -~]){3}\0|(?:\0{1,3}[\t -~]){3}\0{,3}(?:[\r\n]|\Z)"
 PADDING = b"\0" * 5  # Most binary formats have it, and no text does.
@@ -19,7 +20,7 @@ SAMPLE = 8000  # As many bytes as git reads to tell text from binary.
 
 
 class Map(dict[str, Any]):
-    """A YAML mapping that knows its own line and the line of each key."""
+    """A YAML mapping, with its first line and the line of each key."""
 
     __slots__ = ("line", "lines")
 
@@ -28,12 +29,17 @@ class Map(dict[str, Any]):
         self.lines: dict[str, int] = {}
 
 
+def as_text(data: bytes) -> str:
+    """A user's content or a program's output as UTF-8, with U+FFFD for other bytes. Paths take os.fsdecode."""
+    return data.decode("utf-8-sig", "replace")
+
+
 def decode(data: bytes, file: str) -> str:
-    """The text, with every line end as a newline."""
+    """A tracker or policy file as text, with every line end as a newline."""
     if (nul := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, nul) + 1
         raise MalformedError(file, line, "holds a NUL byte, as UTF-16 does; save it as UTF-8 text")
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return as_text(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def is_utf8(data: bytes) -> bool:
@@ -45,7 +51,7 @@ def is_utf8(data: bytes) -> bool:
 
 
 def is_wide(data: bytes) -> bool:
-    """Whether it is UTF-16 or UTF-32, which we do not read. PowerShell's `>>` leaves a file partly so."""
+    """Whether any of the data is UTF-16 or UTF-32, which we do not read. PowerShell's `>>` appends UTF-16."""
     if data.startswith(WIDE_MARKS):
         return True
     nul = data.find(b"\0")
@@ -53,12 +59,12 @@ def is_wide(data: bytes) -> bool:
 
 
 def is_binary(data: bytes) -> bool:
-    """Unlike git, it takes neither UTF-16 nor a text with a stray NUL for binary."""
+    """Unlike in git, UTF-16 and text with a stray NUL do not count as binary."""
     return b"\0" in data[:SAMPLE] and not is_wide(data) and (PADDING in data or not is_utf8(data))
 
 
 def wide_file(path: str) -> str:
-    """Why nothing can be told of such a file, and what helps."""
+    """The message for a file in UTF-16 or UTF-32."""
     return f"{path} holds UTF-16 or UTF-32, which is not read; save it as UTF-8"
 
 
@@ -73,7 +79,7 @@ def frontmatter(text: str) -> tuple[str, int] | None:
 
 def load_yaml(text: str, file: str) -> Any:
     """Maps, lists, None and strings. Scalars stay text, so `1.10` and `verify: true` mean what they say."""
-    import yaml
+    import yaml  # Slow to import, and most commits find the parsed config in the cache.
 
     try:
         return _build(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), file)
@@ -147,8 +153,6 @@ def _fill(node: Map | list[Any], children: list[tuple[Any, int, int]], file: str
 
 
 def load_json(text: str, file: str, line: int = 1) -> Any:
-    import json
-
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:

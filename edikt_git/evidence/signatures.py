@@ -10,6 +10,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from edikt_git import files
+from edikt_git.documents import as_text
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
 from edikt_git.model import Record, json_line
@@ -51,9 +52,9 @@ def sign(repo: Repo, record: Record) -> Record:
         files.write(payload := os.path.join(folder, "record"), json_line(record))
         done = _run(program, "-Y", "sign", "-n", NAMESPACE, "-f", path, payload)
         if done.returncode or not os.path.exists(f"{payload}.sig"):
-            said = done.stderr.decode(errors="replace").strip() or f"{program} wrote no signature"
+            said = as_text(done.stderr).strip() or f"{program} wrote no signature"
             raise EdiktError(f"cannot sign with {key}: {said}")
-        return replace(record, sig="".join(files.read(f"{payload}.sig").decode().strip().splitlines()[1:-1]))
+        return replace(record, sig="".join(as_text(files.read(f"{payload}.sig")).strip().splitlines()[1:-1]))
 
 
 def shut_out(keys: str) -> str:

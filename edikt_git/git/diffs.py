@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from edikt_git.documents import is_binary, is_wide
+from edikt_git.documents import as_text, is_binary, is_wide
 from edikt_git.git.repo import SYMLINK, Repo
 from edikt_git.model import Change, Commit, Entry
 
@@ -47,7 +47,7 @@ def commits(repo: Repo, revs: Sequence[str], paths: Sequence[str] = ()) -> list[
         "rev-list", "--topo-order", "--reverse", "--no-commit-header", "--encoding=UTF-8", form,
         *revs, "--", *paths,
     ):  # fmt: skip
-        oid, tree, parents, time, author, trailers = row.decode(errors="replace").lstrip().split("\n", 5)
+        oid, tree, parents, time, author, trailers = as_text(row).lstrip().split("\n", 5)
         repo.trees[oid] = tree
         found.append(Commit(oid, tree, tuple(parents.split()), author, int(time or 0), trailers.strip()))
     return found

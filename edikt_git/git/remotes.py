@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from edikt_git import files
+from edikt_git.documents import as_text
 from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.git import notes, reach
 from edikt_git.git.repo import Repo
@@ -51,7 +52,7 @@ class LastSeen(Struct):
 
 
 def usual(repo: Repo) -> str:
-    branch = repo.run("symbolic-ref", "--short", "HEAD").stdout.decode(errors="replace").strip()
+    branch = os.fsdecode(repo.run("symbolic-ref", "--short", "HEAD").stdout).strip()
     remotes = repo.text("remote").split()
     wanted = [repo.config(f"branch.{branch}.remote"), "origin", *remotes[: len(remotes) == 1]]
     return next((remote for remote in wanted if remote in remotes), "")
@@ -94,7 +95,7 @@ def connect(repo: Repo, *args: str, prompt: bool = True) -> str:
 
 
 def one_line(stderr: bytes) -> str:
-    return " ".join(stderr.decode(errors="replace").split())
+    return " ".join(as_text(stderr).split())
 
 
 def listing(repo: Repo, address: str, prompt: bool = True) -> Listing:

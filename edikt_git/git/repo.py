@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from hashlib import new as new_hash
 from typing import Self
 
-from edikt_git.documents import MAX_BYTES, decode
+from edikt_git.documents import MAX_BYTES, as_text, decode
 from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError
 from edikt_git.git.folder import Child, Folder
 from edikt_git.git.reader import AT_ONCE as AT_ONCE
@@ -60,7 +60,7 @@ class Repo:
         if lines and lines[0].startswith("--"):  # An old git prints back the options that it does not know.
             self._need_current_git()
         if len(lines) < 4:
-            raise EdiktError(found.stderr.decode(errors="replace").strip().removeprefix("fatal: "))
+            raise EdiktError(as_text(found.stderr).strip().removeprefix("fatal: "))
         self.git_dir, self.common_dir, self.objects, self.hash = lines[:4]
         self.bare = len(lines) == 4
         self.root = self.git_dir if self.bare else lines[4]
@@ -293,4 +293,4 @@ class Repo:
 
 
 def failure(args: tuple[str, ...], stderr: bytes) -> EdiktError:
-    return EdiktError(f"`git {' '.join(args)[:120]}` failed: {stderr.decode(errors='replace').strip()}")
+    return EdiktError(f"`git {' '.join(args)[:120]}` failed: {as_text(stderr).strip()}")

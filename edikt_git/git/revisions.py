@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from edikt_git.documents import as_text
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git import diffs
 from edikt_git.git.diffs import merge_bases
@@ -151,7 +152,7 @@ def unshallow(repo: Repo, remote: str) -> None:
 
 def author_of(repo: Repo, commit: str) -> tuple[str, str]:
     """The name and address."""
-    found = re.search(r"(?m)^author (.*?) ?<(.*)>", repo.read(commit).decode(errors="replace"))
+    found = re.search(r"(?m)^author (.*?) ?<(.*)>", as_text(repo.read(commit)))
     return (found[1], found[2]) if found else ("", "")
 
 

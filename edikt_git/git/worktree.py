@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from edikt_git import files
+from edikt_git.documents import as_text
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git.diffs import change, diff
 from edikt_git.git.repo import ALTERNATES, Repo
@@ -77,7 +78,7 @@ def staged_tree(repo: Repo) -> str:
     if b"unmerged" in done.stderr:
         raise EdiktError("the index holds unresolved conflicts; resolve and stage them first")
     if done.returncode:
-        raise EdiktError(f"git cannot read what is staged: {done.stderr.decode(errors='replace').strip()}")
+        raise EdiktError(f"git cannot read what is staged: {as_text(done.stderr).strip()}")
     return done.stdout.decode().strip()
 
 
@@ -181,7 +182,7 @@ def with_entries(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
     with private_index(repo, copy=False) as env:
         env |= writing_scratch(repo)
         repo.git("read-tree", tree, env=env)
-        repo.git("update-index", "-z", "--index-info", input=rows.encode(errors="surrogateescape"), env=env)
+        repo.git("update-index", "-z", "--index-info", input=os.fsencode(rows), env=env)
         return repo.text("write-tree", "--missing-ok", env=env)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from edikt_git.documents import as_text
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git.repo import Repo
 
@@ -47,7 +48,7 @@ def _function(module: str, name: str) -> Any:
 
 def _updates(fields: int) -> list[list[str]]:
     """The refs on standard input. Only the first field, as the user typed it, can hold a space."""
-    lines = sys.stdin.buffer.read().decode(errors="replace").splitlines()
+    lines = as_text(sys.stdin.buffer.read()).splitlines()
     updates = [line.rsplit(" ", fields - 1) for line in lines if line.strip()]
     if any(len(update) != fields for update in updates):
         raise EdiktError("standard input is not the list of refs that git gives this hook", USAGE)

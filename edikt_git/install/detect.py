@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from edikt_git import files
+from edikt_git.documents import as_text
 from edikt_git.git.repo import Repo
 from edikt_git.install import script
 
@@ -120,7 +121,7 @@ def enabled(repo: Repo, name: str) -> bool:
 def text(path: str) -> str:
     """Without its comment lines, and empty if there is no such file."""
     with suppress(OSError):
-        return uncommented(files.read(path).decode("utf-8-sig", "replace"))
+        return uncommented(as_text(files.read(path)))
     return ""
 
 

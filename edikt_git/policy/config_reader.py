@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import msgspec
 from msgspec import inspect
 
-from edikt_git.documents import Map, load_yaml
+from edikt_git.documents import Map, as_text, load_yaml
 from edikt_git.errors import EdiktError, MalformedError
 from edikt_git.globs import globs
 from edikt_git.kinds import WITH_ARGUMENT
@@ -250,7 +250,7 @@ class Reader:
             try:
                 re2.compile(rule.forbid, options)
             except re2.error as error:
-                cause = error.args[0].decode(errors="replace")
+                cause = as_text(error.args[0])
                 self.fail([*path, "forbid"], f"bad pattern in the rule {rule.id}: {cause} (the syntax is RE2)")
             if re.search(r"[\0\x08]|\n", rule.forbid):
                 cause = "holds a line break or control character; write it in single quotes on one line"

@@ -7,6 +7,7 @@ from tempfile import NamedTemporaryFile
 
 from msgspec.structs import replace
 
+from edikt_git.documents import as_text
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.model import Check, Result
 from edikt_git.runner.process import TIMED_OUT, execute
@@ -55,16 +56,16 @@ def run_shell(check: Check, root: str, given: Mapping[str, str]) -> tuple[Result
         env |= {"CI": os.environ.get("CI", "1")} if check.expects else {}
         script = f'. "$EDIKT_UNSTARTED_SCRIPT"; {check.run}'
         done = execute(["bash", "-c", script, "edikt-check"], folder, check.timeout, {**given, **env})
-        logged = log.readline(200).decode(errors="replace").strip()
-    stdout, stderr = (stream.tail.decode(errors="replace") for stream in (done.stdout, done.stderr))
+        logged = as_text(log.readline(200)).strip()
+    stdout, stderr = as_text(done.stdout.tail), as_text(done.stderr.tail)
     unstarted = _said_missing(check.run, stderr) or logged
     result = Result(
         "fail" if done.code else "pass",
         f"exit {done.code}" if done.code else "",
         ms=done.ms,
         exit_code=done.code,
-        stdout=redact(done.stdout.head.decode(errors="ignore")),
-        stderr=redact(done.stderr.head.decode(errors="ignore")),
+        stdout=redact(as_text(done.stdout.head)),
+        stderr=redact(as_text(done.stderr.head)),
         tail="\n".join(
             line[:400] for text in (stdout, stderr) for line in redact(text[-8000:]).splitlines()[-TAIL_LINES:]
         ),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from edikt_git.documents import is_wide
+from edikt_git.documents import as_text, is_wide
 from edikt_git.errors import EdiktError
 from edikt_git.git.diffs import prefetch
 from edikt_git.git.repo import Repo
@@ -38,8 +38,9 @@ def squashed(text: str) -> str:
     return text.lower().replace("_", "").replace("-", "")
 
 
-def _stripped(lines: bytes) -> frozenset[str]:
-    return frozenset(map(str.strip, lines.decode(errors="replace").split("\n"))) - {""}
+def _stripped(lines: set[bytes]) -> frozenset[str]:
+    text = as_text(b"\n" + b"\n".join(lines))  # Otherwise a first line, by chance, would lose a leading U+FEFF.
+    return frozenset(map(str.strip, text.split("\n"))) - {""}
 
 
 class Reader:
@@ -69,11 +70,11 @@ class Reader:
         return None if b"\0" in data[:8000] or is_wide(data) else data.removeprefix(BOM_UTF8)
 
     def text(self, oid: str) -> str | None:
-        return None if (data := self.data(oid)) is None else data.decode(errors="replace")
+        return None if (data := self.data(oid)) is None else as_text(data)
 
     def _delta(self, entry: Entry) -> Delta:
         old, new = (set((self.data(oid) or b"").split(b"\n")) for oid in (entry.old, entry.new))
-        added, removed = (_stripped(b"\n".join(lines)) for lines in (new - old, old - new))
+        added, removed = _stripped(new - old), _stripped(old - new)
         return Delta(added - removed, removed - added)
 
     def _searchable(self, entry: Entry) -> str:

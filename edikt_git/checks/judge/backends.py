@@ -12,7 +12,7 @@ from typing import Any
 
 from edikt_git import files
 from edikt_git.checks.judge.transport import SLOW, UnansweredError, post
-from edikt_git.documents import load_json
+from edikt_git.documents import as_text, load_json
 from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
 from edikt_git.policy.config import Judge
@@ -49,7 +49,7 @@ def send(repo: Repo, judge: Judge, request: Json, diff: bytes, root: str, env: d
     if len(diff) > MAX_DIFF:
         raise UnansweredError(f"the diff is over {MAX_DIFF // 1000} kB, too large to judge; split the change")
     # Servers cut a long prompt, and models stop reading, without a word. Only a reader knows the marks.
-    text = diff.decode(errors="replace")
+    text = as_text(diff)
     marks: list[str] = []
 
     def mark() -> str:
@@ -108,7 +108,7 @@ def _run(
             done = execute(argv, cwd or folder, judge.timeout, env, stdin.name)
     except OSError as error:
         raise UnansweredError(f"the judge could not be started: {error.strerror}") from None
-    output = done.stdout.tail.decode(errors="replace")
+    output = as_text(done.stdout.tail)
     if done.code == 0:
         return output
     if done.code == -1:
@@ -118,7 +118,7 @@ def _run(
     else:
         check = "run it by hand" if judge.command else "check that it is logged in and up to date"
         advice = f"exited with {done.code}; {check}"
-    said = done.stderr.tail[-1000:].decode(errors="replace") + output
+    said = as_text(done.stderr.tail[-1000:]) + output
     raise UnansweredError(f"{'the judge command' if judge.command else '`claude`'} {advice}", said)
 
 
@@ -230,7 +230,7 @@ def _read(root: str, path: str, page: int) -> str:
                 data = file.read(PAGE + 1)
         else:
             return "There is no such file."
-        return data[:PAGE].decode(errors="replace") + f"\n[more on page {page + 1}]" * (len(data) > PAGE)
+        return as_text(data[:PAGE]) + f"\n[more on page {page + 1}]" * (len(data) > PAGE)
     return "That path cannot be read."
 
 
