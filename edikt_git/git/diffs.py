@@ -5,6 +5,8 @@ import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from io import BytesIO, TextIOWrapper
+from itertools import chain
 from typing import NamedTuple
 
 from edikt_git.documents import as_text, is_binary, is_wide
@@ -102,6 +104,9 @@ def prefetch(repo: Repo, oids: Iterable[str]) -> None:
 
 PATCH = ("-p", "--text", "--no-ext-diff", "--no-textconv", "--no-color", "--inter-hunk-context=0")
 PATHS_PER_CALL = 500
+HUNK_START = b"\n@@ "  # No line of content starts like this: each has a space, a sign or a backslash first.
+DUMMY_HEADER = ("--- old\n", "+++ new\n")  # unidiff misreads some file names, so it is given none.
+PARSED_AT_ONCE = 1 << 20  # Bytes. unidiff keeps an object for each hunk, so a large patch is parsed in parts.
 
 
 class Section(NamedTuple):
@@ -146,6 +151,30 @@ def sections(
                     yield Section(name, patch)
 
 
+class Hunk(NamedTuple):
+    """The line numbers that a hunk covers on each side. An empty range starts at the line before the hunk."""
+
+    old: range
+    new: range
+
+
+def hunks(patch: bytes) -> Iterator[Hunk]:
+    """The hunks in the patch of one section."""
+    from unidiff.patch import PatchSet  # Most commits need no hunk.
+
+    start = patch.find(HUNK_START) + 1
+    while 0 < start < len(patch):
+        end = patch.find(HUNK_START, start + PARSED_AT_ONCE) + 1 or len(patch)
+        # Lines are only counted. In Latin-1 every byte is valid, and with this newline a CR ends no line.
+        lines = TextIOWrapper(BytesIO(patch[start:end]), encoding="latin-1", newline="\n")
+        for hunk in PatchSet(chain(DUMMY_HEADER, lines), metadata_only=True)[0]:
+            yield Hunk(
+                range(hunk.source_start, hunk.source_start + hunk.source_length),
+                range(hunk.target_start, hunk.target_start + hunk.target_length),
+            )
+        start = end
+
+
 class Lines:
     """Line numbers, kept as the ascending ends of their runs."""
 
@@ -159,12 +188,12 @@ class Lines:
 def added_lines(
     repo: Repo, old: str, new: str, paths: Sequence[str], renames: bool = False
 ) -> dict[str, Lines]:
-    """With no context, a hunk's header says which lines are new. No line of content starts with `@@`."""
+    """The numbers of the lines that each path gained."""
     added = {path: Lines() for path in paths}
     for path, patch in sections(repo, old, new, paths, renames=renames):
-        for start, count in re.findall(rb"\n@@ \S+ \+(\d+),?(\d*) @@", patch):
-            if count != b"0":
-                added[path].ends += int(start), int(start) + int(count or 1)
+        for hunk in hunks(patch):
+            if hunk.new:  # The patch has no context, so each of these lines is new.
+                added[path].ends += hunk.new.start, hunk.new.stop
     return added
 
 

@@ -212,30 +212,30 @@ def _own_patch(repo: Repo, commit: str) -> Patch:
 
 def _patch(repo: Repo, old: str, new: str, entries: Sequence[Entry]) -> Patch:
     edited = [entry.path for entry in entries if entry.old and entry.new]
-    headers: dict[str, list[tuple[bytes, ...]]] = {}
+    hunks: dict[str, list[diffs.Hunk]] = {}
     for path, text in diffs.sections(repo, old, new, edited):
-        headers.setdefault(path, []).extend(re.findall(rb"\n@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", text))
+        hunks.setdefault(path, []).extend(diffs.hunks(text))
     patch, olds = [], []
     for entry in entries:
         before, after = (_content(repo, repo.tree(side), entry.path) for side in (old, new))
         olds.append(before)
         old_lines, new_lines = before.split(b"\n"), after.split(b"\n")
-        if entry.path not in headers or old_lines[-1] != new_lines[-1]:
+        if entry.path not in hunks or old_lines[-1] != new_lines[-1]:
             mode_only = entry.old == entry.new
             sides = (old_lines[-1], new_lines[-1]) if mode_only else (before, after)
             patch.append(Hunk(entry.path, *sides, b"" if entry.old else b"\n".join(new_lines[2:-2]).strip()))
             continue
-        for old_start, old_count, start, count in headers[entry.path]:
-            old_span, span = _span(old_start, old_count), _span(start, count)
+        for hunk in hunks[entry.path]:
+            old_span, span = _span(hunk.old), _span(hunk.new)
             sides = _telling(old_lines, old_span, after), _telling(new_lines, span, before)
             patch.append(Hunk(entry.path, *sides, b"\n".join(new_lines[span]).strip()))
     return [h._replace(added=b"") if any(h.added in text for text in olds) else h for h in patch]
 
 
-def _span(start: bytes, count: bytes) -> slice:
+def _span(lines: range) -> slice:
     """A hunk's lines within `_content`. For no lines, git gives the number of the line before."""
-    first = int(start) + (2 if count == b"0" else 1)
-    return slice(first, first + int(count or 1))
+    first = lines.start + (1 if lines else 2)
+    return slice(first, first + len(lines))
 
 
 def _telling(lines: list[bytes], span: slice, other: bytes) -> bytes:
