@@ -52,3 +52,7 @@ git:
       paths: [edikt_git/policy/config.py]
       also_change: [docs/configuration.md, docs/config.schema.json]
       posture: warn
+    - id: hunks-by-unidiff
+      paths: ["edikt_git/**/*.py", "!edikt_git/git/diffs.py"]
+      forbid: '@@|(import|from) unidiff'
+      message: Read hunks with hunks() in git/diffs.py, which uses unidiff.

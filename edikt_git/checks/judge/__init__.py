@@ -1,7 +1,6 @@
 """From demands to questions for the judge: one for each topic or phase."""
 
 import json
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ from edikt_git.checks.judge.testable import objection
 from edikt_git.documents import wide_file
 from edikt_git.evidence.digest import counts
 from edikt_git.git.checkout import exported
-from edikt_git.git.diffs import diff, sections, text_paths, wide_paths
+from edikt_git.git.diffs import diff, hunks, sections, text_paths, wide_paths
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Demand, Evidence, Result
 from edikt_git.policy.config import Judge
@@ -94,9 +93,9 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
     patches = list(sections(repo, first.before, at.tree, paths, CONTEXT))
     lines: dict[str, list[tuple[int, int]]] = {}
     for path, patch in patches:
-        for sides in re.findall(rb"\n@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", patch):
-            start, count = sides[:2] if sides[3] == b"0" else sides[2:]  # A deleted file has only old lines.
-            lines.setdefault(path, []).append((int(start), int(start) + int(count or 1) - 1))
+        for hunk in hunks(patch):
+            covered = hunk.new or hunk.old  # A deleted file has only old lines.
+            lines.setdefault(path, []).append((covered.start, covered.stop - 1))
     kind: Literal["criteria", "directives"] = "criteria" if first.subject.claim else "directives"
     wide = tuple(wide_paths(repo, at.tree, paths))
     return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines, wide)
