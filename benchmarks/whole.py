@@ -9,6 +9,7 @@ from commit import STAGED, lefthook, project
 from timing import race, repository, row, run
 
 COMMIT = ("git", "commit", "-qm", "Work")
+CONFIG = ".edikt/config.yaml"
 TASKS = "specs/001-feature/tasks.md"
 serial = count()
 
@@ -33,6 +34,22 @@ def edit(path, names, lines):
     run(path, "git", "add", *names)
 
 
+def with_tasks(files):
+    """100 open tasks. Each needs a check that does nothing, which the hook runs itself, and lefthook too."""
+    config = json.loads(files[CONFIG])
+    config["git"] |= {"checks": {"tests": {"run": "true", "auto": True}}, "claims": [{"require": ["tests"]}]}
+    peer = json.loads(files["lefthook.yml"])
+    peer["pre-commit"]["commands"]["tests"] = {"run": "true"}
+    tasks = "".join(f"- [ ] T{n:03} Compute the values of part {n} in {STAGED[n % 20]}\n" for n in range(100))
+    return files | {CONFIG: json.dumps(config), "lefthook.yml": json.dumps(peer), TASKS: tasks}
+
+
+def edit_and_tick(path):
+    edit(path, STAGED, 25)
+    (path / TASKS).write_text((path / TASKS).read_text().replace("[ ]", "[x]", 1))
+    run(path, "git", "add", TASKS)
+
+
 def branch(path):
     """50 commits that each edit a file under the rules."""
     run(path, "git", "tag", "-f", "base")
@@ -51,7 +68,7 @@ def move_base(path):
 
 def monorepo(projects):
     own = {"checks": {"tests": "true"}, "rules": [{"id": "no-hack", "paths": ["src/**"], "forbid": "HACK"}]}
-    files = {".edikt/config.yaml": json.dumps({"git": {"projects": ["packages/*"]}})}
+    files = {CONFIG: json.dumps({"git": {"projects": ["packages/*"]}})}
     for n in range(projects):
         config = own | {"claims": [{"require": ["tests"]}], "timeout": 100 + n}
         files[f"packages/p{n}/.edikt/config.yaml"] = json.dumps({"git": config})
@@ -70,6 +87,12 @@ def rows(folder):
             {h: (path, *COMMIT) for h, path in paths.items()}, 21, lambda p, names=names: edit(p, names, 25)
         )
         yield row(work, took["ours"] - took["none"], took["lefthook"] - took["none"], "parallel lefthook", most)
+
+    ticking = {hooks: fresh(folder / f"tick-{hooks}", with_tasks(files), hooks) for hooks in paths}
+    took = race({h: (path, *COMMIT) for h, path in ticking.items()}, 21, edit_and_tick)
+    assert json.loads(run(ticking["ours"], "edikt-git", "audit", "HEAD", "--json"))["totals"] == {"proven": 22}
+    work = "The first of those with a tick, and a check that does nothing"
+    yield row(work, took["ours"] - took["none"], took["lefthook"] - took["none"], "parallel lefthook", 3.5)
 
     del paths["lefthook"]
     for path in paths.values():

@@ -1,5 +1,6 @@
 """The words of the design, as frozen records."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
@@ -36,16 +37,13 @@ POSTURES: tuple[Posture, ...] = ("shadow", "warn", "block")
 
 def fingerprint(*parts: object) -> str:
     """A hash that stored records depend on: its recipe can never change."""
-    import json  # Unlike msgspec, it can write the surrogates that stand for odd bytes in a path.
-
+    # Unlike msgspec, json can write the surrogates that stand for odd bytes in a path.
     text = json.dumps(msgspec.to_builtins(parts), separators=(",", ":"), sort_keys=True)
     return sha256(text.encode()).hexdigest()[:40]
 
 
 def json_line(value: object) -> bytes:
     """One line of ASCII that any JSON reader accepts: odd bytes in a path become `?`."""
-    import json
-
     text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace")
     return json.dumps(json.loads(text), separators=(",", ":")).encode()
 
@@ -197,15 +195,25 @@ class Trace(Struct, frozen=True):
     reasons: tuple[Reason, ...] = ()
 
 
-class Tick(Struct, frozen=True, eq=False):
-    """A claim, with what history says of its item."""
+class Past(NamedTuple):
+    """What history says of a claim's item."""
+
+    written: str  # The commit that wrote it. Empty if that is not made yet, or a shallow clone lacks it.
+    previous: str  # The last earlier commit that made a claim in the same tracker.
+
+
+class Tick(Struct, frozen=True, eq=False, dict=True):
+    """A claim, as the trace gets it."""
 
     claim: Claim
     change: Change
-    written: str  # The commit that wrote it. Empty if that is not made yet, or a shallow clone lacks it.
-    previous: str  # The last earlier commit that made a claim in the same tracker.
+    read_past: Callable[[], Past]  # It may walk history, which a tick that comes with its work does not need.
     checks: tuple[Check, ...] = ()  # The commands that it requires.
     answered: bool = False  # It has an approval, or an own check that is older than the tick.
+
+    @cached_property
+    def past(self) -> Past:
+        return self.read_past()
 
 
 class Need(Struct, frozen=True):

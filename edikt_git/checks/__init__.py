@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from edikt_git.git.disk_reader import DiskReader
 from edikt_git.git.repo import Repo
-from edikt_git.git.worktree import Disk, disk
 from edikt_git.kinds import kind_of
 from edikt_git.mode import Mode
 from edikt_git.model import ARTIFACT, STANDINGS, Change, Demand, Evidence, Requirement, Result, Rung, Subject
@@ -22,21 +22,6 @@ if TYPE_CHECKING:
     from edikt_git.evidence.ledger import Ledger
 
 T = TypeVar("T")
-
-
-class WorkTree:
-    """The files on disk, read once until a run changes them."""
-
-    def __init__(self, repo: Repo) -> None:
-        self.repo, self._disk = repo, list[Disk]()
-
-    def read(self) -> Disk | None:
-        if not self._disk and not self.repo.bare:
-            self._disk.append(disk(self.repo))
-        return next(iter(self._disk), None)
-
-    def forget(self) -> None:
-        self._disk.clear()
 
 
 class Context(Struct, frozen=True, dict=True, eq=False):
@@ -55,8 +40,8 @@ class Context(Struct, frozen=True, dict=True, eq=False):
         return Ledger(self.repo, self.mode.signed, self.mode.sign, self.mode.signed_decisions)
 
     @cached_property
-    def work_tree(self) -> WorkTree:
-        return WorkTree(self.repo)
+    def disk(self) -> DiskReader:
+        return DiskReader(self.repo)
 
     def stored(self, demand: Demand, at: Change, asked: Requirement | None = None) -> Evidence | None:
         """The result that stands on this content. It is looked up as `asked`, if that is given."""

@@ -13,13 +13,15 @@ from msgspec.structs import replace
 from edikt_git.checks import Context, grouped
 from edikt_git.checks.results import Test, interpret
 from edikt_git.evidence.digest import counts
+from edikt_git.git.diffs import change
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import is_ancestor
+from edikt_git.git.worktree import disk
 from edikt_git.model import ARTIFACT, Change, Check, Demand, Hit, Result
 from edikt_git.runner.copies import relocated
 from edikt_git.runner.process import in_parallel
 from edikt_git.runner.shell import run_shell
-from edikt_git.runner.workspace import Workspace, holds, in_place, in_private_checkout, strictest, voided
+from edikt_git.runner.workspace import Workspace, holds, in_place, strictest, voided
 
 Run = tuple[Result, Sequence[Test]]
 
@@ -56,9 +58,11 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
 
 def _workspace(demands: Sequence[Demand], at: Change, context: Context) -> AbstractContextManager[Workspace]:
     repo, terms, isolated = context.repo, strictest(demands), demands[0].check.place == "isolated"
-    on_disk = None if isolated else context.work_tree.read()
+    on_disk = None if isolated else context.disk.read()
     if on_disk and holds(repo, on_disk, at.tree, terms.left_out_in(at.tree, on_disk.tree)):
         return in_place(repo, on_disk)
+    from edikt_git.runner.private import in_private_checkout  # Slow to import, and most runs are in place.
+
     return in_private_checkout(repo, at.tree, at.commit, terms.setup, isolated=isolated or _is_old(at, context))
 
 
@@ -80,9 +84,8 @@ def _run_together(demands: Sequence[Demand], at: Change, context: Context) -> It
         for _, stage in groupby(map(_longest, groups), key=lambda check: check.stage):
             tasks = [(check.run, partial(run_command, check, place)) for check in stage]
             runs += in_parallel(tasks, context.jobs, context.mode.watch)
-        after, changed = place.aftermath()
-    if changed and not place.private:
-        context.work_tree.forget()
+        after = (disk(place.repo) if place.private else context.disk.read_again()).tree
+        changed = place.changes_to(after)
     written = {name for result, _ in runs for name in result.facts if name.startswith(ARTIFACT)}
     for group, each in zip(groups, runs, strict=True):
         result = with_named(context.repo, group, at, each)
@@ -97,7 +100,7 @@ def _run_together(demands: Sequence[Demand], at: Change, context: Context) -> It
             inputs = [e for e in changed if counts(e.path, demand.check.inputs, left_out)]
             others = tuple(entry for entry in inputs if ARTIFACT + entry.path not in written)
             if inputs and not others and not place.private:  # The work may be committed with its artifacts.
-                context.keep(demand, Change(after, at.parents, at.diffs), result)
+                context.keep(demand, change(context.repo, after, at.parents), result)
             yield demand, voided(demand.check, left_out, result, others)
 
 

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from edikt_git.checks import Context, answered, grouped
 from edikt_git.checks.command import Run, run_command, with_named
 from edikt_git.git.repo import Repo
-from edikt_git.git.worktree import overlay
+from edikt_git.git.worktree import disk, overlay
 from edikt_git.model import Change, Check, Demand, Evidence, Result, Terms
-from edikt_git.runner.workspace import in_private_checkout, voided
+from edikt_git.runner.private import in_private_checkout
+from edikt_git.runner.workspace import voided
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
@@ -51,7 +52,7 @@ def run_isolated(
     """One side of a comparison. Both are isolated, or the place might make the difference."""
     with in_private_checkout(repo, tree, commit, terms.setup, isolated=True, number=number) as place:
         runs = [run_command(check, place) for check in checks]
-        changed = place.aftermath()[1]
+        changed = place.changes_to(disk(place.repo).tree)
     return [
         (voided(check, terms.left_out_in(tree), result, changed), tests)
         for check, (result, tests) in zip(checks, runs, strict=True)

@@ -45,7 +45,7 @@ class Ledger:
         self.signed_decisions = signed_decisions
         self.repo, self.store, self.signed, self.sign = repo, Store(repo), signed, sign
         self._recorded: dict[str, Record] = {}  # By key. Demands that share a run share its record.
-        self._differing = cache(lambda commit, tree: {e.path: e.new for e in diff(repo, commit, tree)})
+        self._diff = cache(partial(diff, repo))
 
     @cached_property
     def user(self) -> str:
@@ -143,16 +143,15 @@ class Ledger:
         detail = f"failed {len(counted)} times on this content; it may run again in {wait}"
         return replace(evidence, remedy="wait", detail=detail, asks=asks)
 
-    def missing(self, demand: Demand, at: Change, asked: Requirement) -> Evidence:
-        """Stale if the check ran on other content, else unproven."""
+    def missing(self, demand: Demand, at: Change, asked: Requirement, explain: bool = True) -> Evidence:
+        """Stale if the check ran on other content, else unproven. `explain` names a file that changed."""
         if not (latest := self.store.latest(asked.check.definition)):
             return Evidence(demand, "unproven", "evidence", "no evidence", "verify")
         record, seen = latest
         cause, ran = "its inputs changed after", "passed" if record.outcome == "pass" else "last ran"
-        if self._differing.cache_info().currsize < EXPLAINED and (
-            not seen.commit or self.repo.size(seen.commit)
-        ):
-            now = self._differing(seen.commit, at.tree)
+        explain = explain and self._diff.cache_info().currsize < EXPLAINED
+        if explain and (not seen.commit or self.repo.size(seen.commit)):
+            now = self._differing(seen.commit, at)
             differing = sorted(
                 p for p in now.keys() | seen.differing.keys() if now.get(p) != seen.differing.get(p)
             )
@@ -163,6 +162,11 @@ class Ledger:
                 cause = f"{paths[0]}{more} changed after"
                 cause = f"{paths[0]} is not in the commit, but was there when" if extra else cause
         return Evidence(demand, "stale", "evidence", f"stale: {cause} it {ran}", "verify")
+
+    def _differing(self, commit: str, at: Change) -> dict[str, str]:
+        """The blobs that `at` has in place of the commit's."""
+        is_known = at.parents[:1] == (commit,) and at.diffs[0]
+        return {entry.path: entry.new for entry in (at.diffs[0] if is_known else self._diff(commit, at.tree))}
 
     def record(self, asked: Requirement, at: Change, result: Result) -> Record:
         if (key := self.key(asked, at.tree)) not in self._recorded:
@@ -193,9 +197,7 @@ class Ledger:
             facts=facts,
         )
         base = at.commit or next(iter(at.parents), "")
-        record = self.add(
-            record, asked.terms.trust, Seen(base, {} if at.commit else self._differing(base, at.tree))
-        )
+        record = self.add(record, asked.terms.trust, Seen(base, {} if at.commit else self._differing(base, at)))
         if result.words:
             files.write(words_path(self.repo, record), result.words.encode())
         return record

@@ -45,7 +45,7 @@ def relative_to_checkout(text: str) -> str:
     """With the paths in private checkouts made relative."""
     if "/" not in text:
         return text
-    return _relative(text, _spellings(files.cache_home()) + r"/\w+/checkout\w*")
+    return _relative(text, _spellings(files.cache_home()) + r"/\w+/(?:checkout|isolated)\w*")
 
 
 def _relative(text: str, root: str) -> str:

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from edikt_git import files
 from edikt_git.errors import Problem
+from edikt_git.evidence.index import Index
 from edikt_git.evidence.records import NotedVerdict, decode
 from edikt_git.git import notes, reach
 from edikt_git.git.repo import Repo
@@ -47,9 +48,7 @@ class Store:
         return notes.tip(self.repo)
 
     @cached_property
-    def _index(self) -> Any:
-        from edikt_git.evidence.index import Index
-
+    def _index(self) -> Index:
         return Index(self.repo, self.tip)
 
     def _noted(self, sql: str, *values: object) -> list[Any]:

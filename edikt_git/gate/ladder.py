@@ -65,7 +65,8 @@ class Ladder:
                 self.problems[Problem(CONFIG, policy_of(self.repo, at).line_of(inputs[0]), cause)] = None
             return Evidence(demand, "unknown", "structure", cause, "fix")
         if not self.rerun:
-            return context.stored(demand, at) or context.ledger.missing(demand, at, demand)
+            will_run = context.mode.runs == "auto" and demand.check.auto
+            return context.stored(demand, at) or context.ledger.missing(demand, at, demand, not will_run)
         if demand.terms.retries and (stored := context.stored(demand, at)) and stored.remedy == "wait":
             return stored
         return Evidence(demand, "unproven", "evidence", "not run", "verify")

@@ -87,16 +87,21 @@ class Stories(dict[Name, Story]):
                 return
             visited |= paths
             earlier = Stories(repo)
-            history = [
-                c for c in commits(repo, ["--remove-empty", *heads], sorted(paths)) if c.id not in repo.shallow
-            ]
-            for commit, change in zip(history, walk(repo, history), strict=False):
-                earlier.follow(change, compare(repo, policy_at(repo, commit.id).formats, change))
+            for change in _changes_to(repo, heads, sorted(paths)):
+                earlier.follow(change, compare(repo, policy_at(repo, change.commit).formats, change))
             self.steps |= earlier.steps
             for story in waiting:
                 found = earlier.of(story.first)
                 story.first, story.written = found.first, found.written
                 story.reopened = found.reopened + story.reopened
+
+
+def _changes_to(repo: Repo, heads: Sequence[str], paths: Sequence[str]) -> Iterator[Change]:
+    """Parents first. Each change is whole, since an item may have moved in from another file."""
+    history = [c for c in commits(repo, ["--remove-empty", *heads], paths) if c.id not in repo.shallow]
+    # Nothing can have moved in a first commit, whose whole change is every file of the project.
+    yield from walk(repo, [commit for commit in history if not commit.parents], paths)
+    yield from walk(repo, [commit for commit in history if commit.parents])
 
 
 @lru_cache(maxsize=1024)

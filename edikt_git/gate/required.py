@@ -14,7 +14,7 @@ from edikt_git.kinds import kind_of
 from edikt_git.model import POSTURES, Change, Check, Claim, Edit, Item, Need, Requirement, Terms
 from edikt_git.policy import Policy
 from edikt_git.policy.claim_needs import checks_at_start, claim_needs, keyed_needs, own_needs, start_rule
-from edikt_git.policy.edits import WITHOUT_COMMAND
+from edikt_git.policy.file_edits import WITHOUT_COMMAND
 from edikt_git.policy.requirements import EDIKT_TIMEOUT, INFORMATIONAL, NO_CHECK, describe, is_proof
 from edikt_git.trackers.claims import compare
 

@@ -34,6 +34,9 @@ class Settler:
         self.context = Context(history.repo, mode, mode.jobs or history.final.git.jobs, rules, trees)
         self.ladder = Ladder(self.context)
         self._is_foreign = cache(self._is_outside_head)
+        claims = history.items.claims.values() if history.items and not history.span else ()
+        if mode.runs == "auto" and any(each.check.auto for claim in claims for each in claim.requirements):
+            self.context.disk.read_ahead()
 
     @cached_property
     def carry(self) -> "Carry | None":

@@ -1,6 +1,7 @@
 """Handing claims to the trace, and requiring the work that it finds missing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,9 +14,9 @@ from edikt_git.gate.required import ChangedItems
 from edikt_git.gate.settle import Settler
 from edikt_git.gate.tip import Tip, Untraced
 from edikt_git.kinds import kind_of
-from edikt_git.model import Change, Check, Claim, Commit, Need, Requirement, Tick, Trace
+from edikt_git.model import Change, Check, Claim, Commit, Need, Past, Requirement, Tick, Trace
 from edikt_git.policy.requirements import is_proof
-from edikt_git.trace import trace
+from edikt_git.trace.engine import trace
 
 WORK_IS_MISSING = Need("trace", Check("trace"), "its work is missing", "trace")
 
@@ -73,8 +74,19 @@ class Tracer:
         if not claims:
             return {}, {}
         history, policy = self.history, self.history.final
-        stories.complete(history.boundary if tip is history.tip else tip.parents, [story_of[c] for c in claims])
-        ticks = {claim: self._tick(required, stories, story_of[claim]) for claim, required in claims.items()}
+        heads = history.boundary if tip is history.tip else tip.parents
+        complete = cache(partial(stories.complete, heads, [story_of[claim] for claim in claims]))
+        if history.span:  # Some claim of a range is sure to need it.
+            complete()
+
+        def read_past(required: Required) -> Past:
+            complete()
+            return Past(story_of[_claim(required)].written or "", self._previous_claim(required, stories))
+
+        ticks = {
+            claim: self._tick(required, story_of[claim], partial(read_past, required))
+            for claim, required in claims.items()
+        }
         traces = trace(
             history.repo,
             list(ticks.values()),
@@ -87,18 +99,20 @@ class Tracer:
         )
         return ticks, traces
 
-    def _tick(self, required: Required, stories: Stories, story: Story) -> Tick:
+    def _previous_claim(self, required: Required, stories: Stories) -> str:
         repo, claim, change = self.history.repo, _claim(required), required.change
         path = (claim.was or claim.item).file
         if entry := change.entries.get(path):
             before: str | None = entry.old
         else:
             before = repo.lookup(repo.tree(change.parents[0]), path) if change.parents else None
-        previous = next((step.commit for step in stories.claims_in(path, before)), "")
+        return next((step.commit for step in stories.claims_in(path, before)), "")
+
+    def _tick(self, required: Required, story: Story, read_past: Callable[[], Past]) -> Tick:
         checks = tuple(each.check for each in required.requirements if kind_of(each.check).runs_command)
         has_older_check = any(each.older and is_proof(each.check) for each in required.requirements)
         answered = has_older_check or self._is_approved(required, story)
-        return Tick(claim, change, story.written or "", previous, checks, answered)
+        return Tick(_claim(required), required.change, read_past, checks, answered)
 
     def _is_approved(self, required: Required, story: Story) -> bool:
         if not required.binding or not required.change.parents:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
+from filelock import FileLock
+
 from edikt_git import files
 from edikt_git.git.diffs import diff, prefetch
 from edikt_git.git.repo import GITLINK, Repo
@@ -22,8 +24,6 @@ _one_at_a_time = threading.Lock()  # A repository has one reader, which threads 
 @contextmanager
 def private_checkout(repo: Repo, tree: str, commit: str | None, name: str) -> Iterator[Repo]:
     """Each `name` is a checkout of its own, which one run holds at a time."""
-    from filelock import FileLock  # Slow to import, and a run in place needs no lock.
-
     # Not under .git: test runners skip such paths, and would find the work tree's config above them.
     home = files.cache_home()
     folder = os.path.join(home, sha256(os.fsencode(repo.common_dir)).hexdigest()[:16])

@@ -55,10 +55,11 @@ def commits(repo: Repo, revs: Sequence[str], paths: Sequence[str] = ()) -> list[
     return found
 
 
-def walk(repo: Repo, history: Sequence[Commit]) -> Iterator[Change]:
-    """Each commit's change, from one git process."""
+def walk(repo: Repo, history: Sequence[Commit], paths: Sequence[str] = ()) -> Iterator[Change]:
+    """Each commit's change, from one git process. With `paths`, only to those."""
     pairs = "".join(f"{c.id} {parent}".rstrip() + "\n" for c in history for parent in c.parents or [""])
-    diffs = _split(repo.stream(*DIFF, "--no-renames", "--stdin", "--always", "--root", input=pairs.encode()))
+    options = ("--no-renames", "--stdin", "--always", "--root", "--", *paths)
+    diffs = _split(repo.stream(*DIFF, *options, input=pairs.encode()))
     for commit in history:
         found = tuple([next(diffs) for _ in commit.parents or [""]])
         yield Change(commit.tree, commit.parents, found, commit.id)
@@ -82,6 +83,10 @@ def merge_bases(repo: Repo, *heads: str) -> list[str]:
 
 @cache
 def _promisor(repo: Repo) -> str:
+    """The remote of a partial clone. Each has a marked pack, and looking for one costs no process."""
+    packs = os.path.join(repo.objects, "pack")
+    if not os.path.isdir(packs) or not any(name.endswith(".promisor") for name in os.listdir(packs)):
+        return ""
     key = repo.answer("config", "--get-regexp", r"^remote\..*\.promisor$", "true").partition(" ")[0]
     return key.removeprefix("remote.").removesuffix(".promisor")
 

@@ -30,12 +30,16 @@ class Disk(NamedTuple):
     sparse: bool  # The tree holds files that are not on disk.
 
 
+def _index_path(repo: Repo) -> str:
+    return repo.env.get("GIT_INDEX_FILE") or os.path.join(repo.git_dir, "index")
+
+
 @contextmanager
 def private_index(repo: Repo, copy: bool = True, dated: bool = False) -> Iterator[dict[str, str]]:
     """The environment in which git uses a throwaway index. `dated` is for comparing it with the disk."""
     if copy and repo.bare:
         raise EdiktError("this needs a work tree, and the repository is bare", USAGE)
-    source = repo.env.get("GIT_INDEX_FILE") or os.path.join(repo.git_dir, "index")
+    source = _index_path(repo)
     folder = repo.git_dir if os.access(repo.git_dir, os.W_OK) else scratch_objects(repo)
     index = os.path.join(folder, f"edikt-index-{os.urandom(6).hex()}")
     try:
@@ -72,6 +76,14 @@ def writing_store() -> dict[str, str]:
 
 
 def staged_tree(repo: Repo) -> str:
+    path = _index_path(repo)
+    stat = os.stat(path) if os.path.exists(path) else None
+    return _tree_of_index(repo, stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns))
+
+
+@lru_cache(maxsize=1)
+def _tree_of_index(repo: Repo, version: object) -> str:
+    """git replaces the index file at every change, so its `version` tells whether the last answer holds."""
     with private_index(repo) as env:
         env |= writing_store() if os.access(repo.objects, os.W_OK) else writing_scratch(repo)
         done = repo.run(*PRIVATE, "write-tree", env=env)

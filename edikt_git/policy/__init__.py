@@ -16,6 +16,7 @@ from edikt_git.model import Change, Check, Governance, Rule, Trust
 from edikt_git.policy.cache import cached
 from edikt_git.policy.config import ALLOWED_SIGNERS, ANYONE, CONFIG, CONTRACTS, LEDGER, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
+from edikt_git.trackers.lookalikes import look_alikes
 
 T = TypeVar("T")
 NO_CONFIG = Config()
@@ -44,8 +45,6 @@ class Policy:
 
     def look_alikes(self, tree: str, inputs: tuple[str, ...]) -> tuple[str, ...]:
         """Globs for the files of a tree that only have the name of a tracker or of a side file."""
-        from edikt_git.trackers.lookalikes import look_alikes  # Most commits need no stored result.
-
         return look_alikes(self.repo, self.formats, tree, inputs)
 
     def _with_projects(self, top: Config) -> Config:

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Any, NoReturn
 
 import msgspec
+import re2
 from msgspec import inspect
 
 from edikt_git.documents import Map, as_text, load_yaml
@@ -24,6 +25,7 @@ from edikt_git.policy.config import (
     folders,
     seconds,
 )
+from edikt_git.policy.syntax import fault
 
 BUILT_IN = ("approval", "contract", "named-paths")
 PROJECT_KEYS = ("checks", "claims", "rules", "trackers", "setup", "timeout")
@@ -243,8 +245,6 @@ class Reader:
             self.fail(path, f"the rule {rule.id} needs forbid:, forbid_ast:, also_change: or require:")
         self.globs(path, rule.paths + rule.also_change)
         if rule.forbid:
-            import re2
-
             options = re2.Options()
             options.log_errors = False
             try:
@@ -255,8 +255,5 @@ class Reader:
             if re.search(r"[\0\x08]|\n", rule.forbid):
                 cause = "holds a line break or control character; write it in single quotes on one line"
                 self.fail([*path, "forbid"], f"the pattern of the rule {rule.id} {cause}")
-        if rule.forbid_ast:
-            from edikt_git.policy.syntax import fault
-
-            if cause := fault(rule.forbid_ast, rule.paths):
-                self.fail([*path, "forbid_ast"], f"bad pattern in the rule {rule.id}: {cause}")
+        if rule.forbid_ast and (cause := fault(rule.forbid_ast, rule.paths)):
+            self.fail([*path, "forbid_ast"], f"bad pattern in the rule {rule.id}: {cause}")

@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cache
 
 import msgspec
 
-from edikt_git.errors import MalformedError
 from edikt_git.model import Edit, Governance, json_line
 from edikt_git.policy import Policy
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACTS, Config
 from edikt_git.policy.requirements import describe
 
 VERDICT_FILE = r"(?:^|/)verdicts/[^/]+/phase-[^/]+\.json$"
-WITHOUT_COMMAND = ("(informational)", "(operational)")  # How an edit shows a criterion that runs nothing.
 
 
 def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
@@ -35,40 +32,16 @@ def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
             before["contract"], after["contract"] = (
                 p.contract[1] and f"blob {p.contract[1]}" for p in (old, new)
             )
-        elif re.search(VERDICT_FILE, path):
-            before[path] = _removed_verdict(old, new, path)
-        elif path.endswith((".yaml", ".yml")) and old.formats.of(path) and new.repo.lookup(new.tree, path):
-            earlier, later = _criteria(old, path), _criteria(new, path)
+        elif re.search(VERDICT_FILE, path) or (path.endswith((".yaml", ".yml")) and old.formats.of(path)):
+            from edikt_git.policy.file_edits import pieces_in  # Most commits change no such file.
+
+            earlier, later = pieces_in(old, new, path)
             before |= earlier
-            after |= {name: later[name] for name in earlier if name in later}
+            after |= later
     names = sorted(before.keys() | after.keys())
     return tuple(
         Edit(n, before.get(n, ""), after.get(n, "")) for n in names if before.get(n, "") != after.get(n, "")
     )
-
-
-def _removed_verdict(old: Policy, new: Policy, path: str) -> str:
-    """A verdict that refused its phase, if no other takes its place. Its id ties an approval to this one."""
-    from edikt_git.policy.verdicts import verdict_in  # Most commits change no verdict.
-
-    said = verdict_in(old, path)
-    if said in ("", "PASS") or verdict_in(new, path) or not old.config.evaluator.phase_end:
-        return ""
-    return f"{said} (blob {old.repo.lookup(old.tree, path)})"
-
-
-def _criteria(policy: Policy, path: str) -> dict[str, str]:
-    from edikt_git.policy import criteria
-
-    with suppress(MalformedError):
-        if oid := policy.repo.lookup(policy.tree, path):
-            return {
-                f"{criteria.label(path)}#{c.id}": WITHOUT_COMMAND[0]
-                if c.informational
-                else c.command or WITHOUT_COMMAND[1]
-                for c in criteria.read(policy.repo, path, oid)
-            }
-    return {}
 
 
 @cache

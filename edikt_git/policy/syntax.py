@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from ast_grep_py import SgRoot
+
+from edikt_git.policy.syntax_words import HOLE
+
 LANGUAGES = {
     suffix: language
     for language, suffixes in {
@@ -39,7 +43,6 @@ CONTEXTS = {
     "css": ("a { %s }", "declaration"),
     "json": ("{ %s }", "pair"),
 }
-HOLE = r"\$\$\$(?:[A-Z_][A-Z\d_]*)?|\$\$?[A-Z_][A-Z\d_]*"
 FILLER = "hole_"
 
 
@@ -66,15 +69,7 @@ def endings(paths: tuple[str, ...]) -> set[str]:
     return {word.lower() for tail in tails for word in re.findall(r"\w+", tail)}
 
 
-@cache
-def keyword(pattern: str) -> str:
-    """The longest word that every match holds, in lower case; empty if there is none."""
-    return max(re.findall(r"\w+", re.sub(HOLE, " ", pattern).lower(), re.A), key=len, default="")
-
-
 def parse(source: str, language: str) -> Any:
-    from ast_grep_py import SgRoot
-
     return SgRoot(source, language).root()
 
 

@@ -4,9 +4,10 @@ import os
 import subprocess
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import IO, NamedTuple, TypeVar
 
 from edikt_git.git.repo import scrubbed_environment
@@ -92,16 +93,34 @@ def kill_all() -> None:
 
 
 def in_parallel(tasks: Sequence[tuple[str, Callable[[], T]]], jobs: int, watch: Watch) -> list[T]:
-    """Each task has a name to show while it runs."""
-    with ThreadPoolExecutor(jobs) as pool:
-        futures = [pool.submit(task) for _, task in tasks]
-        try:
-            watch(0, len(tasks), tasks[0][0])
-            for done, _ in enumerate(as_completed(futures), 1):
-                running = (name for (name, _), future in zip(tasks, futures, strict=True) if not future.done())
-                watch(done, len(tasks), next(running, ""))
-        except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)
-            kill_all()
-            raise
-    return [future.result() for future in futures]
+    """Each task has a name to show while it runs. Importing concurrent.futures would slow every tick."""
+    waiting, ended = deque(enumerate(tasks)), SimpleQueue[Exception | None]()
+    results: dict[int, T] = {}
+
+    def work() -> None:
+        with suppress(IndexError):
+            while True:
+                number, (_, task) = waiting.popleft()
+                try:
+                    results[number] = task()
+                    ended.put(None)
+                except Exception as error:
+                    ended.put(error)
+
+    workers = [threading.Thread(target=work) for _ in tasks[:jobs]]
+    try:
+        for worker in workers:
+            worker.start()
+        for done in range(len(tasks)):
+            watch(done, len(tasks), next((name for n, (name, _) in enumerate(tasks) if n not in results), ""))
+            if error := ended.get():
+                raise error
+        watch(len(tasks), len(tasks), "")
+    except BaseException:
+        waiting.clear()
+        kill_all()
+        raise
+    finally:
+        for worker in filter(threading.Thread.is_alive, workers):
+            worker.join()
+    return [results[number] for number in range(len(tasks))]

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from glob import escape, glob
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ from edikt_git import files
 from edikt_git.model import fingerprint
 from edikt_git.runner.copies import copy_folder, relocated, remove
 from edikt_git.runner.process import execute
+from edikt_git.runner.workspace import GUARD
 
-GUARD = os.path.join(os.path.dirname(__file__), "guard")
 IN_PROJECT = (".venv", "venv")
 DESCRIBE = (
     "from sys import executable, prefix; from sysconfig import get_path, get_python_version; "
@@ -140,12 +140,3 @@ def _load_guard(environment: str) -> None:
     for packages in glob(f"{escape(environment)}/lib*/*/site-packages"):
         line = f"import sys; sys.path.insert(0, {GUARD!a})\n"
         files.write(os.path.join(packages, "edikt-git-guard.pth"), line.encode())
-
-
-def guard_variables(root: str, other_copies: Iterable[str], env: Mapping[str, str]) -> dict[str, str]:
-    """Those that make Python import the code at `root`, where an install points at another copy of it."""
-    return {
-        "EDIKT_CHECKOUT": root,
-        "EDIKT_OTHER_COPIES": "\n".join(other_copies),
-        "PYTHONPATH": os.pathsep.join(filter(None, [GUARD, env.get("PYTHONPATH")])),
-    }

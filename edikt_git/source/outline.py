@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
+from ast_grep_py import SgRoot
 from msgspec import Struct
 
 from edikt_git.phrases import words
@@ -55,8 +56,6 @@ def _is(name: str, text: str) -> bool:
 
 
 def parse(language: Language, text: str) -> Node:
-    from ast_grep_py import SgRoot
-
     return SgRoot(text, language.name).root()
 
 

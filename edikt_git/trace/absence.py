@@ -27,12 +27,12 @@ def look(ties: Ties, windows: Windows) -> list[Finding]:
         unclear = ties.ask.unclear or (was and not ask_of(was.title, was.text).idle)
         return [finding._replace(sure=False) for finding in _no_work(ties, windows)] if unclear else []
     findings = [*_no_work(ties, windows), *absent_files(ties), *_still_there(ties)]
-    if findings or not windows.complete or ties.defined:
+    if findings or ties.defined:
         return findings
     if findings := list(_untouched(ties, windows)):
-        return [] if _before(ties, windows, LOOK_BACK).convincing else findings
+        return findings if windows.complete and not _before(ties, windows, LOOK_BACK).convincing else []
     findings = [*_only_comments(ties, windows), *_other_sort(ties, windows)] or list(_unrelated(ties, windows))
-    return [] if findings and _before(ties, windows, JUST_BEFORE).found else findings
+    return findings if findings and windows.complete and not _before(ties, windows, JUST_BEFORE).found else []
 
 
 def _before(ties: Ties, windows: Windows, commits: int) -> Ties:
@@ -47,8 +47,8 @@ def _no_work(ties: Ties, windows: Windows) -> Iterator[Finding]:
         text = "it arrives done, and its change touches only planning files"
     elif windows.written and not windows.whole.work:
         text = f"only planning files changed since {windows.written[:10]}, which wrote the item"
-    elif tick.previous and not windows.since(tick.previous).work:
-        text = f"only planning files changed since {tick.previous[:10]}, the last claim in this file"
+    elif tick.past.previous and not windows.since(tick.past.previous).work:
+        text = f"only planning files changed since {tick.past.previous[:10]}, the last claim in this file"
     else:
         return
     # The document that it names may be one of the plan's.
@@ -122,6 +122,8 @@ def _only_comments(ties: Ties, windows: Windows) -> Iterator[Finding]:
 
     if ties.ask.comments or not ties.found:
         return
+    if not all(is_comments(entry) for path in ties.files for entry in windows.own.matching(path)):
+        return  # The wider windows, which need history, cannot change that.
     tied = [entry for window in windows for path in ties.files for entry in window.matching(path)]
     if tied and all(map(is_comments, tied)):
         admits = any(re.search(ADMITS, line) for entry in tied for line in ties.reader.delta(entry).added)

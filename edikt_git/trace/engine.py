@@ -24,6 +24,7 @@ from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.read import read
 
 AHEAD = 64  # Changes whose files are asked for at once.
+MAX_READ_AHEAD = 64  # Files, where there are few changes.
 MAX_SEARCHES = 100  # Each is a process. Beyond them, a name that the tip lacks is only doubtful.
 FEW = 3  # With more claims in one change, a weakened test is laid only at the door of those near it.
 
@@ -40,8 +41,9 @@ class Case(NamedTuple):
 
 def trace(
     repo: Repo, ticks: Sequence[Tick], formats: Formats, commits: Mapping[str, Commit], tip: Change,
-    history: bool, watch: Watch, project_of: ProjectOf,
+    history: bool = True, watch: Watch = lambda *_: None, project_of: ProjectOf = lambda path: "",
 ) -> dict[Claim, Trace]:  # fmt: skip
+    """`commits` is the range, parents first, and `tip` its end. Without `history`, only the tree is read."""
     reader = Reader(repo, formats, tip.tree, project_of)
     together: dict[str | None, list[Tick]] = {}
     for tick in ticks:
@@ -50,10 +52,11 @@ def trace(
     cases: dict[Tick, Case] = {}
     groups = list(together.values())
     prefetch(repo, (oid for g in groups for e in g[0].change.diffs[0] for oid in (e.old, e.new)))
+    read_ahead = max(FEW, MAX_READ_AHEAD // max(1, min(len(groups), AHEAD)))  # Files of one change.
     for n, group in enumerate(groups):
         if n % AHEAD == 0:
             diffs = (each[0].change.diffs[0] for each in groups[n : n + AHEAD])
-            reader.expect(entry for entries in diffs if len(entries) <= FEW for entry in entries)
+            reader.expect(entry for entries in diffs if len(entries) <= read_ahead for entry in entries)
         for tick in group:
             if len(cases) % 16 == 0:
                 watch(len(cases), len(ticks), "Tracing claims")

@@ -193,9 +193,17 @@ class Windows:
     def __init__(self, reader: Reader, tick: Tick) -> None:
         self.reader, self.tick, self.view = reader, tick, reader.view(tick)
         self.own = reader.own(tick.change, self.view)
-        self.born = tick.claim.was is None or tick.written == tick.change.commit
-        self.written = "" if self.born else tick.written
-        self.complete = self.born or bool(self.written)  # Else a shallow clone hides where the item began.
+        commit = tick.change.commit
+        self.born = tick.claim.was is None or bool(commit and tick.past.written == commit)
+
+    @property
+    def written(self) -> str:
+        return "" if self.born else self.tick.past.written
+
+    @property
+    def complete(self) -> bool:
+        """False where a shallow clone hides the commit that wrote the item."""
+        return self.born or bool(self.written)
 
     def since(self, commit: str) -> Window:
         if not commit or commit == self.own.before:
@@ -225,10 +233,10 @@ class Windows:
 
     @cached_property
     def recent(self) -> Window:
-        if self.born or not self.tick.previous:
+        if self.born or not self.tick.past.previous:
             return self.whole
         # The last claim may be older than the item, and then its window is the wider one.
-        window = self.since(self.tick.previous)
+        window = self.since(self.tick.past.previous)
         return window if len(window.work) <= len(self.whole.work) else self.whole
 
     def earlier(self, commits: int) -> Window:

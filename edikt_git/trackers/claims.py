@@ -9,6 +9,7 @@ from edikt_git.errors import Problem
 from edikt_git.git.diffs import diff, merge_bases
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Claim, Item
+from edikt_git.trackers.compare import against, name_of
 from edikt_git.trackers.formats import Formats
 
 
@@ -27,8 +28,6 @@ class Comparison(Struct, frozen=True):
 def compare(repo: Repo, formats: Formats, change: Change) -> Comparison:
     if not any(formats.of(entry.path) for entries in change.diffs for entry in entries):
         return Comparison()
-    from edikt_git.trackers.compare import against, name_of  # Most commits touch no tracker.
-
     parents = change.parents or ("",)
     sides = [against(repo, formats, p, change.tree, d) for p, d in zip(parents, change.diffs, strict=True)]
     claimed = set(sides[0].ticked).intersection(*(side.ticked for side in sides[1:]))

@@ -10,6 +10,8 @@ from edikt_git.git.repo import Repo
 from edikt_git.model import Entry, Item
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import match
+from edikt_git.trackers.replaced import copies, namesakes, replacements
+from edikt_git.trackers.vanished import fates
 from edikt_git.trackers.versions import Originals, both_versions
 from edikt_git.trackers.words import DROPPED, is_archived, is_open, plain, slug
 
@@ -47,8 +49,6 @@ def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Seque
     if found:
         side.pairs = [(was if item in repeated else found.get(item, was), item) for was, item in side.pairs]
     if any(item.verify or item.witness for item in gone):
-        from edikt_git.trackers.replaced import namesakes
-
         found = {item: was for was, item in namesakes(gone, side.pairs)}
         side.pairs = [(found.get(item, was), item) for was, item in side.pairs]
     for was, item in side.pairs:
@@ -72,8 +72,6 @@ def _follow(
     repo: Repo, formats: Formats, tree: str, entries: Sequence[Entry], gone: list[Item], side: Side
 ) -> list[Item]:
     """Adds what became of open items that no tracker holds any more. Returns those that are not done."""
-    from edikt_git.trackers.vanished import fates
-
     found = fates(repo, formats, tree, entries, gone)
     side.problems += dict.fromkeys(fate.problem for fate in found.values() if fate.problem)
     side.pairs += [(was, fate.item) for was, fate in found.items() if fate.item]
@@ -98,8 +96,6 @@ def _sources(originals: Originals, born: list[Item], gone: list[Item]) -> dict[I
     """For items that arrive done, the ones that they were copied or restored from, or that they replace."""
     if not born:
         return {}
-    from edikt_git.trackers.replaced import copies, replacements
-
     repo, found = originals.repo, {item: was for was, item in replacements(gone, born)}
     found |= {item: was for was, item in originals.of(born) if was.done or item not in found}
     if originals.parent and (rest := [item for item in born if item not in found]):

@@ -1,7 +1,7 @@
 """GSD's roadmap, requirements and plans. A plan's state lies in other files, so a project is read as one."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -9,13 +9,13 @@ from edikt_git.documents import frontmatter
 from edikt_git.model import Item
 from edikt_git.trackers import gsd_commands
 from edikt_git.trackers.formats import Tracker
+from edikt_git.trackers.gsd_projects import PLAN_FILE, phase_of
 from edikt_git.trackers.markdown import box_item, boxes, visible
 
 NUMBER = r"\d++[a-z]?(?:\.\d++)*+"
 PHASE = re.compile(rf"[*_~]*+phase\s++({NUMBER})[*_:.\s–—-]*+(.*)", re.I)
 PLAN_BOX = re.compile(rf"[*_`\[~]*+(?:plan\s++)?({NUMBER}-\d++[a-z]?)(?:-PLAN(?:\.md)?)?(?![\w-])(.*)", re.I)
 CODE = re.compile(r"[*_~]*+([A-Z][A-Z0-9]*+(?:-[A-Z][A-Z0-9]*+)*+-\d++[a-z]?)[*_:.\s–—-]*+(.*)")
-PLAN_FILE = re.compile(r"(?s)(.*/|)([^/]*)-(PLAN|SUMMARY)\.md", re.I).fullmatch
 # What GSD adds to a line as the work goes on.
 PROGRESS = re.compile(
     r" (?:\((?:\d++(?:/\d++)? plans?[^()]*+|inserted)\)"
@@ -42,15 +42,11 @@ def read_gsd(text: str, path: str, tracker: Tracker) -> list[Item]:
             item = replace(item, id=found[1], title=name.strip(), text=text)
         elif scope == "roadmap" and (found := PLAN_BOX.match(words)):
             title = re.sub(r"^(?:\]\([^()]*+\))?[*_`\]:\s–—-]*+", "", found[2])
-            item = replace(item, id=found[1], title=title, scope=_phase(found[1]))
+            item = replace(item, id=found[1], title=title, scope=phase_of(found[1]))
         elif found := CODE.match(words):
             item = replace(item, id=found[1], title=found[2])
         items.append(item)
     return items
-
-
-def _phase(plan: str) -> str:
-    return f"phase-{plan.partition('-')[0]}"
 
 
 def _tags(text: str, name: str) -> Iterator[str]:
@@ -68,7 +64,7 @@ def _plan(text: str, path: str, id: str) -> Item:
     found = [entry for written in automated for entry in gsd_commands.in_automated(written)]
     found += [entry for written in bare for entry in gsd_commands.in_bare_verify(written)]
     return Item(
-        path, id, title, 1, False, scope="quick" if "/quick/" in f"/{path}" else _phase(id),
+        path, id, title, 1, False, scope="quick" if "/quick/" in f"/{path}" else phase_of(id),
         text="\n".join(f"Modify `{file}`." for file in _files(text)),
         verify=tuple(dict.fromkeys(written for written, why_not in found if not why_not)),
         not_run=tuple(dict.fromkeys((written, why_not) for written, why_not in found if why_not)),
@@ -98,50 +94,3 @@ def _unescaped(written: str) -> str:
     for entity, letter in (("&lt;", "<"), ("&gt;", ">"), ("&quot;", '"'), ("&amp;", "&")):
         command = command.replace(entity, letter)
     return command
-
-
-def project_of(path: str) -> str:
-    """The folder that holds the roadmap which a file belongs to, with its slash."""
-    above, top, below = path.rpartition(".planning/")
-    found = re.match(r"(?s)(.*?/)??(?:(?:milestones|phases|quick)/|[^/]*+$)", below)
-    return above + top + (found[1] or "" if found else "")
-
-
-def live(path: str) -> str:
-    """Where a file stood before its milestone was closed."""
-    return re.sub(r"(?i)milestones/[^/]*-(roadmap\.md$|requirements\.md$|phases/)", r"\1", path)
-
-
-def joined(files: Mapping[str, Sequence[Item]]) -> dict[str, tuple[Item, ...]]:
-    """A plan is one item: it takes the place of its box, and is done by that box or by its summary."""
-    plans = {path: items[0] for path, items in files.items() if items and PLAN_FILE(path)}
-    summed = {path for path in plans if f"{path[: -len('PLAN.md')]}SUMMARY.md" in files}
-    finished = {plans[path].id for path in summed}
-    by_box = {(_milestone(path), plan.id): path for path, plan in plans.items() if plan.scope != "quick"}
-    found = {path: (replace(plan, done=path in summed),) for path, plan in plans.items()}
-    result: dict[str, tuple[Item, ...]] = {}
-    for path, items in files.items():
-        kept = []
-        for box in items if path not in plans else ():
-            if home := by_box.get((_milestone(path), box.id)):
-                [plan] = found[home]
-                found[home] = (_with_box(plan, box),)
-            elif not (_milestone(path) and box.id in finished and box.scope == _phase(box.id)):
-                kept.append(box)
-        result[path] = tuple(kept)
-    return result | found
-
-
-def _with_box(plan: Item, box: Item) -> Item:
-    return replace(
-        plan,
-        done=plan.done or box.done,
-        verify=plan.verify + box.verify,
-        keyed_verify=(plan.keyed_verify or ()) + box.verify,
-        witness=plan.witness + box.witness,
-    )
-
-
-def _milestone(path: str) -> str:
-    """Empty for the one under way."""
-    return found[1] if (found := re.search(r"milestones/([^/]*)-", path)) else ""

@@ -13,6 +13,7 @@ from edikt_git.errors import MalformedError, Problem
 from edikt_git.git.repo import LINKS, TREE, Repo
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.gsd_projects import joined, project_of
 from edikt_git.trackers.lookalikes import has_common_name, shows_items
 from edikt_git.trackers.table import READERS
 from edikt_git.trackers.words import feature, slug
@@ -59,8 +60,6 @@ def is_gsd(formats: Formats, path: str) -> bool:
 
 def read_project(repo: Repo, formats: Formats, tree: str, path: str) -> dict[str, tuple[Item, ...]]:
     """The items of every file in the GSD project that a path belongs to."""
-    from edikt_git.trackers.gsd import project_of
-
     folder = project_of(path)
     reached, mode, oid = repo.reach(tree, folder[:-1])
     return _project(repo, formats, oid, folder) if (reached, mode) == (folder[:-1], TREE) else {}
@@ -68,8 +67,6 @@ def read_project(repo: Repo, formats: Formats, tree: str, path: str) -> dict[str
 
 @lru_cache(maxsize=16)
 def _project(repo: Repo, formats: Formats, tree: str, folder: str) -> dict[str, tuple[Item, ...]]:
-    from edikt_git.trackers.gsd import joined, project_of
-
     files, reach = {}, formats.reach.folder(folder[:-1]) if folder else formats.reach
     for path, oid in repo.files(tree, reach, folder).items():
         if is_gsd(formats, path) and project_of(path) == folder:

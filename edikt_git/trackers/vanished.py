@@ -23,13 +23,13 @@ from edikt_git.trackers.words import ARCHIVE, DATES, plain
 SIGN = r"[✅✓✔☑☒🗹]\ufe0f?|:(?:white_check_mark|heavy_check_mark|ballot_box_with_check):"
 WORD = r"(?:done|completed?|finished|ok)"
 # What people and formatters put in a box's place. The rest of the line is the item.
-LEADING = re.compile(
-    rf"([\s>]*+)(?:(?:[-*+•]|\d++[.)]|#++)\s*+)?(?:\[ \]\s*+)?[*_`]*+(?:(?P<done>{SIGN}|\(x\)|\[{WORD}\]"
+# These are compiled at first use, since few commits take an item away.
+LEADING = (
+    rf"(?i)([\s>]*+)(?:(?:[-*+•]|\d++[.)]|#++)\s*+)?(?:\[ \]\s*+)?[*_`]*+(?:(?P<done>{SIGN}|\(x\)|\[{WORD}\]"
     rf"|\({WORD}\)|{WORD}[*_]*+(?::| [-–—])|(?-i:DONE)\b|\[[v+y]\]|\[x\](?=\()|`\[x\]`|&#91;x(?:\]|&#93;)"
-    r"|<input[^<>]*\bchecked[^<>]*+>)|[☐⬜◻□🔲⏳❌]\ufe0f?|\( \)|\[\w++\]|<input[^<>]*+>)?[*_`]*+\s*+(.*)",
-    re.I,
+    r"|<input[^<>]*\bchecked[^<>]*+>)|[☐⬜◻□🔲⏳❌]\ufe0f?|\( \)|\[\w++\]|<input[^<>]*+>)?[*_`]*+\s*+(.*)"
 )
-TRAILING = re.compile(rf"{SIGN}|[(\[]{WORD}[)\]]|[-–—:] [*_]*+{WORD}[*_.]*+\s*+$|(?-i:\bDONE\b)", re.I)
+TRAILING = rf"(?i){SIGN}|[(\[]{WORD}[)\]]|[-–—:] [*_]*+{WORD}[*_.]*+\s*+$|(?-i:\bDONE\b)"
 
 
 class Fate(Struct, frozen=True):
@@ -127,7 +127,7 @@ def _suffixes(path: str) -> list[str]:
 
 def reads_done(line: str) -> bool:
     """Whether a line with no box is marked as done in some other way."""
-    return bool((found := LEADING.match(line)) and (found["done"] or TRAILING.search(found[3])))
+    return bool((found := re.match(LEADING, line)) and (found["done"] or re.search(TRAILING, found[3])))
 
 
 def _unboxed(text: str, path: str, tracker: Tracker, items: Sequence[Item]) -> dict[Item, Fate]:
@@ -138,8 +138,8 @@ def _unboxed(text: str, path: str, tracker: Tracker, items: Sequence[Item]) -> d
         box = BOX.match(line)
         if (box and box["mark"].lower() in ("x", "")) or words.isdisjoint(plain(line).split()):
             continue
-        if (found := LEADING.match(line)) and found[3]:
-            rest = TRAILING.sub("", found[3])
+        if (found := re.match(LEADING, line)) and found[3]:
+            rest = re.sub(TRAILING, "", found[3])
             lines[n] = f"{found[1]}- [{'x' if reads_done(line) else ' '}] {rest}"
             rewritten.add(n + 1)
     usual = replace(tracker, done=()) if tracker.reader == "checklist" else tracker

@@ -12,6 +12,7 @@ from edikt_git.git.diffs import commits, diff, walk
 from edikt_git.git.repo import LINKS, TREE, Repo
 from edikt_git.model import Change, Commit, Entry, Item
 from edikt_git.trackers.formats import Formats, Tracker
+from edikt_git.trackers.gsd_projects import PLAN_FILE, live, project_of
 from edikt_git.trackers.identity import match
 from edikt_git.trackers.read import is_gsd, read, read_alone, read_at, read_project, recall
 from edikt_git.trackers.table import BACKLOG_FOLDERS
@@ -50,8 +51,6 @@ def _projects(
     repo: Repo, formats: Formats, old_tree: str, tree: str, paths: list[str], broken: set[str]
 ) -> Iterator[tuple[Sequence[Item], Sequence[Item]]]:
     """Both versions of each GSD file whose items differ, also where only another file changed."""
-    from edikt_git.trackers.gsd import PLAN_FILE, project_of
-
     for member in {project_of(path): path for path in paths}.values():
         old, new = (read_project(repo, formats, side, member) for side in (old_tree, tree))
         planned = {item.id for path, items in new.items() if PLAN_FILE(path) for item in items}
@@ -158,8 +157,6 @@ class Originals:
     def _live(self, path: str, tracker: Tracker) -> list[str]:
         """Where an archived file may be in use: without its archive folder, or in a folder beside that."""
         if tracker.reader == "gsd":
-            from edikt_git.trackers.gsd import live
-
             return [live(path)]
         *folders, name = path.split("/")
         depth = next((n for n, folder in enumerate(folders) if ARCHIVE(folder)), None)

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from edikt_git import gate
-from edikt_git.checks import pattern
+from edikt_git.checks.pattern.lines import MAX_HITS
 from edikt_git.gate.scope import PATTERNS, Scope
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
@@ -51,7 +51,7 @@ def test_a_pattern_matches_where_it_would_parse_as_something_else_alone(empty):
 
 
 def test_a_file_that_cannot_be_parsed_is_cannot_tell_only_if_it_may_hold_the_pattern(empty, monkeypatch):
-    monkeypatch.setattr(pattern, "MAX_PARSED", 100)
+    monkeypatch.setattr("edikt_git.checks.pattern.lines.MAX_PARSED", 100)
     cases = [
         ("**", "eval($$$)", "a.vue", "<script>\neval(a)\n</script>\n", "a.vue:2 may hold the pattern"),
         ("**", "eval($$$)", "tool", "#!/usr/bin/perl\neval(a)\n", "cannot parse its language"),
@@ -119,7 +119,7 @@ def test_only_a_comment_waives_a_line(empty):
 
 
 def test_hits_are_the_added_lines_that_match_wherever_the_pieces_end(empty, monkeypatch):
-    monkeypatch.setattr(pattern, "PIECE", 20)
+    monkeypatch.setattr("edikt_git.checks.pattern.suspects.PIECE", 20)
     rng, patterns = random.Random(3), ["ab", "^a", r"b \d+$", r"\Ab", r"a\s+b", "a[^x]*b"]
     rules = [{"id": f"r{n}", "forbid": text, "paths": ["f"]} for n, text in enumerate(patterns)]
     lines, serial = [], iter(range(1000))
@@ -144,4 +144,4 @@ def test_memory_stays_near_the_size_of_the_file(empty):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    assert (len(found["r"].hits), peak < 3 * len(data)) == (pattern.MAX_HITS, True)
+    assert (len(found["r"].hits), peak < 3 * len(data)) == (MAX_HITS, True)

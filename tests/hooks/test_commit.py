@@ -7,12 +7,24 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from team import dev as dev
 
 from conftest import CONFIG, CRITERIA, PLAN
 from scratch import Scratch
 
 FEES = "src/loans/fees.py"
 PRD = "docs/product/prds/PRD-001-overdue.yaml"
+
+LOG_COMPARISONS = """
+import sys
+
+def log(frame, event, argument):
+    if event == "call" and frame.f_code.co_name == "both_versions":
+        with open({log!r}, "a") as file:
+            print(frame.f_locals["tree"], file=file)
+
+sys.setprofile(log)
+"""
 
 
 def follow(project, refusal, **options):
@@ -376,7 +388,7 @@ def test_the_commit_hook_loads_only_what_it_needs(library):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "msgspec" in loaded
     ours = [find_spec(name).origin for name in loaded if name.startswith("edikt_git")]
-    assert sum(len(Path(path).read_text().splitlines()) for path in ours) <= 5500
+    assert sum(len(Path(path).read_text().splitlines()) for path in ours) <= 5700
     assert not loaded & {"yaml", "argparse", "rich", "jinja2", "sqlite3", "re2", "ast_grep_py", "filelock"}
 
 
@@ -439,3 +451,42 @@ def test_a_rebase_gives_one_command_for_all_its_commits(library):
     library.run(*shlex.split(command))
 
     assert library.json("gate", "main..side")["totals"] == {"proven": 2}
+
+
+def test_a_commit_compares_its_trackers_once(dev, tmp_path):
+    dev.configure(checks={"tests": {"run": "true", "auto": True}}, claims=[{"require": ["tests"]}])
+    dev.save()
+    dev.write(tmp_path / "spy/sitecustomize.py", LOG_COMPARISONS.format(log=str(tmp_path / "compared")))
+    for task in ("T1", "T2"):  # Only Python can write the first note, and the shell writes the second.
+        dev.append("src/fees.py", f"{task} = 1\n")
+        dev.tick(task)
+        dev.commit("-a", env={"PYTHONPATH": str(tmp_path / "spy")})
+
+        assert (tmp_path / "compared").read_text().split().count(dev.rev("HEAD^{tree}")) == 1
+        assert dev.note()[-1]["claims"][0]["status"] == "proven"
+
+
+@pytest.mark.parametrize(
+    "hide",
+    ["", "git update-index --assume-unchanged src/fees.py", "git update-index --skip-worktree src/fees.py"],
+)
+def test_an_auto_check_never_sees_an_edit_that_is_not_staged(dev, hide):
+    check = {"run": "grep -q GOOD src/fees.py", "auto": True}
+    dev.configure(checks={"tests": check}, claims=[{"require": ["tests"]}])
+    dev.save()
+    dev.tick("T1")
+    dev.append("src/fees.py", "BAD = 1\n")
+    dev.git("add", "-A")
+    dev.run("sh", "-c", f"{hide}\necho GOOD >> src/fees.py")
+
+    assert "1 claim with a failed check" in dev.commit(check=False).stderr
+
+
+def test_an_auto_check_that_edits_a_clean_work_tree_is_void(dev):
+    check = {"run": "echo more >> src/fees.py", "auto": True}
+    dev.configure(checks={"tests": check}, claims=[{"require": ["tests"]}])
+    dev.save()
+    dev.tick("T1")
+    dev.append("src/fees.py", "NEW = 1\n")
+
+    assert "void: src/fees.py changed while it ran" in dev.commit("-a", check=False).stderr

@@ -1,10 +1,12 @@
 """A project's paths start at its folder, so its ticks are not traced to another project's work."""
 
+from functools import partial
+
 import pytest
 
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
-from edikt_git.model import Tick
+from edikt_git.model import Past, Tick
 from edikt_git.policy import policy_at
 from edikt_git.trace.work import works
 from edikt_git.trackers.claims import compare
@@ -94,7 +96,10 @@ def test_only_its_own_projects_work_is_knocked_out(empty):
 
     with Repo(str(empty.path)) as repo:
         change, policy = committed(repo, empty.rev()), policy_at(repo, empty.rev())
-        ticks = [Tick(claim, change, plan, "") for claim in compare(repo, policy.formats, change).claims]
+        ticks = [
+            Tick(claim, change, partial(Past, plan, ""))
+            for claim in compare(repo, policy.formats, change).claims
+        ]
         (work,) = works(repo, ticks, policy.formats, policy.config.project_of).values()
 
     assert work.sources == (f"{WEB}/src/fees.py",)

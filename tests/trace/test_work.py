@@ -1,8 +1,10 @@
 """An item's work, as a knock-out is handed it."""
 
+from functools import partial
+
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
-from edikt_git.model import Tick
+from edikt_git.model import Past, Tick
 from edikt_git.trace.work import works
 from edikt_git.trackers.claims import compare
 from edikt_git.trackers.formats import BUILT_IN, Formats
@@ -29,7 +31,9 @@ def test_siblings_are_told_apart_by_file_or_by_function(empty):
 
     with Repo(str(empty.path)) as repo:
         change = committed(repo, empty.save())
-        ticks = [Tick(claim, change, plan, "") for claim in compare(repo, formats, change).claims]
+        ticks = [
+            Tick(claim, change, partial(Past, plan, "")) for claim in compare(repo, formats, change).claims
+        ]
         found = works(repo, ticks, formats).values()
 
     assert {(each.before, each.tests) for each in found} == {(plan, ("tests/test_fees.py",))}

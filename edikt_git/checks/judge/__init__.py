@@ -20,8 +20,8 @@ from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Demand, Evidence, Result
 from edikt_git.policy.config import Judge
 from edikt_git.policy.requirements import HOST_AGENT
+from edikt_git.runner.private import in_private_checkout
 from edikt_git.runner.process import in_parallel
-from edikt_git.runner.workspace import in_private_checkout
 
 CONTEXT = 3
 TOPICS_AT_ONCE = 4

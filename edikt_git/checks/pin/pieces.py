@@ -42,7 +42,7 @@ def piece_of(subject: Subject, context: Context, later: str = "") -> Piece | Non
     assert tick and subject.trace
     done = _work_of(repo, subject, tick)
     own = _piece(repo, done, tick.change.tree)
-    if not own and repo.shallow and tick.claim.was and not tick.written:
+    if not own and repo.shallow and tick.claim.was and not tick.past.written:
         raise EdiktError(f"its work may be older than this shallow clone; run `{UNSHALLOW}`")
     if _is_for_no_code(tick.claim, done):
         return None
