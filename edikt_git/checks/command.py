@@ -18,7 +18,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import is_ancestor
 from edikt_git.git.worktree import disk
 from edikt_git.model import ARTIFACT, Change, Check, Demand, Hit, Result
-from edikt_git.runner.copies import relocated
+from edikt_git.runner.copies import redirected, relocated
 from edikt_git.runner.process import in_parallel
 from edikt_git.runner.shell import run_shell
 from edikt_git.runner.workspace import Workspace, holds, in_place, strictest, voided
@@ -48,7 +48,7 @@ def _from_checkout(command: str, work_tree: str, checkout: str) -> str:
     spellings = [f"{home}/{in_home}" for home in ("~", "$HOME", "${HOME}", os.path.expanduser("~"))]
     # The shell would split a path with spaces, so then the command gets one that fails.
     plain = checkout if shlex.quote(checkout) == checkout else os.devnull
-    return relocated(command, dict.fromkeys([work_tree, *spellings], plain))
+    return redirected(relocated(command, dict.fromkeys(spellings, plain)), work_tree, plain)
 
 
 def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:

@@ -16,6 +16,7 @@ from edikt_git.git.worktree import PRIVATE
 from edikt_git.globs import globs
 
 CONVERSIONS = r"^(filter\..*\.(clean|smudge|process)|core\.(autocrlf|eol))$"  # Files must look as on disk.
+DEPENDENCIES = ("node_modules", ".venv", "venv", ".tox", "vendor", "deps", ".bundle", ".gradle", "Pods")
 IDENTITY = ("-c", "user.name=edikt-git", "-c", "user.email=edikt-git@localhost")
 
 _one_at_a_time = threading.Lock()  # A repository has one reader, which threads cannot share.
@@ -65,6 +66,10 @@ def _forget_deleted(home: str) -> None:
                 shutil.rmtree(os.path.join(home, name))
 
 
+def _files_of(checkout: Repo) -> set[str]:
+    return set(os.fsdecode(checkout.git("ls-files", "-z")).split("\0")[:-1])
+
+
 def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
     git_dir = os.path.join(path, ".git")
     if not os.path.exists(os.path.join(git_dir, "HEAD")):
@@ -86,9 +91,15 @@ def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
         commit = checkout.text(
             *IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "Content to verify", *parents, tree
         )
+    had = _files_of(checkout)
     checkout.git(*PRIVATE, "update-ref", "--no-deref", "HEAD", commit)
     checkout.git(*PRIVATE, "-c", "core.sparseCheckout=false", "read-tree", "-u", "--reset", tree)
     checkout.git("clean", "-ffdq")
+    if had.difference(entry.path for entry in entries):
+        # What was built from a deleted file would stand in for it.
+        is_cargo = any(os.path.basename(entry.path) == "Cargo.toml" for entry in entries)
+        kept = (*DEPENDENCIES, "target") if is_cargo else DEPENDENCIES  # cargo notices a deleted file.
+        checkout.git("clean", "-ffdxq", *(f"--exclude={name}" for name in kept))
     # Python trusts bytecode by its source's size and whole seconds, and here files change faster than that.
     for folder in {os.path.dirname(entry.path) for entry in entries if entry.path.endswith(".py")}:
         if not repo.lookup(tree, cache := os.path.join(folder, "__pycache__")):

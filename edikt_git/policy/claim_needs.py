@@ -10,6 +10,7 @@ from edikt_git.model import POSTURES, Check, Item, Need, Posture, Rule
 from edikt_git.policy import Policy, criteria
 from edikt_git.policy.config import under, witness_in
 from edikt_git.policy.requirements import (
+    CONFIG_TIMEOUT,
     EDIKT_TIMEOUT,
     HOST_AGENT,
     INFORMATIONAL,
@@ -35,7 +36,8 @@ def _with_suites(need: Need, needs: list[Need]) -> Need:
 def own_needs(policy: Policy, item: Item) -> list[Need]:
     """Its criteria, with a `skip` for each that is not run, and the checks written on the item itself."""
     root = policy.config.project_of(item.file)
-    timeout = policy.config.projects.get(root, NO_PROJECT).timeout or policy.git.timeout or EDIKT_TIMEOUT
+    given = policy.config.projects.get(root, NO_PROJECT).timeout or policy.git.timeout
+    timeout = given or EDIKT_TIMEOUT
     place: tuple[str, tuple[str, ...]] = (root, under(root, ())) if root else (".", ())
     needs = []
     if item.kind != "task":
@@ -48,7 +50,9 @@ def own_needs(policy: Policy, item: Item) -> list[Need]:
                 Need(found.id, check, found.statement, f"{criteria.label(source or '')}#{found.id}", own=True)
             )
     inline = [
-        Check("command", command, *place, timeout=timeout, place="isolated" if command in item.isolated else "")
+        Check("command", command, *place, timeout=given or CONFIG_TIMEOUT, place="isolated")  # It builds cold.
+        if command in item.isolated
+        else Check("command", command, *place, timeout=timeout)
         for command in item.verify
     ]
     inline += [Check("witness", witness_in(root, witness) if root else witness) for witness in item.witness]

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 # The largest files of an environment by far. Installers replace them and never edit them, so a link is safe.
 LIBRARY = re.compile(r"\.(?:so(?:\.\d+)*|dylib)$").search
 LARGE = 16 << 20
+END_OF_NAME = re.compile(r"""[/:;,\s'"]|$""")
+MAX_PATH = 4096
 CACHES = (".cache", ".vite")  # They may hold the work tree's code, already built.
 
 
@@ -17,6 +19,21 @@ def relocated(text: str, moves: Mapping[str, str]) -> str:
         return text
     folders = "|".join(map(re.escape, sorted(moves, key=len, reverse=True)))
     return re.sub(rf"(?<![\w.-])(?:{folders})(?![\w.-])", lambda found: moves[found[0]], text)
+
+
+def redirected(text: str, folder: str, new: str) -> str:
+    """The text with each path into `folder` leading into `new`, also a path that gets there through a link."""
+    moves = {folder: new}
+    for start in re.finditer(r"(?<![\w.~-])/(?!/)", text):
+        for end in END_OF_NAME.finditer(text, start.end(), start.end() + MAX_PATH):
+            path = text[start.start() : end.start()]
+            if not os.path.isdir(path):
+                if end[0] == "/":
+                    break
+            elif f"{(real := os.path.realpath(path))}/".startswith(f"{folder}/"):
+                moves[path] = new + real.removeprefix(folder)
+                break
+    return relocated(text, moves)
 
 
 def copy_folder(source: str, target: str, moves: Mapping[str, str]) -> None:

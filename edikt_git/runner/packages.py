@@ -20,14 +20,12 @@ def refresh_packages(work_tree: str, checkout: str, folders: Iterable[str]) -> N
             _copy(source, target, work_tree, checkout)
 
 
-def provide_packages(work_tree: str, checkout: str, folders: Iterable[str], where_absent: bool) -> None:
-    """A copy takes the place of a link to the user's packages and, with `where_absent`, of none."""
+def provide_packages(work_tree: str, checkout: str, folders: Iterable[str]) -> None:
+    """A copy, where the checkout has no packages or only a link to the user's."""
     for folder in folders:
         source, target = _places(work_tree, checkout, folder)
-        if os.path.realpath(target) == source:
+        if os.path.realpath(target) == source or not os.path.lexists(target):
             remove(target)
-            _copy(source, target, work_tree, checkout)
-        elif where_absent and not os.path.lexists(target):
             _copy(source, target, work_tree, checkout)
 
 

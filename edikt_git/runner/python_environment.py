@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from glob import escape, glob
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from edikt_git import files
 from edikt_git.model import fingerprint
 from edikt_git.runner.copies import copy_folder, relocated, remove
 from edikt_git.runner.process import execute
-from edikt_git.runner.workspace import GUARD
+from edikt_git.runner.workspace import GUARD, guard_variables
 
 IN_PROJECT = (".venv", "venv")
 DESCRIBE = (
@@ -35,8 +35,9 @@ class Python(NamedTuple):
 class Environments:
     """Those of one private checkout. They are kept in `folder`, so that later runs copy only what changed."""
 
-    def __init__(self, folder: str, work_tree: str, checkout: str) -> None:
+    def __init__(self, folder: str, work_tree: str, checkout: str, other_copies: Sequence[str]) -> None:
         self.folder, self.work_tree, self.checkout = folder, work_tree, checkout
+        self._guard = guard_variables(checkout, other_copies, {})
         self.moves: dict[str, str] = {}  # From each of the user's environments to its copy.
 
     def activate(self, has_python_code: bool) -> dict[str, str]:
@@ -52,14 +53,17 @@ class Environments:
         # Installers take an active conda environment for their target, unless a virtual one is active too.
         return _first_on_path(layer, python) | ({"VIRTUAL_ENV": layer} if "CONDA_PREFIX" in os.environ else {})
 
-    def provide(self, folders: Iterable[str], where_absent: bool) -> None:
+    def provide(self, folders: Iterable[str]) -> None:
         """For an environment inside the project, as `provide_packages` does for node_modules."""
         for path in (os.path.join(folder, name) for folder in folders for name in IN_PROJECT):
             source, target = os.path.join(self.work_tree, path), os.path.join(self.checkout, path)
-            linked = os.path.realpath(target) in (os.path.realpath(source), self._place_of(source))
-            if _is_virtual(source) and (linked or (where_absent and not os.path.lexists(target))):
+            ours = (os.path.realpath(source), self._place_of(source))
+            is_linked = os.path.dirname(os.path.realpath(os.path.join(target, "pyvenv.cfg"))) in ours
+            if _is_virtual(source) and (is_linked or not os.path.lexists(target)):
                 remove(target)
-                os.symlink(self._copy(source), target)
+                os.mkdir(target)  # A folder of links, since `ln -sfn` in a setup would replace a link.
+                for entry in os.scandir(self._copy(source)):
+                    os.symlink(entry.path, os.path.join(target, entry.name))
 
     def _place_of(self, prefix: str) -> str:
         return os.path.join(self.folder, fingerprint(os.path.realpath(prefix))[:8])
@@ -72,7 +76,7 @@ class Environments:
             copy_folder(source, target, self.moves)
             for script in _scripts(os.path.join(target, "bin")):
                 _write_script(script, relocated(os.fsdecode(files.read(script)), self.moves))
-            _load_guard(target)
+            self._load_guard(target)
         return target
 
     def _layer_over(self, python: Python) -> str:
@@ -90,8 +94,15 @@ class Environments:
             if os.path.realpath(shebang[2:].strip()) == executable:
                 copy = os.path.join(layer, "bin", os.path.basename(script))
                 _write_script(copy, f"#!{layer}/bin/python\n{body}")
-        _load_guard(layer)
+        self._load_guard(layer)
         return layer
+
+    def _load_guard(self, environment: str) -> None:
+        """From the environment itself, since a test may start Python with none of our variables."""
+        variables = {name: value for name, value in self._guard.items() if name != "PYTHONPATH"}
+        line = f"import os, sys; os.environ.update({variables!a}); sys.path.insert(0, {GUARD!a})\n"
+        for packages in glob(f"{escape(environment)}/lib*/*/site-packages"):
+            files.write(os.path.join(packages, "edikt-git-guard.pth"), line.encode())
 
 
 def _python(folder: str) -> Python | None:
@@ -133,10 +144,3 @@ def _write_script(path: str, text: str) -> None:
     if re.fullmatch(r"#!/.*/bin/python[\d.]*", shebang) and (" " in shebang or len(shebang) > MAX_SHEBANG):
         text = f"#!/bin/sh\n'''exec' {shlex.quote(shebang[2:])} \"$0\" \"$@\"\n' '''\n{body}"
     files.write(path, os.fsencode(text), 0o755)
-
-
-def _load_guard(environment: str) -> None:
-    """From the environment itself, since a check may set PYTHONPATH or tell Python to ignore it."""
-    for packages in glob(f"{escape(environment)}/lib*/*/site-packages"):
-        line = f"import sys; sys.path.insert(0, {GUARD!a})\n"
-        files.write(os.path.join(packages, "edikt-git-guard.pth"), line.encode())

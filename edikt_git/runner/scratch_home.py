@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 # Each variable, and the folder in HOME that it stands for when it is not set.
 FOLDERS = {
@@ -17,23 +17,26 @@ TOOLCHAINS = {
     "git": ".gitconfig .config/git/config .config/git/ignore",
     "version managers": ".asdf .asdfrc .tool-versions .local/share/mise .local/state/mise .cache/mise "
     ".config/mise/config.toml .proto .sdkman .nix-profile .cache/nix",
-    "python": ".pyenv .local/lib .local/share/uv .local/share/pypoetry .local/share/hatch .local/share/pdm "
+    "python": ".pyenv .local/share/uv .local/share/pypoetry .local/share/hatch .local/share/pdm "
     ".local/share/virtualenvs .cache/pip .cache/uv .cache/pypoetry .cache/pdm .cache/pre-commit "
-    ".cache/huggingface .cache/torch .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml "
-    ".config/pypoetry/config.toml .config/pypoetry/auth.toml .condarc .conda .pixi Library/Python "
+    ".pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml "
+    ".config/pypoetry/config.toml .config/pypoetry/auth.toml .condarc .conda .pixi "
     "Library/Caches/pip Library/Caches/pypoetry",
     "node": ".npm .npmrc .nvm .volta .nodenv .yarn .yarnrc .yarnrc.yml .bun .bunfig.toml .deno .pnpm-store "
     ".local/share/pnpm .local/share/fnm .config/pnpm/rc .cache/pnpm .cache/yarn .cache/node .cache/node-gyp "
     ".cache/deno .cache/ms-playwright .cache/puppeteer .cache/Cypress .cache/prisma Library/pnpm "
     "Library/Caches/Yarn Library/Caches/deno Library/Caches/ms-playwright Library/Caches/Cypress",
-    "rust": ".cargo .rustup .cache/sccache",
-    "go": "go/pkg go/bin .goenv .cache/go-build .config/go/env Library/Caches/go-build",
+    "rust": ".cargo/registry .cargo/git .cargo/config .cargo/config.toml .cargo/credentials.toml .cargo/env "
+    ".rustup .cache/sccache",
+    "go": "go/pkg .goenv .cache/go-build .config/go/env Library/Caches/go-build",
     "jvm": ".m2 .gradle .ivy2 .sbt .jenv .konan .cache/coursier",
     "dotnet": ".dotnet .nuget .local/share/NuGet",
     "ruby": ".rbenv .rvm .gem .bundle .local/share/gem",
     "c": ".ccache .cache/ccache .conan2 .cache/bazelisk .cache/zig",
     "others": ".composer .cache/composer .pub-cache .mix .hex .cabal .stack .ghcup .julia .swiftpm",
 }
+# Programs are installed into these, or they hold models. Each file is linked, so that a run removes only links.
+INSTALLED = ".local/lib Library/Python .cargo/bin go/bin .cache/huggingface .cache/torch"
 
 
 @contextmanager
@@ -44,6 +47,10 @@ def scratch_home(home: str) -> Iterator[dict[str, str]]:
     try:
         for path in " ".join(TOOLCHAINS.values()).split():
             _provide(_users_own(path), os.path.join(home, path))
+        for path in INSTALLED.split():
+            if os.path.isdir(source := _users_own(path)):
+                with suppress(shutil.Error):  # What the user cannot read, a check cannot either.
+                    shutil.copytree(source, os.path.join(home, path), symlinks=True, copy_function=os.symlink)
         # Java asks the password database for the home folder.
         java = f'{os.environ.get("JAVA_TOOL_OPTIONS", "")} -Duser.home="{home}"'.lstrip()
         env = {"HOME": home, "JAVA_TOOL_OPTIONS": java}

@@ -27,6 +27,7 @@ MISSING = re.compile(
     r"(?:command not found|No such file or directory)$",
     re.M,
 )
+NO_MODULE = r"(?m)^\S*python[\d.]*: No module named (\S+)$"
 
 
 def depth() -> int:
@@ -80,7 +81,8 @@ def run_shell(check: Check, root: str, given: Mapping[str, str]) -> tuple[Result
 
 def _said_missing(command: str, stderr: str) -> str:
     sourced = re.findall(r"(?:\bsource|(?<!\S)\.) +([^\s;|&]+)", command)  # Optional, as a rule.
-    return next((f"{name} was not found" for name in MISSING.findall(stderr) if name not in sourced), "")
+    missing = MISSING.findall(stderr) + [name for name in re.findall(NO_MODULE, stderr) if name in command]
+    return next((f"{name} was not found" for name in missing if name not in sourced), "")
 
 
 def in_shell(command: str) -> list[str]:

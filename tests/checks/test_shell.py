@@ -40,6 +40,7 @@ def scripts(tmp_path):
         ("./plain.sh", "./plain.sh is not executable"),
         ("! python3 'gone.py' 2>/dev/null", "gone.py was not found"),
         ("! env A=1 python3 -u tools/gone.py", "tools/gone.py was not found"),
+        ("! python3 -m gone", "gone was not found"),
         ("! sh gone.sh", "gone.sh was not found"),
         ("! grep x <gone.txt", "gone.txt was not found"),
     ],

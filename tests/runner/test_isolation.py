@@ -82,7 +82,7 @@ def test_a_scratch_home_has_the_toolchains_and_a_copy_of_their_settings(empty, t
     empty.write(home / ".cargo/registry/crate", "")
     empty.write(cache / "uv/wheel", "")
     script = (
-        'test -f ~/.cargo/registry/crate && test -f "$XDG_CACHE_HOME/uv/wheel" && touch ~/.cargo/warm'
+        'test -f ~/.cargo/registry/crate && test -f "$XDG_CACHE_HOME/uv/wheel" && touch ~/.cargo/registry/warm'
         ' && test "$(git config user.name)" = Dev && git config --global user.name Other && test -f work'
     )
     require(empty, {"run": script, "fails_before": True})
@@ -91,7 +91,7 @@ def test_a_scratch_home_has_the_toolchains_and_a_copy_of_their_settings(empty, t
 
     empty.edikt("verify", "--staged", env={"XDG_CACHE_HOME": str(cache)})
 
-    assert (home / ".cargo/warm").exists() and "Other" not in (home / ".gitconfig").read_text()
+    assert (home / ".cargo/registry/warm").exists() and "Other" not in (home / ".gitconfig").read_text()
 
 
 def test_a_check_on_staged_content_keeps_the_real_home(empty):
@@ -117,8 +117,10 @@ def test_a_variable_that_names_the_work_tree_names_the_checkout_there(empty):
     [
         {"check": {"fails_before": True}},
         {"check": {}, "setup": 'ln -sfn "$EDIKT_WORK_TREE/node_modules" node_modules'},
+        {"check": {}, "setup": 'ln -sfn "$EDIKT_WORK_TREE/node_modules" node_modules; touch node_modules/new'},
+        {"check": {}},
     ],
-    ids=["none of its own", "a link from setup"],
+    ids=["isolated", "a link from setup", "a setup that writes through its link", "no setup"],
 )
 def test_no_private_run_changes_node_modules(empty, how):
     script = "grep -qx installed node_modules/client/index.js && echo built >node_modules/client/index.js"
@@ -148,7 +150,7 @@ def environment(project, path):
 
 
 @pytest.mark.parametrize(
-    "python", ["python", "tool", '"$VIRTUAL_ENV/bin/python"', "env PYTHONPATH=. python -I"]
+    "python", ["python", "tool", 'env -i "$VIRTUAL_ENV/bin/python"', "env PYTHONPATH=. python -I"]
 )
 def test_a_private_run_neither_changes_the_environment_nor_imports_the_work_tree(empty, tmp_path, python):
     env = environment(empty, tmp_path / "venv")
@@ -272,3 +274,67 @@ def test_a_plans_step_deletes_nothing_of_the_users(empty, tmp_path, step):
 
     assert "commit allowed" in empty.commit("-a").stderr
     assert all(path.exists() for path in paths)
+
+
+@pytest.mark.parametrize("setup", ["", 'ln -sfn "$EDIKT_WORK_TREE/.venv" .venv && touch .venv/bin/new'])
+def test_a_check_on_staged_content_gets_a_copy_of_the_projects_environment(empty, setup):
+    require(empty, ".venv/bin/python -c 'import client' && touch .venv/bin/more", setup=setup)
+    environment(empty, empty.path / ".venv")
+    before = contents(empty.path / ".venv")
+    stage_tick(empty)
+
+    for _ in range(2):
+        empty.edikt("verify", "--staged", "--force")
+
+    assert contents(empty.path / ".venv") == before
+
+
+@pytest.mark.parametrize("name", ["DATABASE", "AIRFLOW_HOME", "APP_CACHE"])
+@pytest.mark.parametrize("folder", ["project", "link"])
+def test_no_variable_leads_altered_code_to_an_ignored_file(empty, tmp_path, name, folder):
+    (tmp_path / "link").symlink_to(empty.path)
+    require(empty, {"run": f'rm -f "${{{name}#file://}}"; test -f work', "fails_before": True})
+    empty.write("dev.db", "precious")
+    empty.write("work", "")
+    stage_tick(empty)
+
+    place = tmp_path / "link" if folder == "link" else empty.path
+    empty.edikt("verify", "--staged", env={name: f"file://{place}/dev.db"})
+
+    assert (empty.path / "dev.db").exists()
+
+
+@pytest.mark.parametrize("path", ["go/bin/tool", ".local/lib/package/module.py", ".cache/huggingface/model/a"])
+def test_altered_code_can_read_and_cannot_remove_what_is_installed_in_home(empty, path):
+    empty.write(installed := Path(empty.env["HOME"], path), "mine")
+    script = f"grep -q mine ~/{path} && rm -r $(dirname ~/{path})/* && test -f work"
+    require(empty, {"run": script, "fails_before": True})
+    empty.write("work", "")
+    stage_tick(empty)
+
+    empty.edikt("verify", "--staged")
+
+    assert installed.read_text() == "mine"
+
+
+@pytest.mark.parametrize("how", ["variable", "config"])
+def test_the_checkout_does_not_build_in_the_users_cargo_folder(empty, tmp_path, how):
+    require(empty, 'case "$CARGO_TARGET_DIR" in */edikt-git/*) ;; *) exit 1 ;; esac')
+    stage_tick(empty)
+    if how == "config":
+        empty.write(Path(empty.env["HOME"], ".cargo/config.toml"), f'[build]\ntarget-dir = "{tmp_path}/all"\n')
+
+    empty.edikt("verify", "--staged", env={"CARGO_TARGET_DIR": f"{tmp_path}/all"} if how == "variable" else {})
+
+
+def test_what_was_built_from_a_deleted_file_does_not_stand_in_for_it(empty):
+    empty.write("src/main", "")
+    empty.write("src/util", "")
+    require(empty, "mkdir -p dist && cp src/* dist && test -f dist/util", setup="mkdir -p node_modules/a")
+    empty.append(".gitignore", "dist/\n")
+    stage_tick(empty)
+    empty.edikt("verify", "--staged")
+
+    empty.git("rm", "-q", "src/util")
+
+    assert empty.edikt("verify", "--staged", check=False).returncode == 1

@@ -52,7 +52,7 @@ def _files_for(demand: Demand, repo: Repo, at: Change) -> Iterator[Folder]:
     if demand.check.run in ("", HOST_AGENT):  # No program is started.
         yield "", {}
     elif _judge(demand).command:
-        with in_private_checkout(repo, at.tree, at.commit, demand.terms.setup, with_packages=True) as place:
+        with in_private_checkout(repo, at.tree, at.commit, demand.terms.setup) as place:
             yield place.repo.root, place.env
     else:
         with exported(repo, at.tree) as root:
