@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def some(names: Iterable[str], limit: int = 3) -> str:

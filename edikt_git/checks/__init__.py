@@ -62,7 +62,7 @@ class Context(Struct, frozen=True, dict=True, eq=False):
         return self._for_its_item(replace(evidence, records=(record,), detail=detail), at)
 
     def _as_reviewed(self, demand: Demand, at: Change, result: Result) -> Result:
-        """Screenshots differ from run to run, so a rerun that agrees goes on naming the reviewed ones."""
+        """Screenshots differ from run to run, so a rerun that agrees keeps the reviewed files' hashes."""
         wrote = self.mode.rerun and any(name.startswith(ARTIFACT) for name in result.facts)
         stored = self.stored(demand, at) if wrote else None
         agrees = stored and stored.records and stored.records[0].outcome == result.outcome

@@ -27,7 +27,7 @@ Run = tuple[Result, Sequence[Test]]
 
 
 def run_command(check: Check, place: Workspace) -> Run:
-    """With the tests of its report, if it is to write one."""
+    """Run one check. Returns its result, and the tests in its report if it writes one."""
     if check.place == "isolated":  # A plan's step may name a file by its absolute path.
         check = replace(check, run=_from_checkout(check.run, place.env["EDIKT_WORK_TREE"], place.repo.root))
 
@@ -76,7 +76,7 @@ def _is_old(at: Change, context: Context) -> bool:
 
 
 def _run_together(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Result]]:
-    """In one workspace. Each command runs once, however many demands share it."""
+    """Run the demands in one workspace. Each command runs once, however many demands share it."""
     groups = grouped(demands, lambda d: (d.check.run, d.check.cwd, d.check.expects, d.check.junit))
     groups.sort(key=lambda group: group[0].check.stage)
     runs: list[Run] = []
@@ -105,7 +105,7 @@ def _run_together(demands: Sequence[Demand], at: Change, context: Context) -> It
 
 
 def with_named(repo: Repo, demands: Sequence[Demand], at: Change, run: Run) -> Result:
-    """With how the tests fared that the demands' items name."""
+    """Add to the result the outcome of each test that the demands' items name."""
     result, tests = run
     if result.outcome != "pass" or not tests:
         return result

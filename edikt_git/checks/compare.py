@@ -15,7 +15,7 @@ from edikt_git.runner.workspace import voided
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
-    """Only a `falsify` check asks, since its results are not stored."""
+    """For a `falsify` check, whose results are not stored."""
     return Evidence(demand, "unproven", "evidence", "not run", "verify")
 
 
@@ -60,7 +60,7 @@ def run_isolated(
 
 
 def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Run:
-    """With the tests that ran after the work."""
+    """Compare before and after. Also returns the tests that ran after the work."""
     check = demand.check
 
     def runs(tree: str, commit: str | None) -> Run:

@@ -42,7 +42,7 @@ def _budget(demand: Demand) -> Evidence:
 
 
 def _trace(demand: Demand) -> Evidence:
-    """It is demanded only once the trace has found the work missing."""
+    """Refuse a claim whose work is missing. The gate makes this demand only for such a claim."""
     assert demand.subject.trace
     reasons = demand.subject.trace.reasons
     # A person can say that the item needed no change. Nobody can say that a file is there.
@@ -65,7 +65,7 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence:
 
 
 def beside(evidence: Evidence, siblings: Sequence[Evidence]) -> Evidence:
-    """A budget, against the time that its contract's checks took."""
+    """Compare a contract's budget with the time that its checks took."""
     budget = evidence.demand.check.run
     spent = sum({r.id: r.ms for e in siblings if e.demand.check.expects for r in e.records}.values())
     if spent <= int(budget):

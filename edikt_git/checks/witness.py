@@ -32,7 +32,7 @@ _disk = lru_cache(maxsize=1)(disk)
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
-    """git is asked each time. Records hold only what it cannot be asked later."""
+    """git is asked each time. A record holds only what git may forget, such as a deleted branch's id."""
     try:
         return _look(demand, at, context)
     except EdiktError as error:
@@ -104,7 +104,7 @@ def parse(spec: str) -> tuple[str, str]:
 
 
 def ask(repo: Repo, spec: str, change: Change, item: Item | None = None, pinned: str = "") -> Result:
-    """About `change`. `pinned` is the id to take for the witness's ref, such as the one that was recorded."""
+    """Ask git about `change`. `pinned` is an id to use for the witness's ref, such as the recorded one."""
     kind, arg = parse(spec)
     if kind == NAMED_PATHS:
         return _named_paths(repo, change, item)

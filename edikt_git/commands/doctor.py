@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from edikt_git.errors import REFUSED
-from edikt_git.evidence.signatures import shut_out
+from edikt_git.evidence.signatures import why_unusable
 from edikt_git.evidence.store import Store
 from edikt_git.git import exchange, remotes
 from edikt_git.git.repo import UNSHALLOW, Repo
@@ -49,7 +49,7 @@ def _policy(policy: Policy) -> Iterator[Finding]:
     if detect.on_pre_commit_ci(repo) and not policy.git.receipts:
         message = "receipts are off, so pre-commit.ci checks no claim"
         yield Finding("warning", message, "Run `edikt-git init --receipts`, and commit the result.")
-    if repair := shut_out(policy.trust.keys):
+    if repair := why_unusable(policy.trust.keys):
         yield Finding("warning", "a listed key's signatures cannot count", repair)
     if check := snippets.suite_check(policy.git):
         for framework, file in detect.frameworks(repo).items():

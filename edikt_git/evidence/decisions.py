@@ -9,7 +9,7 @@ from edikt_git.evidence import old_records
 from edikt_git.evidence.keys import file_mark, is_about_results, line_marks
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.evidence.records import new_record
-from edikt_git.evidence.signatures import shut_out
+from edikt_git.evidence.signatures import why_unusable
 from edikt_git.evidence.store import Store
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import is_ancestor
@@ -72,7 +72,7 @@ def why_ended(store: Store, record: Record, occasion: Occasion) -> str:
 
 
 def _is_older(store: Store, record: Record, occasion: Occasion) -> bool:
-    """Whether it was given before the item's last reopening."""
+    """Whether the decision was given before the item's last reopening."""
     if not (reopenings := occasion.reopenings()):
         return False
     repo, last = store.repo, reopenings[-1]
@@ -86,7 +86,7 @@ def _is_older(store: Store, record: Record, occasion: Occasion) -> bool:
 
 
 def _served_an_earlier_tick(store: Store, record: Record, occasion: Occasion) -> bool:
-    """This also shows a reopening that a merge or a deleted file hides."""
+    """Whether an earlier tick used the decision. That also finds a reopening that a merge hides."""
     if not (was := occasion.was) or was.done:
         return False
 
@@ -100,7 +100,7 @@ def _served_an_earlier_tick(store: Store, record: Record, occasion: Occasion) ->
 
 
 def _lines_came_back(store: Store, record: Record, occasion: Occasion) -> bool:
-    """The lines that it covered were committed and then removed, so these are new ones."""
+    """Whether the waived lines were committed and then removed, so that these are new ones."""
     repo = store.repo
 
     def has_them(tree: str) -> bool:
@@ -130,7 +130,7 @@ def _earlier_name(repo: Repo, record: Record, occasion: Occasion) -> str:
 
 
 def may_be_noted(store: Store, record: Record, commit: str, last_use: str) -> bool:
-    """On a commit before a reopening, a decision that was given after it would pass for an older one."""
+    """A decision given after a reopening is not noted on a commit before it, where it would look older."""
     if not reopenings_seen(record):
         return True
     others = filter(store.repo.resolve, (store.noted_on(record) | {last_use}) - {commit})
@@ -213,7 +213,7 @@ def give(
         raise EdiktError(
             f"to count, that needs the signature of {' or '.join(trust.approvals)}, as user.email, "
             "with gpg.format ssh and a user.signingKey that .edikt/allowed_signers held before this change"
-            f"\n{shut_out(trust.keys)}".rstrip(),
+            f"\n{why_unusable(trust.keys)}".rstrip(),
             REFUSED,
         )
     return record

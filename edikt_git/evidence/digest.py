@@ -16,7 +16,7 @@ def digest(repo: Repo, tree: str, inputs: tuple[str, ...], left_out: tuple[str, 
 
 
 def digests(repo: Repo, trees: Sequence[str], inputs: tuple[str, ...], left_out: tuple[str, ...]) -> list[str]:
-    """Far quicker than one at a time. Each is remembered."""
+    """The digests of many trees, which is far quicker than one at a time. Each is cached."""
     pruner = _pruner(repo, globs(inputs), _left_out(left_out))
     for start in range(0, len(trees), AT_ONCE):
         pruner.prune(trees[start : start + AT_ONCE])
@@ -40,7 +40,7 @@ def _left_out(patterns: tuple[str, ...]) -> Globs:
 
 
 class Pruner:
-    """What one pair of globs leaves of trees. The next version of a folder repeats nearly all of its rows."""
+    """Takes out of trees what a pair of globs excludes. Rows are cached, since most recur in the next tree."""
 
     def __init__(self, repo: Repo, keep: Globs, drop: Globs) -> None:
         self.repo, self.keep, self.drop = repo, keep, drop

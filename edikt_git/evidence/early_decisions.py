@@ -15,13 +15,13 @@ from edikt_git.trackers.read import read_tree
 
 
 def remember(repo: Repo, record: Record, subject: Item | Policy) -> None:
-    """A policy stands for its contract."""
+    """Keep a decision until its commit comes. For a decision on a contract, the subject is the policy."""
     branch = head_ref(repo) or repo.commit("HEAD")
     Store(repo).add_early(EarlyDecision(record, _hashed(subject), branch))
 
 
 def attach_to(repo: Repo, commit: str) -> None:
-    """Note here those that belong with this commit, unless its history has them."""
+    """Note on this commit the decisions that belong with it, unless its history has them."""
     store = Store(repo)
     decisions = store.early()
     noted = store.noted_in_history([decision.record for decision in decisions], commit)

@@ -56,7 +56,7 @@ def edit_binding(edit: Edit) -> str:
 
 
 def waiver_binding(demand: Demand) -> str:
-    """Empty where it cannot be waived."""
+    """What a waiver of this demand is bound to. Empty where it cannot be waived."""
     binding = demand.subject.binding
     return fingerprint("waiver", binding) if binding and kind_of(demand.check).waivable else ""
 
@@ -75,7 +75,7 @@ def approval_binding(subject: Subject) -> str:
 
 
 def is_about_results(check: Check) -> bool:
-    """Whether it is one of a contract's approvals. Those are bound to the contract, and not to a subject."""
+    """Whether the check is one of a contract's approvals, which are bound to the contract, not to a subject."""
     return kind_of(check).by_person and bool(check.text)
 
 
@@ -95,7 +95,7 @@ def file_mark(path: str, blob: str) -> str:
 
 
 def line_marks(path: str, content: bytes, numbers: Iterable[int] | None = None) -> set[str]:
-    """Of these lines, or of all. A mark counts the line's copies, so that one more is not covered."""
+    """Hashes of these lines, or of all. Each counts its line's copies, so that one more copy is not covered."""
     lines = [line.strip() for line in content.split(b"\n")]
     copies, wanted = Counter(lines), lines if numbers is None else [lines[n - 1] for n in numbers]
     return {sha256(b"%s\0%d\0%s" % (os.fsencode(path), copies[x], x)).hexdigest()[:16] for x in set(wanted)}

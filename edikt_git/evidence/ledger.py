@@ -58,7 +58,7 @@ class Ledger:
         return digest(self.repo, tree, asked.check.inputs, asked.left_out_in(tree)) == self.repo.empty_tree
 
     def results(self, asked: Requirement, tree: str) -> list[Record]:
-        """All on this content, also those that left out other files than we would, but none that count."""
+        """The results for this content. One that left out other files counts, if none is an input now."""
         if not self.store.left_outs(asked.check.definition):
             return []
         return self._results(tree, asked, asked.left_out_in(tree))
@@ -80,7 +80,7 @@ class Ledger:
         return results_under_earlier_keys(self.store, asked, at.commit, partial(self._results, at.tree))
 
     def assurance(self, record: Record, trust: Trust) -> Assurance | None:
-        """None for a record that does not count."""
+        """How far the record can be trusted. None if it does not count."""
         personal = record.type != "result" and trust.approvals
         if record.sig:
             principals = personal or trust.evidence
@@ -125,7 +125,7 @@ class Ledger:
         return ""
 
     def _capped(self, evidence: Evidence, at: Change, asked: Requirement) -> Evidence:
-        """A failure, as `wait` if the check has used up its runs on this content."""
+        """Turn a failure's remedy into `wait`, if the check has used up its runs on this content."""
         demand = evidence.demand
         if not demand.terms.retries:
             return evidence
@@ -203,7 +203,7 @@ class Ledger:
         return record
 
     def add(self, record: Record, trust: Trust, seen: Seen | None = None) -> Record:
-        """Signed if that was asked for, or if the policy lists this user for such records."""
+        """Store a record. It is signed if that was asked for, or if the policy lists this user as a signer."""
         record = without_local_paths(record, self.repo.root)
         principals = trust.evidence if record.type == "result" else trust.approvals
         if self.sign or (principals and self.user in principals and signing_key(self.repo)):
@@ -213,7 +213,7 @@ class Ledger:
 
 
 def _fails(record: Record, asked: Requirement) -> bool:
-    """A failure in the private checkout ends with the `setup:` that prepared it."""
+    """Whether a failure still counts. One in the private checkout does not, once `setup:` has changed."""
     return record.outcome == "fail" and record.facts.get("setup") in (None, fingerprint(asked.terms.setup))
 
 

@@ -13,7 +13,7 @@ Lookup = Callable[[Requirement, tuple[str, ...]], list[Record]]  # Results, wher
 
 
 def results_under_earlier_keys(store: Store, asked: Requirement, commit: str, find: Lookup) -> list[Record]:
-    """They count only for the commit that they are noted on."""
+    """Results whose keys an earlier release made. They count only for the commit that they are noted on."""
     left_out = asked.terms.left_out  # They also left out files that only have a tracker's name.
     found = find(asked, left_out)
     if asked.written_at:  # They were compared with the commit that wrote the item, and not with the last claim.
@@ -23,7 +23,7 @@ def results_under_earlier_keys(store: Store, asked: Requirement, commit: str, fi
 
 
 def all_name_their_content(results: Iterable[Record]) -> bool:
-    """A result without its digest may be for any commit."""
+    """Whether each result has its digest. An older result has none, and may be for any commit."""
     return all("digest" in record.facts for record in results)
 
 
@@ -32,7 +32,7 @@ def counts_reopenings(decision: Record) -> bool:
 
 
 def is_older_by_the_clock(repo: Repo, decision: Record, reopening: str) -> bool:
-    """For a decision that did not count its item's reopenings."""
+    """Compare times, for an older decision that did not store the number of its item's reopenings."""
     return decision.at < commits(repo, ["-1", reopening])[0].time
 
 

@@ -40,7 +40,7 @@ class Receipt(Struct):
 
 
 def write(repo: Repo, how: str, items: Mapping[Item, Sequence[str]]) -> str:
-    """Named by its content, so that it is written once and two branches never conflict over it."""
+    """The file is named by its content, so that two branches never conflict over it."""
     entries = [
         Entry(i.file, i.id, i.title, i.kind, i.scope, sorted(set(checks))) for i, checks in items.items()
     ]

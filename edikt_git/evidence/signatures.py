@@ -41,7 +41,7 @@ def _run(*command: str, input: bytes = b"") -> subprocess.CompletedProcess[bytes
 
 
 def sign(repo: Repo, record: Record) -> Record:
-    """The call has the shape of git's own, which is all that a password manager's program understands."""
+    """Call the signing program as git does, since a password manager's understands no other arguments."""
     if not (key := signing_key(repo)):
         raise EdiktError(NO_KEY)
     program = repo.config("gpg.ssh.program", "--type=path") or KEYGEN
@@ -57,7 +57,7 @@ def sign(repo: Repo, record: Record) -> Record:
         return replace(record, sig="".join(as_text(files.read(f"{payload}.sig")).strip().splitlines()[1:-1]))
 
 
-def shut_out(keys: str) -> str:
+def why_unusable(keys: str) -> str:
     """What to mend where an allowed-signers line keeps its key from signing for us, as a copied one may."""
     for number, line in enumerate(keys.split("\n"), 1):
         found = re.match(r'(?i)\s*[^#\s]\S*\s+(?:\S+,)?namespaces="([^"]*)"', line)

@@ -111,7 +111,7 @@ class Store:
         return {row[1] for row in rows if record.id.encode() in row[0] and record in _records([row])}
 
     def noted_in_history(self, records: Sequence[Record], commit: str) -> set[str]:
-        """The ids of those that are noted on this commit or an ancestor, and so go wherever it is pushed."""
+        """The ids of the records that are noted on this commit or an ancestor, and so are pushed with it."""
         places = {record.id: self.noted_on(record) for record in records}
         reached = reach.reached(self.repo, set[str]().union(*places.values()), [commit])
         return {id for id, commits in places.items() if commits & reached}
@@ -136,7 +136,7 @@ class Store:
         return found
 
     def verdicts(self) -> Iterator[NotedVerdict]:
-        """The last on each commit. One that was copied to another commit does not speak of it."""
+        """The last verdict on each commit. One that was copied from another commit is left out."""
         last: dict[str, NotedVerdict] = {}
         for commit, text in self._noted("select note, text from line where key = 'verdict' order by at"):
             with suppress(ValueError):

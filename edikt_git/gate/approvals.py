@@ -81,7 +81,7 @@ class Approvals:
         return list(used.values()), ""
 
     def _for_tick(self, found: list[Record], occasion: Occasion) -> tuple[list[Record], str]:
-        """A decision on a later tick serves an earlier one too, unless that has its own."""
+        """A decision on a later tick of an item also covers an earlier tick, unless that has its own."""
         if not (record := standing(found)):
             return [], ""
         if record.outcome == "pass" and decisions.reopenings_seen(record):
@@ -104,7 +104,7 @@ class Approvals:
         return [], next((why for why in reasons if why != decisions.OTHER_FILES), "")
 
     def _unsigned(self, act: Act, binding: str, trust: Trust) -> str:
-        """Where a decision is there, but no listed signer signed it."""
+        """The message for a decision that is there but does not count, since no listed signer signed it."""
         found = [r for r in self.store.find(binding, binding) if r.type == act and r.outcome == "pass"]
         if not found or decisions.trusted(self.ledger, act, binding, trust):
             return ""

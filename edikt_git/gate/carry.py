@@ -70,7 +70,7 @@ class Carry:
         return replace(own, remedy="verify") if own.status == "failed" and own.rung == "evidence" else own
 
     def _commit_by_commit(self, demand: Demand) -> Evidence | None:
-        """A rule's measure, where each commit that touches its files showed it against its own parent."""
+        """A rule's comparison holds if each commit that touches its files passed against its own parent."""
         if not kind_of(demand.check).compares or not demand.paths:
             return None
         found = []
@@ -92,7 +92,7 @@ class Carry:
         return max(filter(None, touched), key=lambda commit: self._order.get(commit, len(self._order)))
 
     def regressed(self, evidence: Evidence) -> Evidence:
-        """A failure at the tip, as a regression if the claim held before."""
+        """Call a claim's failure at the tip a regression, if an earlier commit has a pass."""
         claimed = (
             evidence.demand.subject.claim and evidence.status == "failed" and kind_of(evidence.demand.check).key
         )
@@ -150,7 +150,7 @@ class Carry:
         return found
 
     def _first_among(self, commits: frozenset[str], start: str) -> str:
-        """The one that is `start` or descends from it. Checks that hold on the same ones share the search."""
+        """Which of the commits is `start` or descends from it. The search is kept for the next check."""
         known, path = self._onward.setdefault(commits, {}), [start]
         while path:
             commit, children = path[-1], self._children.get(path[-1], [])
@@ -169,14 +169,14 @@ class Carry:
         return bool(carried and evidence.status == "proven" and not evidence.result and not self._last(demand))
 
     def _asked_again(self, demand: Demand) -> Evidence:
-        """A check that is not stored: at the claim's own commit and, where that is not enough, at the tip."""
+        """Try a check with no stored results at the claim's commit and, if that is not enough, at the tip."""
         in_range = kind_of(demand.check).in_range
         if demand.paths or in_range == "tip":
             return self.ladder.look(demand, self.tip)
         own = self.ladder.look(demand)
         if not demand.subject.claim or demand.change.commit == self.tip.commit:
             return own
-        if in_range == "latest" and self.ladder.rerun:  # What the tip says stands, as for the squash.
+        if in_range == "latest" and self.ladder.rerun:  # The tip decides, as it would after a squash.
             last = self.ladder.look(demand, self.tip)
             return own if last.status == "exempt" else last
         lasting = in_range == "lasting" or (self.ladder.rerun and in_range == "lasting in a rerun")
@@ -194,5 +194,5 @@ def at_own_commit(demand: Demand) -> bool:
 
 
 def _holds(evidence: Evidence) -> bool:
-    """It passed, or ran and left the rest to a person."""
+    """Whether the check passed, or ran and now waits for a person."""
     return evidence.status == "proven" or evidence.remedy == "ask"

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from edikt_git.gate.history import History
 from edikt_git.gate.items import Items
-from edikt_git.gate.lineage import Story, reopenings
+from edikt_git.gate.lineage import Lineage, reopenings
 from edikt_git.gate.policies import Required
 from edikt_git.gate.required import altered
 from edikt_git.gate.rules import subject_of, within_mode
@@ -26,8 +26,8 @@ UNCHECKED = Need("unchecked", Check("unchecked"), posture="warn")
 def claim_subjects(history: History, items: Items, settler: Settler) -> list[Subject]:
     """Each claim's requirements are complete before its subject is made."""
 
-    def untraced(required: Required, story: Story | None) -> Subject:
-        return subject_of(required, reopenings=partial(_reopenings, history.repo, required, story))
+    def untraced(required: Required, lineage: Lineage | None) -> Subject:
+        return subject_of(required, reopenings=partial(_reopenings, history.repo, required, lineage))
 
     tip = Tip(history, items, settler, untraced)
     claims = {
@@ -45,7 +45,7 @@ def claim_subjects(history: History, items: Items, settler: Settler) -> list[Sub
             trace=traced.shown.get(claim),
             ticks=traced.ticks,
             ticked_with=required.ticked_with,
-            reopenings=partial(_reopenings, history.repo, required, tip.story_of[claim]),
+            reopenings=partial(_reopenings, history.repo, required, tip.lineage_of[claim]),
             at_tip=tuple(tip.items_of(claim)),
             altered=altered_checks.get(claim, ()),
             made_by=history.commits.get(claim.commit or ""),
@@ -54,17 +54,17 @@ def claim_subjects(history: History, items: Items, settler: Settler) -> list[Sub
     return subjects
 
 
-def _reopenings(repo: Repo, required: Required, story: Story | None) -> Sequence[str]:
-    """Where the item's whole story is known and has none, that spares a walk through history."""
+def _reopenings(repo: Repo, required: Required, lineage: Lineage | None) -> Sequence[str]:
+    """The commits that reopened the item. If its whole history is known and has none, no walk is needed."""
     assert isinstance(required.about, Claim)
     was, parents = required.about.was, required.change.parents
-    if not was or not parents or (story and story.written is not None and not story.reopened):
+    if not was or not parents or (lineage and lineage.written is not None and not lineage.reopened):
         return ()
     return reopenings(repo, parents[0], was)
 
 
 def _with_receipt(history: History, required: Required, at_tip: Sequence[Item]) -> Required:
-    """With the receipt that it needs, and without the checks that the mode leaves out."""
+    """Add the receipt that a claim needs, and drop the checks that the mode leaves out."""
     requirements = required.requirements
     if at_tip and at_tip[0].done and _has_receipts(history, required.change):
         needs = [each.need for each in requirements if not each.edits]
@@ -76,7 +76,7 @@ def _with_receipt(history: History, required: Required, at_tip: Sequence[Item]) 
 
 
 def _has_receipts(history: History, change: Change) -> bool:
-    """Whether they are on now, and were when the claim was made."""
+    """Whether receipts are on now, and were on when the claim was made."""
     if not history.final.git.receipts or history.scope.only is not None:
         return False
     return not change.commit or history.policy_at(change.commit).git.receipts
@@ -92,19 +92,21 @@ def _optional(required: Required, may_run: bool) -> tuple[Requirement, ...]:
 
 def _altered_checks(history: History, items: Items, tip: Tip) -> Mapping[Claim, tuple[Edit, ...]]:
     """For each claim, how its own checks differ from those that its item was written with."""
-    stories = {}
+    lineages = {}
     for claim, required in items.claims.items():
-        story = items.story_of[claim]
+        lineage = items.lineage_of[claim]
         has_own = (
-            any(each.need.own for each in required.requirements) or story.first.verify or story.first.witness
+            any(each.need.own for each in required.requirements)
+            or lineage.first.verify
+            or lineage.first.witness
         )
         if tip.claims[claim].binding and claim.was and (claim.item.kind != "task" or has_own):
-            stories[claim] = story
-    if stories:
-        items.stories.complete(history.boundary, stories.values())
+            lineages[claim] = lineage
+    if lineages:
+        items.lineages.complete(history.boundary, lineages.values())
     found = {}
-    for claim, story in stories.items():
-        then = history.policy_at(story.written or next(iter(history.boundary), ""))
+    for claim, lineage in lineages.items():
+        then = history.policy_at(lineage.written or next(iter(history.boundary), ""))
         now = history.policy_at(claim.commit)
-        found[claim] = tuple(altered(own_needs(then, story.first), own_needs(now, claim.item)))
+        found[claim] = tuple(altered(own_needs(then, lineage.first), own_needs(now, claim.item)))
     return found

@@ -72,7 +72,7 @@ def _ruling(subject: Subject, shown: dict[Demand, list[Evidence]], lenient: bool
 
 
 def status_of(evidence: Sequence[Evidence]) -> Status:
-    """Of one subject. A warning that nothing can decide does not hide what else is wrong."""
+    """One subject's status. A directive that nothing can decide counts only if nothing else is wrong."""
     counted = _counted(evidence)
     wrong = [piece for piece in counted if piece.status not in PASSING and not is_left_undecided(piece.demand)]
     return max((piece.status for piece in wrong or counted), key=STATUSES.index)
@@ -104,7 +104,7 @@ def _strength(subject: Subject, evidence: Sequence[Evidence]) -> Strength:
 
 
 def _with_echoes(rulings: list[Ruling]) -> tuple[Ruling, ...]:
-    """Mark each claim that only repeats another, unless it alone refuses."""
+    """Mark each claim that repeats another, so that totals count it once, unless it alone refuses."""
     by_name = {(r.subject.item.file, r.subject.item.id): r for r in rulings if r.subject.claim}
     repeats = echoes(by_name)
     refused = {id for (file, id), ruling in by_name.items() if ruling.blocks and (file, id) not in repeats}

@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from edikt_git.errors import MalformedError, Problem
-from edikt_git.gate.lineage import Name, Stories, Story
+from edikt_git.gate.lineage import Lineage, Lineages, Name
 from edikt_git.gate.policies import Policies, Required
 from edikt_git.gate.ranges import Range
 from edikt_git.gate.required import BEFORE_ADOPTION, ChangedItems, skipped
@@ -28,7 +28,7 @@ class Items:
         self.range, self.repo = judged, judged.repo
         self.claims: dict[Claim, Required] = {}  # As each one's own change requires.
         self.others: list[Required] = []  # Of trailers, and of phases that start.
-        self.stories, self.story_of = Stories(self.repo), dict[Claim, Story]()
+        self.lineages, self.lineage_of = Lineages(self.repo), dict[Claim, Lineage]()
         self.under_broken_policy: set[Claim] = set()  # Claims whose policy did not parse when they were made.
         self.touched: dict[str, list[str | None]] = {}  # For each path, the commits that change it.
         self.config_edits: dict[str, list[Edit]] = {}  # For an audit, by commit.
@@ -43,7 +43,7 @@ class Items:
 
     def _read_one_change(self) -> None:
         changed = ChangedItems(self.range.net)
-        self.stories.follow(changed.change, changed.compared)
+        self.lineages.follow(changed.change, changed.compared)
         if (targets := self.range.scope.only) is None:
             self._keep(changed)
             self.problems, self.check_edits = list(changed.compared.problems), changed.edited_checks()
@@ -70,7 +70,7 @@ class Items:
             self._touch(judged.tip)
 
     def _worth_reading(self) -> Iterator[tuple[Change, Config | None]]:
-        """The commits that touch a tracker or the config, each with its config where that is known already."""
+        """The commits that touch a tracker or the config. Each comes with its config, if that is known."""
         judged, audits = self.range, self.range.mode.audits
         policy_of: dict[str, Policy] = {}  # For each commit, the policy where its config last changed.
         at_base = [judged.policy_at(commit).formats for commit in judged.base]
@@ -96,7 +96,7 @@ class Items:
             self.touched.setdefault(path, []).append(change.commit)
 
     def _blobs(self) -> Iterator[str]:
-        """What the walk will read. Only a partial clone asks."""
+        """The blobs that the walk will read, so that a partial clone can fetch them at once."""
         formats = self.range.final.formats
         for change in self.range.changes():
             wanted = (e for entries in change.diffs for e in entries if formats.of(e.path) or e.path == CONFIG)
@@ -108,7 +108,7 @@ class Items:
 
     def _read_in_range(self, policies: Policies) -> None:
         changed, commit = ChangedItems(policies), policies.change.commit
-        self.stories.follow(policies.change, changed.compared)
+        self.lineages.follow(policies.change, changed.compared)
         self._keep(changed)
         if self.range.mode.audits and self._is_judged(commit) and _edits_config(policies.change.entries):
             self.config_edits[commit or ""] = [edit for old in policies.olds for edit in policies.edits(old)]
@@ -134,7 +134,7 @@ class Items:
 
     def _add(self, claims: dict[Claim, Required]) -> None:
         self.claims |= claims
-        self.story_of |= {claim: self.stories.of(claim.item) for claim in claims}
+        self.lineage_of |= {claim: self.lineages.of(claim.item) for claim in claims}
 
     def _is_still_broken(self, path: str) -> bool:
         try:
@@ -148,15 +148,15 @@ class Items:
         return all_linked(self.range.final, self.touched)
 
     def dropped(self) -> list[Dropped]:
-        """Without those that a later commit brought back."""
+        """The open items that were dropped, but for those that a later commit brought back."""
         if not self.range.span:
             return self._dropped
-        return [d for d in self._dropped if all(map(is_set_aside, self.at_tip(self.stories.of(d.item))))]
+        return [d for d in self._dropped if all(map(is_set_aside, self.at_tip(self.lineages.of(d.item))))]
 
-    def at_tip(self, story: Story) -> list[Item]:
+    def at_tip(self, lineage: Lineage) -> list[Item]:
         """An item at the end of the range, under any name that it has had."""
         found = []
-        for name in story.names:
+        for name in lineage.names:
             with suppress(MalformedError):
                 if item := self._file_at_tip(name[0]).get(name):
                     found.append(item)

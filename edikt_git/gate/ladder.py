@@ -47,7 +47,7 @@ class Ladder:
         return replace(evidence, tried=(evidence.rung,), ms=(perf_counter() - started) * 1000)
 
     def run(self, demands: Sequence[Demand], at: Change) -> dict[Demand, Evidence]:
-        """Demands of one module, on one content."""
+        """Run demands whose kinds share a module, on one content."""
         at = self._as_shown(demands[0], at)
         results = _module(kind_of(demands[0].check)).run(demands, at, self.context)
         return {d: self.context.keep(d, at, r) if isinstance(r, Result) else r for d, r in results}

@@ -15,7 +15,7 @@ Name = tuple[str, ...]
 Version = tuple[str, str]  # A tracker's path and blob.
 
 
-class Story:
+class Lineage:
     """One item: its earliest known version, the commit that wrote it if that was seen, and its names."""
 
     def __init__(self, first: Item, written: str | None) -> None:
@@ -25,21 +25,21 @@ class Story:
 
 
 class Step(NamedTuple):
-    """How a version of a tracker came about."""
+    """The commit that made one version of a tracker, with the version before and the items it ticked."""
 
     earlier: Version | None
     commit: str
     ticked: list[Item]
 
 
-class Stories(dict[Name, Story]):
+class Lineages(dict[Name, Lineage]):
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.steps: dict[Version, Step] = {}
         self._unexplained: set[str] = set()  # Trackers that began before what was followed.
 
     def follow(self, change: Change, found: Comparison) -> None:
-        """Take in one change, parents first."""
+        """Record what one change did to its items. Parents must be given before their children."""
         commit, merge = change.commit or "", len(change.parents) > 1
         renamed, sources = {}, dict[str, str]()
         for was, item in found.pairs:
@@ -47,11 +47,13 @@ class Stories(dict[Name, Story]):
                 continue
             known = self.get(name := item.identity)
             # What a merge adds to its first parent was written on the other side.
-            story = self.of(was) if was else known if merge and known else Story(item, commit)
-            last = story if was else known  # An item that is deleted and written again is reopened too.
+            lineage = self.of(was) if was else known if merge and known else Lineage(item, commit)
+            last = lineage if was else known  # An item that is deleted and written again is reopened too.
             if last and not merge:
-                story.reopened = last.reopened + [commit] * ((was or last).done and not item.done)
-            story.names[name], story.done, renamed[name] = None, item.done, story
+                lineage.reopened = (
+                    [*last.reopened, commit] if (was or last).done and not item.done else last.reopened
+                )
+            lineage.names[name], lineage.done, renamed[name] = None, item.done, lineage
             sources[item.file] = was.file if was else sources.get(item.file, item.file)
         self.update(renamed)
         entries = {entry.path: entry for entry in change.diffs[0]}
@@ -64,8 +66,8 @@ class Stories(dict[Name, Story]):
             ticked = [claim.item for claim in found.claims if claim.item.file == path]
             self.steps.setdefault((path, entries[path].new), Step(earlier, commit, ticked))
 
-    def of(self, item: Item) -> Story:
-        return self.get(name := item.identity) or self.setdefault(name, Story(item, None))
+    def of(self, item: Item) -> Lineage:
+        return self.get(name := item.identity) or self.setdefault(name, Lineage(item, None))
 
     def claims_in(self, path: str, blob: str | None) -> Iterator[Step]:
         """The commits that made the claims in one version of a tracker, latest first."""
@@ -77,23 +79,25 @@ class Stories(dict[Name, Story]):
             if step.ticked:
                 yield step
 
-    def complete(self, heads: Sequence[str], stories: Collection[Story]) -> None:
-        """Trace each story that begins before `heads` to its start. One walk, and one for each move."""
+    def complete(self, heads: Sequence[str], lineages: Collection[Lineage]) -> None:
+        """Follow each item back from `heads` to the commit that wrote it, with one more walk for each move."""
         repo, visited = self.repo, set[str]()
-        paths = self._unexplained & {name[0] for story in stories for name in story.names}
+        paths = self._unexplained & {name[0] for lineage in lineages for name in lineage.names}
         while heads:
-            waiting = [story for story in stories if story.written is None and story.first.file not in visited]
-            if not (paths := (paths | {story.first.file for story in waiting}) - visited):
+            waiting = [
+                lineage for lineage in lineages if lineage.written is None and lineage.first.file not in visited
+            ]
+            if not (paths := (paths | {lineage.first.file for lineage in waiting}) - visited):
                 return
             visited |= paths
-            earlier = Stories(repo)
+            earlier = Lineages(repo)
             for change in _changes_to(repo, heads, sorted(paths)):
                 earlier.follow(change, compare(repo, policy_at(repo, change.commit).formats, change))
             self.steps |= earlier.steps
-            for story in waiting:
-                found = earlier.of(story.first)
-                story.first, story.written = found.first, found.written
-                story.reopened = found.reopened + story.reopened
+            for lineage in waiting:
+                found = earlier.of(lineage.first)
+                lineage.first, lineage.written = found.first, found.written
+                lineage.reopened = found.reopened + lineage.reopened
 
 
 def _changes_to(repo: Repo, heads: Sequence[str], paths: Sequence[str]) -> Iterator[Change]:
@@ -105,29 +109,31 @@ def _changes_to(repo: Repo, heads: Sequence[str], paths: Sequence[str]) -> Itera
 
 
 @lru_cache(maxsize=1024)
-def _traced(repo: Repo, commit: str, item: Item) -> tuple[Story, Stories]:
-    """From one commit alone, so that every command comes to the same answer."""
-    stories = Stories(repo)
-    stories.complete([commit], [story := Story(item, None)])
-    return story, stories
+def _traced(repo: Repo, commit: str, item: Item) -> tuple[Lineage, Lineages]:
+    """An item's history as seen from one commit, so that the answer does not depend on the range."""
+    lineages = Lineages(repo)
+    lineages.complete([commit], [lineage := Lineage(item, None)])
+    return lineage, lineages
 
 
 def before_work(repo: Repo, commit: str, item: Item) -> str:
     """The commit that introduced an item which `commit` has or, for one born done, that commit's parent."""
-    story = _traced(repo, commit, item)[0]
-    if story.written and story.first.done:
-        return next(iter(repo.parents(story.written)), "")
-    return story.written or commit
+    lineage = _traced(repo, commit, item)[0]
+    if lineage.written and lineage.first.done:
+        return next(iter(repo.parents(lineage.written)), "")
+    return lineage.written or commit
 
 
 def last_claim(repo: Repo, commit: str, item: Item) -> str:
-    """The tracker's last claim since the item was written, if any. Its own parts' claims are its work."""
-    story, stories = _traced(repo, commit, item)
-    for step in stories.claims_in(item.file, repo.lookup(repo.tree(commit), item.file)):
+    """The tracker's last claim since the item was written. Claims on its own sub-items do not count."""
+    lineage, lineages = _traced(repo, commit, item)
+    for step in lineages.claims_in(item.file, repo.lookup(repo.tree(commit), item.file)):
         if any(
             other.kind == item.kind and not f"{other.id}.".startswith(f"{item.id}.") for other in step.ticked
         ):
-            return step.commit if not story.written or is_ancestor(repo, story.written, [step.commit]) else ""
+            return (
+                step.commit if not lineage.written or is_ancestor(repo, lineage.written, [step.commit]) else ""
+            )
     return ""
 
 

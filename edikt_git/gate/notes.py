@@ -20,7 +20,7 @@ from edikt_git.policy.claim_needs import receipt_need
 
 
 def keep_results(repo: Repo, verdict: Verdict) -> None:
-    """Hang the records on the commits that they prove, so that `sync` shares them.
+    """Note each record on the commit that it proves, so that `sync` shares it.
 
     A record may be noted already, but on a commit that was rewritten and will never be pushed.
     """
@@ -41,7 +41,7 @@ def _results(repo: Repo, evidence: Iterable[Evidence], tip: Change) -> dict[str,
 
 
 def _seen_on(repo: Repo, piece: Evidence, record: Record, tip: Change) -> str | None:
-    """None for a result of content that is not committed. It waits until a verdict on a commit uses it."""
+    """The commit whose content a run saw. None for uncommitted content, whose result stays pending."""
     if piece.commit and piece.status != "regressed" and "later" not in record.facts:
         return piece.commit
     if tip.commit or not piece.demand.change.commit:
@@ -78,7 +78,7 @@ def _by_commit(verdict: Verdict) -> dict[str, Verdict]:
 
 
 def keep_rulings(repo: Repo, verdicts: Iterable[Verdict]) -> None:
-    """A verdict that stands is not repeated."""
+    """Note each verdict on its commit, unless the same one is there already."""
     additions, store, used = dict[str, list[bytes]](), Store(repo), set[str]()
     parts = [pair for whole in verdicts for pair in _by_commit(whole).items()]
     last_use = {record.id: commit for commit, part in parts for e in part.evidence for record in e.records}
@@ -118,7 +118,7 @@ def _outline(verdict: NotedVerdict) -> list[str]:
 
 
 def _line(verdict: NotedVerdict) -> bytes:
-    """Past the limit, the checks go first and then claims: the records, which are the proof, stand alone."""
+    """A verdict within a line's limit. Checks are dropped first, then claims. Records have their own lines."""
     while len(line := json_line(verdict)) > MAX_LINE:
         claims = [replace(claim, checks=[]) for claim in verdict.claims]
         halved = replace(
@@ -132,7 +132,7 @@ def _line(verdict: NotedVerdict) -> bytes:
 
 
 def write_receipts(repo: Repo, verdict: Verdict, how: str) -> str:
-    """One for the claims that stand and have none yet. Returns its path, if it wrote one."""
+    """Write a receipt for the proven claims that have none. Returns its path, if one was written."""
     if not (policy := policy_of(repo, verdict.tip)).git.receipts:
         return ""
     wanted = {}

@@ -58,7 +58,7 @@ class Policies:
         return set(edits(self.at(old), self.at(new), (entry.path for entry in diff(self.repo, old, new))))
 
     def _merged_in(self, old: Policy) -> set[Edit]:
-        """The edits that a merge's other parents bring to this parent. They are not the merge's own."""
+        """The edits that a merge's other parents bring to this parent. The merge itself did not make them."""
         others = [parent for parent in self.change.parents if parent != old.history[0]]
         if not others or old.history[0] not in self.change.parents:
             return set()
@@ -114,7 +114,7 @@ class Policies:
         return [required for required in found if not self._merged(old).issuperset(required.edits)]
 
     def _covers(self, new: Requirement, old: Requirement) -> bool:
-        """Whether meeting the new one also meets the old."""
+        """Whether meeting the new requirement also meets the old."""
         if not asks_the_same(old.check, new.check):
             return False
         if POSTURES.index(new.need.posture) < POSTURES.index(old.need.posture):

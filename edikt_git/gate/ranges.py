@@ -64,7 +64,7 @@ class Range:
 
     @cached_property
     def first_signers(self) -> Trust | None:
-        """For a signed audit. Without them, one commit could enrol the key that signs for the next."""
+        """A signed audit trusts the signers at its start, or one commit could add the next one's key."""
         if self.span and self.span.base and self.mode.audits and self.mode.signed:
             return self.policy_at(self.span.base).trust
         return None
@@ -75,7 +75,7 @@ class Range:
 
     @cached_property
     def net(self) -> Policies:
-        """Around all that is judged, as one change. What came before adoption is not held to the rules."""
+        """The policies around the whole range as one change. Commits from before adoption are left out."""
         if not self.span:
             return self.policies(self.tip)
         start = self.boundary

@@ -30,7 +30,7 @@ class ChangedItems:
         self._versions_at = cache(self._read_versions_at)
 
     def claims(self) -> dict[Claim, Required]:
-        """Also those that only an earlier policy sees, in files that are no longer trackers."""
+        """What each claim requires, also in a file that only an earlier policy calls a tracker."""
         found = {claim: self._under_all_policies(claim) for claim in self.compared.claims}
         seen = {(claim.item.file, claim.item.line) for claim in found}
         for old in self.policies.olds:
@@ -47,7 +47,7 @@ class ChangedItems:
         return required if target.binding is None else replace(required, binding=target.binding)
 
     def _under_new_policy(self, claim: Claim, asked: Sequence[Need], needs: list[Need]) -> Required:
-        """`needs` are all that the policy has for the item, which its binding covers."""
+        """Require `asked` of the claim. A decision on it is bound to `needs`: all that the policy asks."""
         new, olds = self.policies.new, self.policies.olds
         requirements = self._requirements(claim, new, asked)
         if claim.was and olds and any(need.own for need in asked):
@@ -82,7 +82,7 @@ class ChangedItems:
         return Required(claim, self.change, terms, binding, tuple(requirements), self.compared.claims)
 
     def _needs_before_birth(self, old: Policy, item: Item, needs: list[Need]) -> list[Need]:
-        """An item that is born done must still meet the criteria that were written for it earlier."""
+        """An item that is added as done must still meet any criteria that were written for it earlier."""
         earlier = claim_needs(old, replace(item, verify=(), witness=()))
         own = {need.origin: need for need in needs if need.own}
         if not own or any(need.own for need in earlier):
@@ -119,7 +119,7 @@ class ChangedItems:
         return [requirement(self.repo, claim, self.change, need, terms) for need in strictest.values()]
 
     def started(self) -> Iterator[Required]:
-        """For each phase that moves to in-progress."""
+        """What is required of each phase that moves to in-progress."""
         new = self.policies.new
         asking = [new] if checks_at_start(new) else list(filter(checks_at_start, self.policies.olds))
         for was, item in self.compared.pairs if asking else ():
@@ -149,7 +149,7 @@ class ChangedItems:
 
 
 def requirement(repo: Repo, claim: Claim, change: Change, need: Need, terms: Terms) -> Requirement:
-    """With the commit that a check which compares takes as the content before the work."""
+    """A need as a requirement, with the commit that a comparing check takes for the content before the work."""
     parent, before = next(iter(change.parents), ""), kind_of(need.check).before
     if before == "parent" or not claim.was or not parent:
         return Requirement(need, terms, before=parent)
@@ -162,7 +162,7 @@ def requirement(repo: Repo, claim: Claim, change: Change, need: Need, terms: Ter
 def only_earlier(
     policies: Policies, old: Policy, item: Item, earlier: Sequence[Requirement], current: Sequence[Requirement]
 ) -> list[Requirement]:
-    """Giving a claim its first check weakens nothing, although no person is asked any more."""
+    """What only the old policy requires. Its sign-off for want of a check ends once the claim has one."""
     checked = any(r.need.posture == "block" and is_proof(r.check) and not r.edits for r in current)
     found = policies.only_earlier(old, item, earlier, current)
     return [required for required in found if not (checked and required.check == NO_CHECK)]

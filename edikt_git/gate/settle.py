@@ -40,7 +40,7 @@ class Settler:
 
     @cached_property
     def carry(self) -> "Carry | None":
-        """Only in a range may a later commit's evidence count."""
+        """For a range, in which a later commit's evidence may count. None for one change."""
         if not self.history.span or not self.history.items:
             return None
         from edikt_git.gate.carry import Carry  # The commit hook judges no range.
@@ -69,7 +69,7 @@ class Settler:
         return bool(self.carry and self.carry.holds_only_earlier(evidence))
 
     def _optional(self, required: Sequence[Evidence]) -> list[Evidence]:
-        """For subjects that are proven. Unless runs were asked for, only stored results count."""
+        """Settle the optional demands of proven subjects. Without `--pin`, only stored results count."""
         demands = []
         for evidence in grouped(required, lambda piece: piece.demand.subject):
             optional = [demand for demand in evidence[0].demand.subject.demands if demand.need.optional]

@@ -63,7 +63,7 @@ def _edits(history: History, rulings: Sequence[Ruling]) -> tuple[Edit, ...]:
 
 
 def _problems(history: History, of_checks: Sequence[Problem]) -> tuple[Problem, ...]:
-    """Each once. In a range, the commit that first had a problem tells of it."""
+    """Each problem once. In a range, it is reported at the first commit that had it."""
     items, of_policy = history.items, _policy_problems(history)
     of_trackers = items.problems if items else []
     if items and history.span:

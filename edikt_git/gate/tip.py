@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from edikt_git.documents import as_text
 from edikt_git.gate.decide import blocks
 from edikt_git.gate.history import History
 from edikt_git.gate.items import Items
-from edikt_git.gate.lineage import Story
+from edikt_git.gate.lineage import Lineage
 from edikt_git.gate.policies import Required
 from edikt_git.gate.required import BEFORE_ADOPTION, WITHDRAWN, ChangedItems, only_earlier, requirement, skipped
 from edikt_git.gate.settle import Settler
@@ -23,26 +24,25 @@ from edikt_git.trackers.words import plain
 TAKEN_BACK = replace(WITHDRAWN, text="the item is gone, and its work was taken back")
 
 # Makes a subject that serves only to look up stored evidence and decisions.
-Untraced = Callable[[Required, Story | None], Subject]
+Untraced = Callable[[Required, Lineage | None], Subject]
 
 
 class Tip:
-    """`claims` has what is required of each. In a rerun, `squash` has the range as one change."""
+    """`claims` has what is required of each claim. In a rerun, `squash` has the range as one change."""
 
     def __init__(self, history: History, items: Items, settler: Settler, untraced: Untraced) -> None:
         self.history, self.items, self.settler, self.untraced = history, items, settler, untraced
-        self.story_of, mode = dict(items.story_of), history.mode
+        self.lineage_of, mode = dict(items.lineage_of), history.mode
         self.claims = {claim: self._required_now(claim, required) for claim, required in items.claims.items()}
         self.squash: ChangedItems | None = None
-        self.squashed: dict[
-            Claim, Required
-        ] = {}  # What the squash requires, by the range's claim on that item.
+        # What the squash requires, by the range's claim on that item.
+        self.squashed: dict[Claim, Required] = {}
         if mode.rerun and not mode.audits and len(history.commits) > 1 and not history.cut_off:
             self.squash = ChangedItems(history.net)
             self._add_squash(self.squash)
 
     def items_of(self, claim: Claim) -> list[Item]:
-        return self.items.at_tip(self.story_of[claim]) if self.history.span else [claim.item]
+        return self.items.at_tip(self.lineage_of[claim]) if self.history.span else [claim.item]
 
     def _required_now(self, claim: Claim, required: Required) -> Required:
         if not self.history.span or required.requirements[0].check == BEFORE_ADOPTION:
@@ -77,17 +77,17 @@ class Tip:
         return replace(required, requirements=(*current, *removed, *earlier))
 
     def _is_met(self, claim: Claim, required: Required) -> bool:
-        return not any(map(blocks, self.settler.known(self.untraced(required, self.story_of[claim]))))
+        return not any(map(blocks, self.settler.known(self.untraced(required, self.lineage_of[claim]))))
 
     def _removed_since(
         self, claim: Claim, required: Required, own: list[Requirement], current: list[Requirement]
     ) -> list[Requirement]:
-        """What the claim's commit required and the tip does not, as far as it still counts."""
+        """The requirements that were removed after the claim's commit, and that still count."""
         history, commit = self.history, claim.commit or ""
         since = diffs.change(history.repo, history.tip.tree, [commit], history.tip.commit)
         policies = history.policies(since, with_base=False)
         removed = only_earlier(policies, policies.olds[0], claim.item, own, current)
-        if not history.mode.audits:  # An edit that the range only merged in from its base is not the range's.
+        if not history.mode.audits:  # Edits that were merged in from the base do not count.
             merged = {edit for base in history.base for edit in policies.between(commit, base)}
             return [each for each in removed if not merged.issuperset(each.edits)]
         # A check that held until it was replaced may not even start at the tip.
@@ -105,7 +105,7 @@ class Tip:
         for claim, required in squash.claims().items():
             own = latest.get(claim.item)
             if own is None or not self.claims[own].binding:
-                self.story_of[claim] = self.items.stories.of(claim.item)
+                self.lineage_of[claim] = self.items.lineages.of(claim.item)
                 self.claims[claim] = self.squashed[claim] = required
                 continue
             kept = self.claims[own].requirements
@@ -118,13 +118,13 @@ class Tip:
             self.squashed[own] = required
 
     def is_gone(self, claim: Claim) -> bool:
-        """Whether a later commit deleted its item."""
+        """Whether a later commit deleted the claim's item."""
         required = self.claims[claim]
         later = bool(self.history.span) and required.change.commit != self.history.tip.commit
         return later and bool(required.binding) and not self.items_of(claim)
 
     def taken_back(self, claim: Claim, trace: Trace | None) -> Required | None:
-        """An item that is gone together with its work claims nothing any more."""
+        """If the item was deleted together with its work, nothing is required of the claim any more."""
         if not self.is_gone(claim):
             return None
         history, required = self.history, self.claims[claim]
@@ -137,8 +137,8 @@ class Tip:
         return skipped(claim, change, TAKEN_BACK, required.terms.project)
 
     def _is_still_written(self, item: Item) -> bool:
-        """Its line may have lost only its box, and still read as done."""
+        """Whether the item's line only lost its box, and still reads as done."""
         repo = self.history.repo
         blob, title = repo.lookup(self.history.tip.tree, item.file), plain(item.title)
-        lines = repo.read(blob).decode(errors="replace").splitlines() if blob and title else ()
+        lines = as_text(repo.read(blob)).splitlines() if blob and title else ()
         return any(title in plain(line) and reads_done(line) for line in lines)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from edikt_git.gate.history import History
 from edikt_git.gate.items import Items
-from edikt_git.gate.lineage import Stories, Story
+from edikt_git.gate.lineage import Lineage, Lineages
 from edikt_git.gate.policies import Required
 from edikt_git.gate.required import ChangedItems
 from edikt_git.gate.settle import Settler
@@ -33,12 +33,14 @@ class Tracer:
         self.history, self.items, self.settler, self.untraced = history, items, settler, untraced
 
     def trace(self, claims: Mapping[Claim, Required], tip: Tip) -> Traced:
-        history, stories = self.history, self.items.stories
+        history, lineages = self.history, self.items.lineages
         if not self._is_wanted(claims):
             # The trace also tells whether a deleted item's work was taken back, whatever `trace:` says.
             gone = {claim: required for claim, required in claims.items() if tip.is_gone(claim)}
-            return Traced(all_traces=self._traces(gone, stories, tip.story_of, history.commits, history.tip)[1])
-        ticks, traces = self._traces(claims, stories, tip.story_of, history.commits, history.tip)
+            return Traced(
+                all_traces=self._traces(gone, lineages, tip.lineage_of, history.commits, history.tip)[1]
+            )
+        ticks, traces = self._traces(claims, lineages, tip.lineage_of, history.commits, history.tip)
         refusals = {claim: self._refusal(required, traces[claim]) for claim, required in claims.items()}
         for claim, found in self._of_squash(tip.squash, tip.squashed).items() if tip.squash else ():
             if found.verdict == "missing" and refusals.get(claim) == ():
@@ -56,18 +58,18 @@ class Tracer:
         return any(kind_of(each.check).traced or each.terms.trace_blocks is not None for each in requirements)
 
     def _of_squash(self, squash: ChangedItems, squashed: Mapping[Claim, Required]) -> dict[Claim, Trace]:
-        """By the range's claims. A later commit may have deleted the work, or put a stub in its place."""
-        change, stories = replace(squash.change, commit=None), Stories(self.history.repo)
-        stories.follow(change, squash.compared)
+        """Trace the range as one change, since a later commit may have deleted or stubbed a claim's work."""
+        change, lineages = replace(squash.change, commit=None), Lineages(self.history.repo)
+        lineages.follow(change, squash.compared)
         claims = {_claim(required): replace(required, change=change) for required in squashed.values()}
-        _, traces = self._traces(claims, stories, {c: stories.of(c.item) for c in claims}, {}, change)
+        _, traces = self._traces(claims, lineages, {c: lineages.of(c.item) for c in claims}, {}, change)
         return {claim: traces[_claim(required)] for claim, required in squashed.items()}
 
     def _traces(
         self,
         claims: Mapping[Claim, Required],
-        stories: Stories,
-        story_of: Mapping[Claim, Story],
+        lineages: Lineages,
+        lineage_of: Mapping[Claim, Lineage],
         commits: Mapping[str, Commit],
         tip: Change,
     ) -> tuple[dict[Claim, Tick], dict[Claim, Trace]]:
@@ -75,16 +77,16 @@ class Tracer:
             return {}, {}
         history, policy = self.history, self.history.final
         heads = history.boundary if tip is history.tip else tip.parents
-        complete = cache(partial(stories.complete, heads, [story_of[claim] for claim in claims]))
+        complete = cache(partial(lineages.complete, heads, [lineage_of[claim] for claim in claims]))
         if history.span:  # Some claim of a range is sure to need it.
             complete()
 
         def read_past(required: Required) -> Past:
             complete()
-            return Past(story_of[_claim(required)].written or "", self._previous_claim(required, stories))
+            return Past(lineage_of[_claim(required)].written or "", self._previous_claim(required, lineages))
 
         ticks = {
-            claim: self._tick(required, story_of[claim], partial(read_past, required))
+            claim: self._tick(required, lineage_of[claim], partial(read_past, required))
             for claim, required in claims.items()
         }
         traces = trace(
@@ -99,26 +101,26 @@ class Tracer:
         )
         return ticks, traces
 
-    def _previous_claim(self, required: Required, stories: Stories) -> str:
+    def _previous_claim(self, required: Required, lineages: Lineages) -> str:
         repo, claim, change = self.history.repo, _claim(required), required.change
         path = (claim.was or claim.item).file
         if entry := change.entries.get(path):
             before: str | None = entry.old
         else:
             before = repo.lookup(repo.tree(change.parents[0]), path) if change.parents else None
-        return next((step.commit for step in stories.claims_in(path, before)), "")
+        return next((step.commit for step in lineages.claims_in(path, before)), "")
 
-    def _tick(self, required: Required, story: Story, read_past: Callable[[], Past]) -> Tick:
+    def _tick(self, required: Required, lineage: Lineage, read_past: Callable[[], Past]) -> Tick:
         checks = tuple(each.check for each in required.requirements if kind_of(each.check).runs_command)
         has_older_check = any(each.older and is_proof(each.check) for each in required.requirements)
-        answered = has_older_check or self._is_approved(required, story)
+        answered = has_older_check or self._is_approved(required, lineage)
         return Tick(_claim(required), required.change, read_past, checks, answered)
 
-    def _is_approved(self, required: Required, story: Story) -> bool:
+    def _is_approved(self, required: Required, lineage: Lineage) -> bool:
         if not required.binding or not required.change.parents:
             return False
         return self.settler.ladder.approvals.is_approved(
-            self.untraced(replace(required, requirements=()), story)
+            self.untraced(replace(required, requirements=()), lineage)
         )
 
     def _refusal(self, required: Required, found: Trace) -> tuple[Requirement, ...]:

@@ -34,7 +34,7 @@ class Policy:
 
     @cached_property
     def contract(self) -> tuple[str, str]:
-        """Its path and blob; both empty where there is none."""
+        """The contract's path and blob. Both are empty where there is none."""
         found = ((path, oid) for path in CONTRACTS if (oid := self.repo.lookup(self.tree, path)))
         return next(found, ("", ""))
 
@@ -88,7 +88,7 @@ class Policy:
             raise MalformedError(problem.file, problem.line, problem.cause)
 
     def line_of(self, text: str) -> int:
-        """Where the config first says this, for a fault that shows only after it is parsed."""
+        """The config's first line with this text, for a fault that shows only after parsing."""
         source = self.repo.document(oid, CONFIG) if (oid := self.repo.lookup(self.tree, CONFIG)) else ""
         return source.count("\n", 0, max(source.find(text), 0)) + 1
 
@@ -185,7 +185,7 @@ def _state_folder(repo: Repo, path: str, oid: str) -> str:
 
 
 def with_ledger(left_out: tuple[str, ...], folder: str) -> tuple[str, ...]:
-    """What a contract's runs write to its `stateDir` is no content. Anything else there may be."""
+    """Also leave out the files that a contract's runs write to its `stateDir`. Other files there count."""
     if not folder or folder.startswith(".codex/verification"):
         return left_out
     return tuple(dict.fromkeys([*left_out, *(f"{escape(folder)}/{name}" for name in LEDGER)]))

@@ -18,7 +18,7 @@ KEPT = 64
 
 @cache
 def _build() -> str:
-    """Changes with any upgrade, also one that keeps the version number."""
+    """A stamp that changes with every upgrade, also with one that keeps the version number."""
     here = os.path.dirname(__file__)
     sources = (
         e for folder in (here, f"{here}/governance") for e in os.scandir(folder) if e.name.endswith(".py")

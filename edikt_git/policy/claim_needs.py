@@ -34,7 +34,7 @@ def _with_suites(need: Need, needs: list[Need]) -> Need:
 
 
 def own_needs(policy: Policy, item: Item) -> list[Need]:
-    """Its criteria, with a `skip` for each that is not run, and the checks written on the item itself."""
+    """The item's criteria, with a `skip` for each that is not run, and the checks written on the item."""
     root = policy.config.project_of(item.file)
     given = policy.config.projects.get(root, NO_PROJECT).timeout or policy.git.timeout
     timeout = given or EDIKT_TIMEOUT
@@ -122,6 +122,6 @@ def checks_at_start(policy: Policy) -> bool:
 
 
 def start_rule(policy: Policy, phase: Item, own: list[Need]) -> tuple[Rule, list[Need]]:
-    """What that is, for a phase with these criteria."""
+    """What a phase with these criteria must show before it starts."""
     rule = Rule(phase.name, "Its criteria can be tested before it starts.", source=phase.file, line=phase.line)
     return rule, judged_needs(policy, own, "preflight")

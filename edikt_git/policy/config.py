@@ -171,9 +171,9 @@ def under(root: str, patterns: tuple[str, ...]) -> tuple[str, ...]:
     """Globs that start at a project's folder. One may lead out of it, as ../common/** does."""
     patterns = patterns if any(not pattern.startswith("!") for pattern in patterns) else ("**", *patterns)
     return tuple(
-        "!" * p.startswith("!")
+        ("!" if p.startswith("!") else "")
         + posixpath.normpath(f"{escape(root)}/{p.removeprefix('!').strip()}")
-        + "/" * p.endswith("/")
+        + ("/" if p.endswith("/") else "")
         for p in patterns
     )
 

@@ -99,7 +99,7 @@ class Reader:
         raise MalformedError(self.file, line, cause)
 
     def section(self, name: str) -> dict[str, str]:
-        """One of edikt's own, which may hold keys that we do not know."""
+        """One of edikt's own sections, which may hold keys that we do not know."""
         found = self.top.get(name) or {}
         if not isinstance(found, dict):
             self.fail([name], f"{name}: must be a mapping")

@@ -106,7 +106,7 @@ class File(Part, frozen=True):
 
 
 def parse(text: str, path: str) -> tuple[File, str]:
-    """With its hash, which covers the commands and ignores the layout."""
+    """The contract and its hash. The hash covers the commands and ignores the layout."""
     top = load_json(text, path)
     if not isinstance(top, dict) or "schemaVersion" not in top or not top.keys() & {"checks", "contract"}:
         raise MalformedError(path, 1, "not a verification contract: one has schemaVersion, contract and checks")
@@ -130,7 +130,7 @@ def parse(text: str, path: str) -> tuple[File, str]:
 
 
 def state_folder(text: str, path: str) -> str:
-    """From the top of the repository; empty if it is not a folder of its own in there."""
+    """The contract's `stateDir`, from the repository's top. Empty unless it is a folder of its own in there."""
     file, _ = parse(text, path)
     root = posixpath.normpath(posixpath.join(posixpath.dirname(path), file.root))
     folder = posixpath.normpath(posixpath.join(root, file.state_dir))

@@ -20,7 +20,7 @@ def pieces_in(old: Policy, new: Policy, path: str) -> tuple[dict[str, str], dict
 
 
 def _removed_verdict(old: Policy, new: Policy, path: str) -> str:
-    """A verdict that refused its phase, if no other takes its place. Its id ties an approval to this one."""
+    """Describe a refusing verdict that was deleted. The blob id ties an approval to that one verdict."""
     said = verdict_in(old, path)
     if said in ("", "PASS") or verdict_in(new, path) or not old.config.evaluator.phase_end:
         return ""

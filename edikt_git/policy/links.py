@@ -17,7 +17,7 @@ BESIDE_A_PLAN = ("*-criteria.yaml", "*-criteria.yml", "verdicts/*/*.json")
 
 
 def all_linked(policy: Policy, changed: Collection[str] | None = None) -> list[Problem]:
-    """For the whole tree. With `changed`, a problem blocks only if its link or the file behind it is there."""
+    """Problems in the whole tree. With `changed`, one blocks only if its link or linked file changed."""
     links = [
         *links_in(policy.repo, policy.tree, policy.formats.reach),
         *links_in(policy.repo, policy.tree, _policy_files(policy.config)),
@@ -37,7 +37,7 @@ def linked(policy: Policy, links: Iterable[str], changed: Collection[str] | None
 
 
 def _hidden_by(policy: Policy, link: str) -> Iterator[tuple[Problem, str]]:
-    """Each with the real path of its file."""
+    """A problem for each file behind the link, with that file's real path."""
     repo, tree, wanted = policy.repo, policy.tree, _policy_files(policy.config)
     where = link, LINKS[SYMLINK]
     if real_path(repo, tree, link) is None:
@@ -63,7 +63,7 @@ def _has_items(policy: Policy, file: Linked) -> bool:
 
 @lru_cache(maxsize=16)
 def _policy_files(config: Config) -> Globs:
-    """All that a policy is read from, and the files that speak of a claim without being trackers."""
+    """The files that a policy is read from, and the criteria, verdicts and receipts of claims."""
     found = [ALLOWED_SIGNERS, f"{RECEIPTS}/*.json", *_of_a_project("", config.folders.governance)]
     for folder in config.folders.plans:
         found += [f"{escape(folder)}/**/{name}" for name in BESIDE_A_PLAN]

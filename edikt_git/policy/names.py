@@ -24,13 +24,13 @@ def current_project(policy: Policy) -> str:
 
 
 def within_project(policy: Policy, name: str) -> str:
-    """Inside a project's folder, its own check or rule of that name."""
+    """Inside a project's folder, a name means that project's own check or rule."""
     own = f"{current_project(policy)}/{name}"
     return own if own in policy.git.checks or rules_named(policy, own) else name
 
 
 def by_id(policy: Policy, id: str) -> tuple[str, str] | None:
-    """The tracker and the id of the one item that has it."""
+    """The tracker and id of the only item that has this id."""
     items = [
         item for item in read_tree(policy.repo, policy.formats, policy.tree)[0] if item.id.lower() == id.lower()
     ]
@@ -52,7 +52,7 @@ def items_at(policy: Policy, path: str, id: str) -> list[Item]:
 
 
 def rules_named(policy: Policy, name: str) -> list[Rule]:
-    """By id, or all of one record's."""
+    """The rule with this id, or all rules of the governance record with this id."""
     return [rule for rule in policy.rules if name in (rule.id, rule.alias, rule.id.partition(":")[0])]
 
 

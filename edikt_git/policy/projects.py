@@ -39,7 +39,7 @@ def _known(repo: Repo) -> dict[str, dict[bytes, bytes]]:
 
 
 def _inside(repo: Repo, trees: dict[str, str], name: str, *modes: bytes) -> dict[str, str]:
-    """The id of `name` in each tree that has it. The next commit changes few of them, so each is read once."""
+    """The id of `name` in each tree that has it. Answers are kept, since most trees stay the same."""
     known, size = _known(repo), len(repo.empty_tree) // 2
     for tree, rows in repo.rows([tree for tree in set(trees.values()) if tree not in known]).items():
         known[tree] = {row[:-size].lstrip(b"0"): row[-size:] for row in rows}
@@ -99,7 +99,7 @@ def _usual() -> tuple[Tracker, ...]:
 
 
 def _trackers(places: tuple[str, ...], projects: Iterable[Project]) -> tuple[Tracker, ...]:
-    """Those that projects describe, then the usual ones in every project's folder."""
+    """The trackers that projects describe, then the usual ones in every project's folder."""
     patterns = [pattern.strip().rstrip("/") for pattern in places]
     roots, skipped = ([p for p in patterns if p.startswith("!") == negated] for negated in (False, True))
     usual = (
@@ -125,7 +125,7 @@ def governance(
 
 @lru_cache(maxsize=4096)
 def _joined(top: Governance, own: tuple[tuple[str, Governance], ...]) -> Governance:
-    """Each project's directives, on its folder and run from there."""
+    """Add each project's directives. They cover its folder, and their commands run there."""
     rules, problems = list(top.rules), list(top.problems)
     for root, governance in own:
         for rule in governance.rules:

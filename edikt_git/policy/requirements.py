@@ -50,7 +50,7 @@ def required(policy: Policy, name: str, posture: Posture) -> list[Need]:
 
 
 def pinned_need(suites: tuple[Check, ...], posture: Posture) -> Need:
-    """An edit to `pin:` could fake a failure, so here it counts as an edit of the check."""
+    """The need for a knock-out. Its hash covers `pin:`, since an edit to that could fake a failure."""
     check = Check("pinned", text=fingerprint([(suite.definition, suite.pin) for suite in suites]))
     return Need("pinned", check, "the tests, without its work", "claims", posture, suites=suites)
 

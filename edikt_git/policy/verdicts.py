@@ -16,7 +16,7 @@ def verdict_file(plan: str, phase: str) -> str:
 
 
 def verdict_in(policy: Policy, path: str) -> Said:
-    """Empty where there is no such file, or it is only a report of ours."""
+    """What a verdict file says. Empty where there is none, or where it is only our own report."""
     if not (oid := policy.repo.lookup(policy.tree, path)):
         return ""
     try:

@@ -70,7 +70,7 @@ def _seen(reader: Reader, tick: Tick) -> _Seen:
     functions = [d.name for d in made if d and d.kind == "function" and d.body]
     for name in ties.ask.names:
         paths = (p for p in tied or window.work if p in window.work and is_source(p) and not is_test(p))
-        functions += [name] * any(_is_changed(reader, window.work[path], name) for path in paths)
+        functions += [name] if any(_is_changed(reader, window.work[path], name) for path in paths) else []
     older = window is not windows.own and window is not windows.recent
     return _Seen(ties, window, older, tied, tuple(dict.fromkeys(functions)))
 

@@ -16,7 +16,7 @@ from edikt_git.trackers.versions import Originals, both_versions
 from edikt_git.trackers.words import DROPPED, is_archived, is_open, plain, slug
 
 
-class Side(Struct):
+class OneParent(Struct):
     """A tree against one commit. `ticked` maps each newly done item to what it was."""
 
     pairs: list[tuple[Item | None, Item]] = []
@@ -29,9 +29,9 @@ def name_of(item: Item) -> Hashable:
     return item.scope, item.kind, plain(item.title) or item.id
 
 
-def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Sequence[Entry]) -> Side:
+def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Sequence[Entry]) -> OneParent:
     before, after, problems = both_versions(repo, formats, parent, tree, entries)
-    side = Side(problems=problems)
+    side = OneParent(problems=problems)
     side.pairs = match(before, after)
     matched = {id(was) for was, _ in side.pairs}
     unmatched = [item for item in before if id(item) not in matched]
@@ -69,7 +69,7 @@ def _given_up(was: Item, item: Item) -> str:
 
 
 def _follow(
-    repo: Repo, formats: Formats, tree: str, entries: Sequence[Entry], gone: list[Item], side: Side
+    repo: Repo, formats: Formats, tree: str, entries: Sequence[Entry], gone: list[Item], side: OneParent
 ) -> list[Item]:
     """Adds what became of open items that no tracker holds any more. Returns those that are not done."""
     found = fates(repo, formats, tree, entries, gone)

@@ -91,7 +91,7 @@ def _last_readable(repo: Repo, formats: Formats, commit: str, path: str) -> Sequ
 
 
 def _lost(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
-    """The items whose files a commit removed and that turned up nowhere: a broken new file may hold them."""
+    """The items of files that a commit deleted, if no file has them now. A broken new file may hold them."""
     before: list[Item] = []
     after: list[Item] = []
     for entry in diff(repo, parent, commit):
@@ -117,7 +117,7 @@ class Originals:
         self.repo, self.formats, self.parent, self.tree = repo, formats, parent, tree
 
     def of(self, items: list[Item], past: bool = True) -> Iterator[tuple[Item, Item]]:
-        """Those that the same feature has or, with `past`, last had, each after its original."""
+        """Pair each item with its original in the same feature or, with `past`, in that feature's history."""
         by_file = defaultdict(list)
         for item in items:
             by_file[item.file].append(item)

@@ -5,7 +5,7 @@ import pytest
 import team
 from team import POLICY, TASKS, script
 
-from edikt_git.evidence.signatures import shut_out
+from edikt_git.evidence.signatures import why_unusable
 
 dev = team.dev
 pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
@@ -167,9 +167,9 @@ def test_a_password_manager_names_the_key_and_signs_with_it(signed):
 
 def test_a_line_for_another_namespace_is_named_with_its_repair():
     for options in ("", 'namespaces="git,edikt-git"', 'namespaces="*"', 'valid-after="20200101"'):
-        assert not shut_out(f'# a@b namespaces="git" old\na@b {options} ssh-ed25519 AAAA\n')
+        assert not why_unusable(f'# a@b namespaces="git" old\na@b {options} ssh-ed25519 AAAA\n')
 
-    said = shut_out('\r\na@b cert-authority,Namespaces="git" ssh-ed25519 AAAA\r\n')
+    said = why_unusable('\r\na@b cert-authority,Namespaces="git" ssh-ed25519 AAAA\r\n')
 
     assert said.startswith(f"{SIGNERS}:2:") and 'namespaces="git,edikt-git"' in said
 

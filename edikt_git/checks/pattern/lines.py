@@ -57,7 +57,7 @@ def scan(demand: Demand, suspects: Suspects) -> Result:
 
 
 def _linked(demand: Demand, repo: Repo) -> Iterator[str]:
-    """A link to a text outside the rule: neither its lines nor any later edit to them would be read."""
+    """A doubt for each link to a text outside the rule, since the rule would never read that text."""
     change = demand.change
     for link in set(changed_links(change)).intersection(demand.paths):
         for file in behind(repo, change.tree, link, globs(_scope(demand))):

@@ -84,7 +84,7 @@ def may_be_misread(check: Check, data: bytes) -> bool:
 
 
 def searchable(data: bytes) -> bytes:
-    """So that neither a CR, a byte-order mark nor a stray byte keeps a pattern from a line."""
+    """The text without CRs, byte-order marks and invalid bytes, any of which could hide a match."""
     if not data.isascii():
         data = data.decode(errors="replace").encode().replace("\ufeff".encode(), b"")
     return data.replace(b"\r", b"\n")

@@ -187,7 +187,9 @@ class _Undoing(NamedTuple):
             heading = self.new.margin(now.start) + now.heading
             yield *body, emptied(self.new.language, heading, self.new.text[slice(*body)], self.attempt.stops)
         elif self.attempt.headings:
-            exported = "export " * (now.heading.startswith("export ") and not was.heading.startswith("export "))
+            exported = (
+                "export " if now.heading.startswith("export ") and not was.heading.startswith("export ") else ""
+            )
             yield now.start, now.end, exported + self.old.text[was.start : was.end]
         else:
             yield *body, self.old.text[slice(*was.function.body)]
@@ -199,7 +201,7 @@ class _Undoing(NamedTuple):
         places = {old: news[new] for new, old in paired.items()}
         imported = {word for now in news if now.role == "import" for word in re.findall(r"\w+", now.heading)}
         defined = {now.name for now in news}
-        comma, missing = "," * (body.kind() == "object"), list[str]()
+        comma, missing = "," if body.kind() == "object" else "", list[str]()
         for index, (was, following) in enumerate(pairwise([*olds, None])):
             assert was
             text = self.old.text[was.start : was.end]
@@ -210,7 +212,7 @@ class _Undoing(NamedTuple):
             elif was.role == "import":
                 missing += _lost_imports(text, imported)
             elif was.role == "action":
-                missing += [text] * actions
+                missing += [text] if actions else []
             elif (
                 was.name not in defined
                 and was.name != text

@@ -56,7 +56,7 @@ def piece_of(subject: Subject, context: Context, later: str = "") -> Piece | Non
 
 
 def _work_of(repo: Repo, subject: Subject, tick: Tick) -> Work:
-    """An item that is ticked with it and was not traced is taken to have the same history."""
+    """The work of an item in the same commit. If it was not traced, it is given this claim's history."""
     ticks = {c.item.name: subject.ticks.get(c) or replace(tick, claim=c) for c in subject.ticked_with}
     return _works(repo, tuple((ticks | {subject.name: tick}).values()))[tick]
 
@@ -84,7 +84,7 @@ def _is_code(path: str) -> bool:
 
 
 def _is_for_no_code(claim: Claim, done: Work) -> bool:
-    """An item that names only documents or tests has no part in the code of those ticked beside it."""
+    """Whether an item names only documents or tests, so that none of its commit's code is its work."""
     ask = ask_of(claim.item.title, claim.item.text)
     other_work = ask.idle or (ask.files and not any(map(_is_code, ask.files)))
     return bool(other_work) and bool(done.shared) and not done.functions

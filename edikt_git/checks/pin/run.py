@@ -16,7 +16,7 @@ NO_CODE = Result("unknown", "cannot tell: its work has no source code to knock o
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
-    """On the claim's own content, wherever in a range it is asked."""
+    """Look at the claim's own content, also in a range."""
     subject = demand.subject
     if subject.trace and subject.trace.verdict == "missing":
         cause = f"its work is missing: {subject.trace.reasons[0].text}"
@@ -34,7 +34,7 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence:
 
 
 def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tuple[Demand, Evidence]]:
-    """Each is tried at its own commit and, if that pins nothing, at the end of the range."""
+    """Try each knock-out at its claim's commit and, if that pins nothing, at the end of the range."""
     trials = Trials(context)
 
     def tried(ends: dict[Demand, str]) -> dict[Demand, Result]:

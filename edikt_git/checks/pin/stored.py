@@ -31,7 +31,7 @@ def stored_as(demand: Demand, at_range_end: bool = False) -> Requirement:
 
 
 def range_end(demand: Demand, context: Context) -> str:
-    """The last tree of a range, where that may still bring what a required pin lacks: a test, or the work."""
+    """The last tree of a range, where later commits may bring the test or work that a required pin lacks."""
     required = demand.need.posture != "shadow"
     return context.trees[-1] if required and context.trees and context.trees[-1] != demand.change.tree else ""
 
@@ -63,7 +63,7 @@ def _find_as(demand: Demand, asked: Requirement, context: Context) -> Evidence |
 
 
 def with_tests(found: Evidence) -> Evidence:
-    """With the tests that pin this item alone."""
+    """Add to the evidence the tests that pin this item and no other."""
     facts = found.records[0].facts if found.records and found.status == "proven" else {}
     if "together" in facts:
         return replace(found, tests=(), detail=TOGETHER)

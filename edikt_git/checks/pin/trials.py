@@ -121,12 +121,12 @@ def _for_own_tests(repo: Repo, suite: Check, piece: Piece) -> Check:
     paths = (
         posixpath.relpath(f"/{p}", f"/{suite.cwd}") for p in [p for p in own if family(p) in families] or own
     )
-    given = ["./" * path.startswith("-") + path for path in paths if not path.startswith("../")]
+    given = [f"./{path}" if path.startswith("-") else path for path in paths if not path.startswith("../")]
     return replace(plain, run=f"set -- {shlex.join(given)}; {plain.run}") if given and suite.pin else plain
 
 
 def _has_tests(repo: Repo, tree: str, path: str) -> bool:
-    """A runner may refuse a file of helpers."""
+    """Whether a file defines a test. A runner may refuse a file that holds only helpers."""
     if not (oid := repo.lookup(tree, path)):
         return False
     found = outline(path, repo.read(oid).decode("utf-8-sig", "replace"))
@@ -134,7 +134,7 @@ def _has_tests(repo: Repo, tree: str, path: str) -> bool:
 
 
 def _fails_with_the_work(whole: Run) -> Result | None:
-    """A test that fails with the work pins nothing, but others may."""
+    """Why the suite can pin nothing, if so. One test that fails with the work does not stop the others."""
     result, states = whole[0], {test.state for test in whole[1]}
     if result.outcome != "unknown" and "passed" in states and "unloaded" not in states:
         return None

@@ -1,4 +1,4 @@
-"""What a record keeps of a run's single tests: how those fared that an item names."""
+"""The facts that a record keeps about single tests: the outcome of each test that an item names."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,7 +38,7 @@ def named_facts(repo: Repo, demands: Iterable[Demand], at: Change, tests: Sequen
 
 
 def _names(test: Test) -> Iterator[str]:
-    """All that it may be called, without its parameters, module and suites."""
+    """The names by which an item may call a test: without its parameters, module and suites."""
     name, group = test.name, test.groups[-1] if test.groups else ""
     yield name.rpartition(" > ")[2]
     if plain := re.match(r"(?:\w+(?:\.|::))*(\w+)(?:$|[\[(]|/(.*))", name):
@@ -50,7 +50,7 @@ def _names(test: Test) -> Iterator[str]:
 
 
 def _narrowed(named: Named, tests: list[Test], homes: Iterable[str]) -> list[Test]:
-    """A namesake in another file is not the test of the file that the item names."""
+    """If the item names a file, leave out tests of the same name in other files."""
     if not named.file or not any(f"/{home}".endswith(f"/{named.file}") for home in homes):
         return tests
     others = [home for home in homes if not f"/{home}".endswith(f"/{named.file}")]

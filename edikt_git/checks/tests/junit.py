@@ -38,7 +38,7 @@ class UnreadableError(Exception):
 
 
 def reported(start: Callable[[dict[str, str]], Result], root: str, junit: str) -> tuple[Result, list[Test]]:
-    """One run, which `start` makes with these variables, as its reports tell it."""
+    """Run a check by `start`, which takes the variables to set, and read the reports that it wrote."""
     with files.scratch_folder("edikt-junit-") as folder:
         reports = _Reports(root, "" if junit == "true" else junit, os.path.join(folder, "report.xml"))
         result = start({"EDIKT_JUNIT": reports.given})
@@ -160,7 +160,7 @@ def _is_file(name: str) -> bool:
 
 
 def _judged(result: Result, tests: Sequence[Test], unreadable: str = "") -> Result:
-    """A run by its report. A report can fail a run that exited 0, and never passes one that did not."""
+    """Judge a run by its report. A report can fail a run that exited 0, and never passes one that did not."""
     states = Counter(test.state for test in tests)
     faults = [test for test in tests if test.state in ("failed", "unloaded")]
     counts = {"passed": states["passed"], "failed": len(faults), "skipped": states["skipped"]}

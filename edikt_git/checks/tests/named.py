@@ -1,4 +1,4 @@
-"""The tests that an item names. One run serves many claims, so each is held to its own by the run's facts."""
+"""The tests that an item names. One run serves many claims, and its facts say how each claim's tests did."""
 
 import re
 from collections.abc import Collection
@@ -92,11 +92,11 @@ def defining(repo: Repo, tree: str, names: Collection[str]) -> dict[str, dict[st
 
 
 def with_named_tests(ledger: Ledger, evidence: Evidence, at: Change) -> Evidence:
-    """A run that passed, as it stands for one claim."""
+    """Judge a passing run for one claim, by the tests that its item names."""
     repo, demand, tree = ledger.repo, evidence.demand, at.tree
 
     def runs(check: Check) -> list[Record]:
-        """Its passes on this content, newest first."""
+        """The check's passes on this content, newest first."""
         asked = Requirement(
             replace(demand.need, check=check), demand.terms, (), demand.before, demand.written_at
         )
@@ -114,7 +114,7 @@ def with_named_tests(ledger: Ledger, evidence: Evidence, at: Change) -> Evidence
         state = evidence.result.facts.get(named.fact) if evidence.result else None
         if not state and (record := next((r for r in runs(demand.check) if named.fact in r.facts), None)):
             state = record.facts[named.fact]
-            records += [record] * (record not in records)
+            records += [] if record in records else [record]
         if state and view.project and not (state == "passed" and own_suite):
             state = _in_its_project(repo, tree, named, str(state), view)
         if state == "passed":
@@ -133,7 +133,7 @@ def with_named_tests(ledger: Ledger, evidence: Evidence, at: Change) -> Evidence
 
 
 def _in_its_project(repo: Repo, tree: str, named: Named, state: str, view: View) -> str:
-    """A record knows a test by its name, which a test of another project may have too."""
+    """A record has only a test's name, and another project may have a test of that name."""
     homes = defining(repo, tree, [named.name])[named.name]
     own = [definition for path, definition in homes.items() if view.shows(path)]
     if len(own) == len(homes):
@@ -144,7 +144,7 @@ def _in_its_project(repo: Repo, tree: str, named: Named, state: str, view: View)
 
 
 def _may_pass(named: Named, runs: list[Record]) -> bool:
-    """Another suite of the claim answers for a test until it, too, is known to lack it."""
+    """Whether another of the claim's suites may run the test. That holds until a run shows that it does not."""
     return next((r.facts[named.fact] for r in runs if named.fact in r.facts), "passed") == "passed"
 
 
