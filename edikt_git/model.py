@@ -429,6 +429,11 @@ class Evidence(Struct, frozen=True, eq=False):
     def flaky(self) -> bool:
         return self.status == "proven" and any(record.flaky for record in self.records)
 
+    @property
+    def failed_in_private(self) -> bool:
+        """Whether it failed in the private checkout, which lacks the user's ignored files."""
+        return self.status == "failed" and any("private" in record.facts for record in self.records)
+
 
 class Ruling(Struct, frozen=True):
     """What was decided about one claim or rule."""

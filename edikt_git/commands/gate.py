@@ -1,5 +1,7 @@
 """`gate`: allow or refuse the staged change, a range, or the checked-out files."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from edikt_git import gate
@@ -12,8 +14,9 @@ from edikt_git.report import Output, text
 from edikt_git.report.data import describe
 from edikt_git.report.files_only import checked_out
 from edikt_git.report.full import in_full
-from edikt_git.report.next_step import advised, receipts_command
+from edikt_git.report.next_step import Caller, next_step
 from edikt_git.report.terminal import with_progress
+from edikt_git.report.unstaged import with_unstaged_config
 
 
 def run(
@@ -33,14 +36,19 @@ def run(
         raise EdiktError("--tree reads files alone: it takes no range, --rerun, --signed or --judge", USAGE)
     span = None if range is None else revisions.parse(repo, range)
     if tree:
-        verify = receipts_command(verdict := checked_out(repo))
+        verdict, caller = checked_out(repo), Caller("gate --tree")
     else:
         scope = Scope(span) if span else Scope(pending=next_commit(repo))
         mode = replace(RERUN if rerun else GATE, signed=signed, sign=sign, on_request=judge, jobs=jobs)
         verdict = gate.verdict(repo, scope, with_progress(repo, mode))
         if sign and scope.commits:
             gate.record(repo, verdict, results=True)
-        verdict, verify = advised(repo, verdict, sign=signed)
+        verdict, caller = with_unstaged_config(repo, verdict), Caller("gate", signed=signed)
     report = describe(verdict, range or "") if format == "text" else in_full(repo, verdict, span, typed)
-    explained = text.explain(report) if explain else ()
-    return Output(report, lambda: [*text.render(report, verify=verify), *explained], verdict.exit_code)
+
+    def lines() -> Iterator[str]:
+        yield from text.render(report, next_step(repo, verdict, caller).advice)
+        if explain:
+            yield from text.explain(report)
+
+    return Output(report, lines, verdict.exit_code)

@@ -17,13 +17,13 @@ from edikt_git.model import Span, Verdict
 from edikt_git.phrases import stamp
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe
-from edikt_git.report.next_step import advised
+from edikt_git.report.next_step import next_step
 from edikt_git.report.terminal import Json
 
 
 def run(repo: Repo, rev: str, explain: bool) -> Output:
     span = single(repo, commit := repo.commit(rev))
-    verdict, verify = advised(repo, _verdict(repo, span))
+    verdict = _verdict(repo, span)
     note = noted_verdict(repo, commit)
     report: Json = describe(verdict, span.name) | {
         "commit": commit,
@@ -35,7 +35,7 @@ def run(repo: Repo, rev: str, explain: bool) -> Output:
         yield f"{commit[:10]}: " + (
             f"noted as {note.verdict} on {stamp(note.at)}" if note else "no verdict is noted"
         )
-        yield from text.render(report, verify=verify, everything=True)
+        yield from text.render(report, next_step(repo, verdict).advice, everything=True)
         for said in report["judge"]:
             yield from ("", f"The judge on {said['subject']} ({said['status']}):")
             yield from (f"  | {line}" for line in said["words"].splitlines())

@@ -11,10 +11,9 @@ from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate.scope import LOOK, Scope, likely_commit
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
-from edikt_git.git.revisions import ROOT
 from edikt_git.git.worktree import from_root
 from edikt_git.kinds import kind_of
-from edikt_git.model import PASSING, Item, Verdict
+from edikt_git.model import PASSING, Item
 from edikt_git.phrases import count, some
 from edikt_git.policy import Policy, names, policy_of
 from edikt_git.policy.claim_needs import claim_needs
@@ -22,6 +21,7 @@ from edikt_git.policy.links import all_linked
 from edikt_git.policy.unconfigured import unconfigured
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe
+from edikt_git.report.next_step import Caller, Step, next_step
 from edikt_git.report.terminal import Json, plain, with_progress
 from edikt_git.trackers.read import read_tree
 from edikt_git.trackers.words import is_open, is_set_aside
@@ -50,7 +50,9 @@ def run(repo: Repo, target: str | None) -> Output:
         for r in claims
         if r.status not in PASSING or (r.subject.trace and r.subject.trace.verdict == "missing")
     )
-    verdict = replace(whole, rulings=waiting, problems=(*policy.problems, *problems), edits=(), notices=())
+    problems = [*policy.problems, *problems]
+    verdict = replace(whole, rulings=waiting, problems=tuple(problems), edits=(), notices=(), tip=change)
+    step = next_step(repo, verdict, Caller("status", staged))
 
     needs = cache(lambda item: _needs(policy, item))
     open_ = [
@@ -63,10 +65,10 @@ def run(repo: Repo, target: str | None) -> Output:
     report = {
         "items": open_,
         **{key: report[key] for key in ("claims", "problems", "dropped")},
-        "next": _next(policy, verdict, staged),
+        "next": step.command or None,
     }
     return Output(
-        report, lambda: _lines(report, describe(verdict), sum(item.done for item in items), bool(target))
+        report, lambda: _lines(report, describe(verdict), step, sum(item.done for item in items), bool(target))
     )
 
 
@@ -101,20 +103,7 @@ def _needs(policy: Policy, item: Item) -> list[str]:
     return list(dict.fromkeys(need.id for need in needs if kind_of(need.check).always != "passes"))
 
 
-def _next(policy: Policy, verdict: Verdict, staged: bool) -> str | None:
-    """A command that helps, if any does."""
-    if not policy.config.adopted and not policy.problems:
-        return "edikt-git init --strict"
-    unmet = [ruling for ruling in verdict.rulings if ruling.remedy == "verify"]
-    if not unmet or any(problem.blocks for problem in verdict.problems):
-        return None
-    if all(r.subject.claim and not r.subject.claim.commit for r in unmet):
-        runs_itself = staged and policy.git.on_commit == "verify"
-        return "git commit" if runs_itself else "edikt-git verify" + " --staged" * staged
-    return f"edikt-git verify --since {verdict.base[0][:12] if verdict.base else ROOT}"
-
-
-def _lines(report: Json, whole: Json, done: int, in_full: bool) -> Iterator[str]:
+def _lines(report: Json, whole: Json, step: Step, done: int, in_full: bool) -> Iterator[str]:
     files = grouped(report["items"], lambda item: item["file"])
     each = ITEMS // max(len(files[:FEATURES]), 1)
     yield f"{count(len(report['items']), 'open item')} in {count(len(files), 'file')}; {done} done."
@@ -127,7 +116,5 @@ def _lines(report: Json, whole: Json, done: int, in_full: bool) -> Iterator[str]
     if report["claims"]:
         yield from ("", f"Ticked on disk or not pushed, and not holding yet: {len(report['claims'])}")
     yield from text.body(whole | {"claims": report["claims"] if in_full else report["claims"][:3]}, False)
-    if report["next"]:
-        yield from ("", f"Next: {report['next']}")
-    elif report["claims"] or any(problem["blocks"] for problem in report["problems"]):
-        yield from ("", "Next: mend what is marked above, or reopen the item.")
+    if step.advice:
+        yield from ("", f"Next: {step.command or ' '.join(step.advice)}")

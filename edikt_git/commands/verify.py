@@ -19,6 +19,7 @@ from edikt_git.phrases import count, some
 from edikt_git.policy import policy_of
 from edikt_git.report import Output, text
 from edikt_git.report.data import describe, disagreements, not_shown
+from edikt_git.report.next_step import PRIVATE, next_step
 from edikt_git.report.terminal import say, with_progress
 from edikt_git.runner.shell import depth
 
@@ -99,16 +100,15 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
     rows = reports.criteria(evidence)
     report = reports.verify_report(repo, name, phase or "all", verdict.tip, [row for row, _ in rows])
     lines = [*reports.verify_lines(rows, report["summary"]), *disagreements(evidence)] if rows else []
-    lines += [text.PRIVATE] * any(
-        e.status == "failed" and e.result and "private" in e.result.facts for e in evidence
-    )
+    if any(e.status == "failed" and e.result and "private" in e.result.facts for e in evidence):
+        lines.append(PRIVATE)
     lines += [*not_shown(verdict.tip, evidence), *_doubts(verdict), *_pins(verdict)]
     if rows:
         stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{phase}" if phase else "-all")
         reports.save(repo, f"verify/{stem}", report, report["ran_at"], lines)
     report = reports.with_sidecars(repo, report, verdict.tip, rows) if name == "all" else report
     lines += [f"Commit the receipt with the claim: git add {receipt}"] * bool(receipt)
-    left, code = _left_over(verdict, named and bool(rows)), verdict.exit_code
+    left, code = _left_over(repo, verdict, named and bool(rows)), verdict.exit_code
     if named and not any(problem.blocks for problem in verdict.problems):
         code = (
             REFUSED if report["summary"]["failed"] + report["summary"]["timeout"] else MALFORMED if left else 0
@@ -136,8 +136,8 @@ def _pins(verdict: Verdict) -> Iterator[str]:
     yield from (notice for notice in verdict.notices if notice == gate.NO_SUITE)
 
 
-def _left_over(verdict: Verdict, only_problems: bool) -> list[str]:
+def _left_over(repo: Repo, verdict: Verdict, only_problems: bool) -> list[str]:
     """What no run can settle, in the gate's words."""
     asking = tuple(r for r in verdict.rulings if r.blocks and r.remedy in ("ask", "wait") and not only_problems)
     left = replace(verdict, rulings=asking, edits=(), notices=())
-    return [] if left.allowed else text.render(describe(left))
+    return [] if left.allowed else text.render(describe(left), next_step(repo, left).advice)

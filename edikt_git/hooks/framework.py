@@ -18,14 +18,13 @@ from edikt_git.globs import globs
 from edikt_git.hooks import commit, push
 from edikt_git.hooks.message import commit_message
 from edikt_git.hooks.record import post_commit
+from edikt_git.hooks.tell import tell, tell_of_range
 from edikt_git.install.detect import own_hook
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of
 from edikt_git.policy.names import rules_or_check
-from edikt_git.report import text
-from edikt_git.report.data import describe
 from edikt_git.report.files_only import checked_out
-from edikt_git.report.next_step import receipts_command
+from edikt_git.report.next_step import Caller
 from edikt_git.report.terminal import say, with_progress
 
 MAX_OTHER_BRANCHES = 10
@@ -73,7 +72,7 @@ def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
         return _push(repo, given)
     if given.get("FROM_REF") and given.get("TO_REF"):
         chosen = revisions.parse(repo, f"{given['FROM_REF']}..{given['TO_REF']}")
-        return push.tell(repo, gate.verdict(repo, Scope(chosen), GATE), "")
+        return tell_of_range(repo, gate.verdict(repo, Scope(chosen), GATE))
     if name == "pre-push":
         return push.pre_push(repo, "", [("HEAD", "HEAD", "HEAD", "-")])
     if _reformatted(repo) and not gate.verdict(repo, Scope(pending=next_commit(repo)), LOOK).allowed:
@@ -81,9 +80,7 @@ def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
         return REFUSED
     if by_git or next_commit(repo).entries:
         return commit.pre_commit(repo, stashed=True)
-    verdict = checked_out(repo)
-    say(text.render(describe(verdict), verify=receipts_command(verdict)), error=True)
-    return verdict.exit_code
+    return tell(repo, checked_out(repo), Caller("gate --tree"))
 
 
 def _reformatted(repo: Repo) -> bool:
@@ -107,9 +104,7 @@ def _run_checks(repo: Repo, names: Sequence[str], given: dict[str, str]) -> int:
         only = tuple(Target(rule, paths=globs(rule.paths).among(change.entries)) for rule in rules)
         verdict = gate.verdict(repo, Scope(pending=change, only=only), with_progress(repo, VERIFY_NAMED))
         if not verdict.allowed:
-            retry = f"edikt-git verify --at {(change.commit or change.tree)[:12]} {shlex.quote(name)}"
-            say(text.render(describe(verdict), "push" if pushed else "commit", retry), error=True)
-            return verdict.exit_code
+            return tell(repo, verdict, Caller("push" if pushed else "commit", check=name))
     return 0
 
 

@@ -10,7 +10,8 @@ from edikt_git.documents import decode, load_json
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
-from edikt_git.hooks import ci, push
+from edikt_git.hooks import ci
+from edikt_git.hooks.tell import tell_of_range
 from edikt_git.model import Span
 from edikt_git.report import markdown
 from edikt_git.report.annotations import Annotation, workflow_command, workflow_commands
@@ -31,7 +32,7 @@ def run(repo: Repo) -> int:
     verdict = ci.rerun(repo, chosen, sign=bool(key))
     report = in_full(repo, verdict, chosen, ["--rerun"])
     _tell_runner(workflow_commands(report))
-    code = push.tell(repo, verdict, "", error=False)
+    code = tell_of_range(repo, verdict, error=False)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8", errors="replace") as file:
             file.write(markdown.render(report))

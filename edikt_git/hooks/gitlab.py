@@ -4,7 +4,8 @@ import os
 
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.hooks import ci, push
+from edikt_git.hooks import ci
+from edikt_git.hooks.tell import tell_of_range
 from edikt_git.report.terminal import say
 
 
@@ -18,7 +19,7 @@ def run(repo: Repo) -> int:
     merged = not base and given.get("COMMIT_BRANCH") == main
     chosen = ci.after(repo, base) if base else ci.pushed(repo, given.get("COMMIT_BEFORE_SHA", ""), main, merged)
     verdict = ci.rerun(repo, chosen)
-    code = push.tell(repo, verdict, "", error=False)
+    code = tell_of_range(repo, verdict, error=False)
     if merged and (trouble := ci.share(repo, verdict)):
         say([f"edikt-git: warning: {trouble}", "  Allow the job token to push to this repository."])
     return code

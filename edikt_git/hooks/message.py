@@ -5,11 +5,9 @@ from edikt_git.gate.scope import LOOK, Scope, Target
 from edikt_git.git import diffs, revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import next_commit
-from edikt_git.hooks.refusal import as_amend
+from edikt_git.hooks.tell import as_amend, tell
 from edikt_git.policy.requirements import trailer_rule
-from edikt_git.report import text
-from edikt_git.report.data import describe
-from edikt_git.report.terminal import say
+from edikt_git.report.next_step import Caller
 
 
 def commit_message(repo: Repo, path: str) -> int:
@@ -18,5 +16,4 @@ def commit_message(repo: Repo, path: str) -> int:
         return 0
     change, only = next_commit(repo), (Target(*trailer_rule(None, revisions.trailers(repo, message))),)
     verdict = gate.verdict(repo, Scope(pending=as_amend(repo, change) or change, only=only), LOOK)
-    say(text.render(describe(verdict), "commit"), error=True)
-    return verdict.exit_code
+    return tell(repo, verdict, Caller("commit"))

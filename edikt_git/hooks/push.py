@@ -8,18 +8,16 @@ from msgspec.structs import replace
 from edikt_git import gate
 from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.evidence import early_decisions
-from edikt_git.gate import is_undecidable
 from edikt_git.gate.scope import LOOK, PUSH, Scope
 from edikt_git.git import exchange, notes
 from edikt_git.git.pushing import dry_run
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import head_ref, independent, is_ancestor, unpushed
+from edikt_git.hooks.tell import tell_of_range
 from edikt_git.model import Span, Verdict
 from edikt_git.phrases import some
 from edikt_git.policy import policy_at
-from edikt_git.report import text
-from edikt_git.report.data import describe
-from edikt_git.report.next_step import advised
+from edikt_git.report.next_step import Caller
 from edikt_git.report.terminal import say, with_progress
 from edikt_git.runner.process_tree import OutOfTimeError, callers, time_limit
 
@@ -68,7 +66,7 @@ def _tips(repo: Repo, pushed: Mapping[str, str]) -> list[str]:
 def _tell_all(repo: Repo, verdicts: Sequence[Verdict]) -> int:
     """One refusal stops every ref, so then none is called allowed."""
     refused = [verdict for verdict in verdicts if not verdict.allowed]
-    return min([tell(repo, verdict, "push") for verdict in refused or verdicts], default=0)
+    return min([tell_of_range(repo, verdict, Caller("push")) for verdict in refused or verdicts], default=0)
 
 
 def _fetch_notes(repo: Repo, remote: str) -> bool:
@@ -100,14 +98,6 @@ def _in_time(repo: Repo) -> Iterator[None]:
 
 def _warn(trouble: str) -> None:
     say([f"edikt-git: warning: {trouble}", "  Your notes stay here until `edikt-git sync` works."], error=True)
-
-
-def tell(repo: Repo, verdict: Verdict, action: str, error: bool = True) -> int:
-    verdict, verify = advised(repo, verdict)
-    # Whoever committed has seen which topics need review.
-    rulings = tuple(ruling for ruling in verdict.rulings if ruling.blocks or not is_undecidable(ruling))
-    say(text.render(describe(replace(verdict, rulings=rulings)), action, verify), error)
-    return verdict.exit_code
 
 
 def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int:

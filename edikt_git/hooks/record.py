@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from edikt_git import files, gate
 from edikt_git.gate import blocks
 from edikt_git.gate.scope import NOTE, Scope
@@ -13,7 +15,7 @@ from edikt_git.git.revisions import single
 from edikt_git.hooks import shortcut
 from edikt_git.model import Commit, Verdict
 from edikt_git.phrases import count
-from edikt_git.report.next_step import advised
+from edikt_git.report.next_step import Caller, next_step
 from edikt_git.report.terminal import say
 
 
@@ -51,24 +53,22 @@ def _only_auto(verdict: Verdict) -> bool:
     return bool(blocking) and all(piece.remedy == "verify" and piece.demand.check.auto for piece in blocking)
 
 
-def _warn(repo: Repo, verdicts: list[Verdict], rebase: str) -> None:
-    """`rebase` is git's folder for one that is under way. Advice comes once in it, and git removes our mark."""
-    blocked = [ruling for verdict in verdicts for ruling in verdict.rulings if ruling.blocks]
-    claims = sum(bool(ruling.subject.claim) for ruling in blocked)
-    rules = sum(ruling.status == "failed" and not ruling.subject.claim for ruling in blocked)
-    pieces = [piece for ruling in blocked for piece in ruling.evidence if blocks(piece)]
-    # A run cannot bring work that is missing, or a person's word.
-    runs = claims and all(piece.remedy == "verify" or piece.rung == "evidence" for piece in pieces)
-    faults = " and ".join(
-        count(*kind) for kind in ((claims, "unproven claim"), (rules, "broken rule")) if kind[0]
-    )
-    if faults and not rebase:
-        advice = f"Run `{advised(repo, verdicts[0])[1]}`." if runs else "See `edikt-git show`."
-        commit = verdicts[0].tip.commit or ""
-        say([f"edikt-git: {commit[:10]} has {faults}, and cannot be pushed yet.", advice], error=True)
-    elif faults and not os.path.exists(mark := os.path.join(rebase, "edikt-told")):
+def _warn(repo: Repo, verdicts: list[Verdict], rebase_folder: str) -> None:
+    """A rebase gets one warning. The file that marks it is in git's folder, so git removes it at the end."""
+    blocked = tuple(ruling for verdict in verdicts for ruling in verdict.rulings if ruling.blocks)
+    faults = []
+    if claims := sum(bool(ruling.subject.claim) for ruling in blocked):
+        faults.append(count(claims, "unproven claim"))
+    if rules := sum(ruling.status == "failed" and not ruling.subject.claim for ruling in blocked):
+        faults.append(count(rules, "broken rule"))
+    if not faults:
+        return
+    subject, onto = f"{(verdicts[0].tip.commit or '')[:10]} has", ""
+    if rebase_folder:
+        if os.path.exists(mark := os.path.join(rebase_folder, "edikt-told")):
+            return
         files.write(mark, b"")
-        onto = files.read(os.path.join(rebase, "onto")).decode()[:12]
-        command = f"edikt-git verify --since {onto} --at HEAD" if runs else f"edikt-git gate {onto}..HEAD"
-        said = f"edikt-git: the commits rebased so far have {faults}, and cannot be pushed yet."
-        say([said, f"When the rebase has ended, run `{command}`."], error=True)
+        subject = "the commits rebased so far have"
+        onto = files.read(os.path.join(rebase_folder, "onto")).decode()
+    step = next_step(repo, replace(verdicts[0], rulings=blocked), Caller("post-commit", rebase_onto=onto))
+    say([f"edikt-git: {subject} {' and '.join(faults)}, and cannot be pushed yet.", *step.advice], error=True)

@@ -19,9 +19,10 @@ from edikt_git.errors import EdiktError
 from edikt_git.gate import blocks
 from edikt_git.gate.scope import LOOK, Scope, Target, likely_commit
 from edikt_git.git.repo import Repo
-from edikt_git.model import Change, Item, Ruling, fingerprint, json_line
+from edikt_git.model import Change, Item, Ruling, Verdict, fingerprint, json_line
 from edikt_git.phrases import some
 from edikt_git.policy import Policy, policy_of
+from edikt_git.report.next_step import DO_THE_WORK, Caller, next_step
 from edikt_git.report.terminal import say
 from edikt_git.trackers.read import read_tree
 
@@ -34,17 +35,12 @@ COMPLETION = re.compile(
     r"|should be fine|phase \d+[a-z]? (?:is )?completed?|complete!)(?![a-z])",
     re.I,
 )
-REMEDIES = {
-    "verify": "Marked done with no fresh evidence: {}. Run `edikt-git verify`.",
-    "fix": "Marked done, but a check does not pass: {}. Fix the cause, or reopen the item.",
-    "wait": "Marked done, but a check keeps failing: {}. Fix the cause, or reopen the item.",
-    "ask": "Marked done, but only a person can sign it off: {}. Say so in your reply.",
+FAULTS = {  # By a claim's remedy.
+    "verify": "Marked done with no fresh evidence",
+    "fix": "Marked done, but a check does not pass",
+    "wait": "Marked done, but a check keeps failing",
+    "ask": "Marked done, but only a person can sign it off",
 }
-STAGED = "Marked done with no fresh evidence: {}. Run `edikt-git verify --staged`."
-MISSING = (
-    "Marked done, but {why}: {{}}. "
-    "Do the work, reopen the item, or make it name the file where the work really is."
-)
 WHY = {
     "no-work": "only planning files or comments have changed for it",
     "file-absent": "a file that it names is not there",
@@ -119,17 +115,20 @@ def _ticks(repo: Repo, change: Change, staged: bool) -> Iterator[Finding]:
         yield Finding(UNREADABLE, _place(problem.file, problem.line), problem.file)
     for ruling in verdict.claims:
         item = ruling.subject.item
-        yield from (Finding(sentence, _name(item), item.name) for sentence in _faults(ruling, staged))
+        for fault, advice in _faults(repo, change, ruling, staged):
+            yield Finding(f"{fault}: {{}}. {advice}", _name(item), item.name)
 
 
-def _faults(ruling: Ruling, staged: bool) -> Iterator[str]:
-    missing = False
+def _faults(repo: Repo, change: Change, ruling: Ruling, staged: bool) -> Iterator[tuple[str, str]]:
+    """What is wrong with a claim, and what to do about it."""
     if (trace := ruling.subject.trace) and trace.verdict == "missing":
         why = next((WHY[r.code] for r in trace.reasons if r.code in WHY), "its work is missing")
-        missing = True
-        yield MISSING.format(why=why)
-    if ruling.blocks and ruling.remedy and not (missing and ruling.remedy == "fix"):
-        yield STAGED if staged and ruling.remedy == "verify" else REMEDIES[ruling.remedy]
+        yield f"Marked done, but {why}", f"{DO_THE_WORK}."
+        if ruling.remedy == "fix":
+            return
+    if ruling.blocks and ruling.remedy:
+        step = next_step(repo, Verdict((ruling,), tip=change), Caller("stop", staged))
+        yield FAULTS[ruling.remedy], " ".join(step.advice)
 
 
 def _phases(policy: Policy, change: Change) -> Iterator[Finding]:

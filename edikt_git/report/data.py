@@ -137,7 +137,7 @@ def _check(evidence: Evidence) -> Json:
         "tried": evidence.tried,
         "not_run": evidence.not_run,
         "ms": round(evidence.ms, 1),
-        "private": evidence.status == "failed" and any("private" in r.facts for r in evidence.records),
+        "private": evidence.failed_in_private,
         "output": result.tail if result and evidence.status != "proven" else "",
     }
 

@@ -1,55 +1,196 @@
-"""The one command that helps, for whatever was refused."""
+"""What to do about a verdict. It never suggests `approve` or `override`, since coding agents read it."""
 
 import os
 import shlex
+from collections.abc import Iterator
+from typing import Literal
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from edikt_git import files
+from edikt_git.gate import blocks, remedy
 from edikt_git.git.diffs import diff
 from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import ROOT
 from edikt_git.git.worktree import disk
 from edikt_git.kinds import is_receipt
-from edikt_git.model import Verdict
-from edikt_git.policy.config import CONFIG, RECEIPTS
+from edikt_git.model import Evidence, Hit, Ruling, Verdict
+from edikt_git.policy import policy_of
+from edikt_git.policy.config import RECEIPTS
+from edikt_git.policy.requirements import NO_CHECK
 
+VERIFY = "edikt-git verify"
+STAGE_RECEIPTS = f"git add :/{RECEIPTS}"
 MAX_NAMED = 5  # As many claims as a refusal lists.
+DO_THE_WORK = "Do the work, reopen the item, or make it name the file where its work really is"
+PRIVATE = (
+    "It failed in the private checkout, which lacks ignored files such as node_modules unless git.setup makes "
+    "them. It runs in place when nothing is unstaged or untracked."
+)
 
 
-def advised(repo: Repo, verdict: Verdict, stashed: bool = False, sign: bool = False) -> tuple[Verdict, str]:
-    """With the command to run. `stashed`: a framework has put unstaged edits out of our sight."""
-    command, tip = "edikt-git verify" + " --sign" * sign, verdict.tip
+class Caller(Struct, frozen=True):
+    """Who asked for the verdict, with what only they know of the situation."""
+
+    name: Literal["gate", "gate --tree", "commit", "push", "post-commit", "status", "stop"] = "gate"
+    staged: bool = False  # status and stop judged the index, and not the disk.
+    stashed: bool = False  # A framework has stashed the unstaged edits, so the disk will change back.
+    signed: bool = False  # Only signed results count.
+    check: str = ""  # The one check that was run, by name.
+    rebase_onto: str = ""  # The commit that a rebase under way builds on.
+
+    @property
+    def action(self) -> str:
+        """The git command that a refusal stops, if any."""
+        return self.name if self.name in ("commit", "push") else ""
+
+
+class Step(Struct, frozen=True):
+    advice: tuple[str, ...] = ()  # Lines for the user.
+    command: str = ""  # Set where the advice is to run this, and nothing else.
+
+
+def next_step(repo: Repo, verdict: Verdict, caller: Caller = Caller()) -> Step:
+    if caller.name in ("status", "stop"):
+        return _before_commit(repo, verdict, caller)
     if verdict.allowed:
-        return verdict, command
-    waiting = [
-        e for e in verdict.evidence if e.remedy == "verify" or (e.remedy == "fix" and e.rung == "evidence")
-    ]
-    if tip.commit:
-        # A framework hides unstaged edits from us.
-        in_sight = not repo.bare and "PRE_COMMIT" not in os.environ
-        in_place = in_sight and tip.commit == repo.resolve("HEAD") and disk(repo).tree == tip.tree
-        command += f" --since {verdict.base[0][:12] if verdict.base else ROOT}"
-        command += "" if in_place else f" --at {tip.commit[:12]}"
+        return Step()
+    if caller.name == "post-commit":
+        return _after_commit(repo, verdict, caller)
+    if verdict.missing_history:
+        return Step((f"This shallow clone cannot tell. Run `{verdict.missing_history}`.",))
+    return Step(tuple(_after_refusal(verdict, caller, _verify_command(repo, verdict, caller))))
+
+
+def _run(command: str) -> Step:
+    return Step((f"Run `{command}`.",), command)
+
+
+def _before_commit(repo: Repo, verdict: Verdict, caller: Caller) -> Step:
+    """One sentence, for work that is still under way."""
+    policy, is_status = policy_of(repo, verdict.tip), caller.name == "status"
+    if is_status and not policy.config.adopted and not policy.problems:
+        return _run("edikt-git init --strict")
+    unreadable = any(problem.blocks for problem in verdict.problems)
+    waiting = [ruling.subject.claim for ruling in verdict.rulings if ruling.remedy == "verify"]
+    if waiting and not unreadable:
+        if any(claim and claim.commit for claim in waiting):
+            return _run(f"{VERIFY} --since {_base(verdict)}")
+        # Only status suggests a commit: the Stop hook must not make an agent commit.
+        if is_status and caller.staged and policy.git.on_commit == "verify":
+            return _run("git commit")
+        return _run(f"{VERIFY} --staged" if caller.staged else VERIFY)
+    if remedy(verdict) == "ask":
+        return Step(("Ask a person to review it.",))
+    return Step(("Fix the cause, or reopen the item.",) if verdict.rulings or unreadable else ())
+
+
+def _after_commit(repo: Repo, verdict: Verdict, caller: Caller) -> Step:
+    """No refusal was printed. So where a run is not enough, name the command that says what is wrong."""
+    unmet = [piece for ruling in verdict.rulings for piece in _unmet(ruling)]
+    has_claims = any(ruling.blocks for ruling in verdict.claims)
+    run_helps = has_claims and all(piece.remedy == "verify" or piece.rung == "evidence" for piece in unmet)
+    if onto := caller.rebase_onto[:12]:
+        command = f"{VERIFY} --since {onto} --at HEAD" if run_helps else f"edikt-git gate {onto}..HEAD"
+        return Step((f"When the rebase has ended, run `{command}`.",))
+    return _run(_verify_command(repo, verdict, caller)) if run_helps else Step(("See `edikt-git show`.",))
+
+
+def _after_refusal(verdict: Verdict, caller: Caller, verify: str) -> Iterator[str]:
+    """One step for each kind of cause."""
+    unmet = [piece for ruling in verdict.rulings for piece in _unmet(ruling)]
+    again = f", then {caller.action} again." if caller.action else "."
+    yield from _for_people(unmet)
+    if any(piece.demand.check.kind == "trace" for piece in unmet):
+        yield DO_THE_WORK + again
+        unmet = [piece for piece in unmet if piece.demand.check.kind != "trace"]
+    if any(piece.remedy == "wait" for piece in unmet):
+        yield "Running it again on the same content proves nothing. Fix the cause, or wait."
+
+    needs_run = any(piece.remedy == "verify" and not piece.not_run for piece in unmet)
+    needs_fix = any(piece.remedy == "fix" for piece in unmet) or any(p.blocks for p in verdict.problems)
+    if not needs_fix:
+        if needs_run:
+            yield f"Run `{verify}`{again}"
+        return
+    if any(piece.failed_in_private for piece in unmet):
+        yield PRIVATE
+    failed_earlier = any(map(_failed_earlier, unmet))
+    names_old_tree = caller.action == "commit" and "--at" in verify  # The fix will make another tree.
+    if names_old_tree and failed_earlier:
+        yield f"Fix that{again} To try this same content once more, run `{verify}`."
+    elif not names_old_tree and (needs_run or failed_earlier):
+        yield f"Fix that, run `{verify}`{again}"
     else:
-        if not repo.lookup(tip.tree, CONFIG) and os.path.exists(os.path.join(repo.root, CONFIG)):
-            notice = f"{CONFIG} is not in this commit, so its checks do not apply. Stage it: git add {CONFIG}"
-            verdict = replace(verdict, notices=(*verdict.notices, notice))
-        if waiting and (stashed or not _disk_holds(repo, tip.tree)):
-            command += f" --at {tip.tree[:12]}"
+        yield f"Fix that{again}"
+
+
+def _for_people(unmet: list[Evidence]) -> Iterator[str]:
+    """The steps that may need a person's decision."""
+    if any(piece.demand.edits and piece.remedy != "verify" for piece in unmet):
+        yield "A change cannot loosen what judges it. Meet the old policy, or ask a person to review the edit."
+    current = [piece for piece in unmet if not piece.demand.edits]
+    if any(piece.demand.check == NO_CHECK for piece in current):
+        yield "Give it a check: put verify: `COMMAND` on the item, or set one for all claims with"
+        yield "`edikt-git init --check COMMAND`. If nothing can test it, ask a person to sign it off."
+    if any(piece.remedy == "ask" and piece.demand.need.origin == "contract" for piece in unmet):
+        yield "The contract is not COMPLETE. `edikt-git contract status` says what it waits for."
+    elif any(piece.remedy == "ask" and piece.demand.check != NO_CHECK for piece in current):
+        yield "It needs a person's approval. Ask one to review it."
+
+
+def _unmet(ruling: Ruling) -> Iterator[Evidence]:
+    """The evidence that refuses. If a rule's old and new versions find the same faults, only the first."""
+    seen: set[tuple[str, str, Hit | None]] = set()
+    for piece in ruling.evidence:
+        if ruling.blocks and piece.remedy and blocks(piece):
+            faults = {(piece.demand.need.id, piece.remedy, hit) for hit in piece.hits or [None]}
+            if ruling.subject.claim or not faults <= seen:
+                yield piece
+            seen |= faults
+
+
+def _failed_earlier(piece: Evidence) -> bool:
+    """Whether the failure is a stored result, which only a new run replaces."""
+    return piece.remedy == "fix" and piece.rung == "evidence"
+
+
+def _verify_command(repo: Repo, verdict: Verdict, caller: Caller) -> str:
+    """The command that runs the checks on the very content that was judged."""
+    tip = verdict.tip
+    if caller.check:
+        return f"{VERIFY} --at {(tip.commit or tip.tree)[:12]} {shlex.quote(caller.check)}"
+    if caller.name == "gate --tree":
+        names = dict.fromkeys(ruling.subject.name for ruling in verdict.claims if ruling.remedy == "verify")
+        each = [f"{VERIFY} {shlex.quote(name)}" for name in names]
+        return " && ".join([*each[:MAX_NAMED], STAGE_RECEIPTS])
+
+    words = [VERIFY, "--sign"] if caller.signed else [VERIFY]
+    waiting = [piece for piece in verdict.evidence if piece.remedy == "verify" or _failed_earlier(piece)]
+    if tip.commit:
+        words += ["--since", _base(verdict)]
+        if not _is_checked_out(repo, tip.commit, tip.tree):
+            words += ["--at", tip.commit[:12]]
+    elif waiting and (caller.stashed or not _disk_holds(repo, tip.tree)):
+        words += ["--at", tip.tree[:12]]
     if any(is_receipt(piece.demand.check) for piece in waiting):
-        command += f" && git add :/{RECEIPTS}" + " && git commit -m Receipts" * bool(tip.commit)
-    return verdict, command
+        words += ["&&", STAGE_RECEIPTS]
+        if tip.commit:
+            words += ["&&", "git commit -m Receipts"]
+    return " ".join(words)
+
+
+def _base(verdict: Verdict) -> str:
+    return verdict.base[0][:12] if verdict.base else ROOT
+
+
+def _is_checked_out(repo: Repo, commit: str, tree: str) -> bool:
+    if repo.bare or "PRE_COMMIT" in os.environ:  # That framework stashes unstaged edits while we run.
+        return False
+    return commit == repo.resolve("HEAD") and disk(repo).tree == tree
 
 
 def _disk_holds(repo: Repo, tree: str) -> bool:
-    return all(
-        e.path.startswith((f"{RECEIPTS}/", f"{files.STATE}/")) for e in diff(repo, tree, disk(repo).tree)
-    )
-
-
-def receipts_command(verdict: Verdict) -> str:
-    """What writes and stages the receipts that the checked-out files lack."""
-    names = (ruling.subject.name for ruling in verdict.claims if ruling.remedy == "verify")
-    steps = [f"edikt-git verify {shlex.quote(name)}" for name in dict.fromkeys(names)]
-    return " && ".join([*steps[:MAX_NAMED], f"git add :/{RECEIPTS}"])
+    """Apart from the files that `verify` itself writes."""
+    ours = (f"{RECEIPTS}/", f"{files.STATE}/")
+    return all(entry.path.startswith(ours) for entry in diff(repo, tree, disk(repo).tree))

@@ -9,10 +9,6 @@ from edikt_git.phrases import count, some
 from edikt_git.report.terminal import Json, plain
 
 SHOWN = 5  # Claims of one group, and lines of one rule.
-PRIVATE = (
-    "It failed in the private checkout, which lacks ignored files such as node_modules unless git.setup makes "
-    "them. It runs in place when nothing is unstaged or untracked."
-)
 PASSED = "passed: "
 MARKS = {"proven": "✓", "exempt": "-", "withdrawn": "-", "overridden": "!", "unknown": "?"}
 STRENGTHS = {name: name for name in get_args(Strength)} | {"green": "only green"}
@@ -20,9 +16,7 @@ TAKEN_BACK = "taken back"
 VERBS = {"superseded": "superseded", "document": "shipped", "requirement": "shipped"}
 
 
-def render(
-    report: Json, action: str = "", verify: str = "edikt-git verify", everything: bool = False
-) -> list[str]:
+def render(report: Json, advice: Iterable[str], action: str = "", everything: bool = False) -> list[str]:
     """`action` is what a hook guards, such as commit. A hook with nothing to say prints nothing."""
     lines = body(report, everything, action)
     if report["verdict"] == "refuse":
@@ -30,7 +24,7 @@ def render(
             f"edikt-git: {action} refused, {_causes(report)}".replace("  ", " "),
             *lines,
             "",
-            *_advice(report, action, verify),
+            *advice,
         ]
     if action and not lines and not report["totals"]:
         return []
@@ -216,44 +210,6 @@ def _remarks(report: Json, action: str) -> Iterator[str]:
         files = some({gone["file"]: None for gone in more})
         yield f"  and {count(len(more), 'more open item')}, in {files}"
     yield from (f"  {notice}" for notice in report["notices"])
-
-
-def _advice(report: Json, action: str, verify: str) -> Iterator[str]:
-    """It never offers a way round a check: coding agents read it."""
-    if report["fetch"]:
-        yield f"This shallow clone cannot tell. Run `{report['fetch']}`."
-        return
-    checks = [
-        c for claim in report["claims"] if claim["blocks"] for c in claim["checks"] if c["posture"] == "block"
-    ]
-    checks = [c for c in checks + [f["check"] for f in report["findings"] if f["blocks"]] if c["kind"]]
-    again = f", then {action} again." if action else "."
-    if any(check["edits"] for check in checks if check["kind"] != "verify"):
-        yield "A change cannot loosen what judges it. Meet the old policy, or ask a person to review the edit."
-    if any(check["type"] == "none" and not check["edits"] for check in checks):
-        yield "Give it a check: put verify: `COMMAND` on the item, or set one for all claims with"
-        yield "`edikt-git init --check COMMAND`. If nothing can test it, ask a person to sign it off."
-    if any(check["origin"] == "contract" and check["kind"] == "ask" for check in checks):
-        yield "The contract is not COMPLETE. `edikt-git contract status` says what it waits for."
-    elif any(check["kind"] == "ask" and check["type"] != "none" and not check["edits"] for check in checks):
-        yield "It needs a person's approval. Ask one to review it."
-    if any(check["type"] == "trace" for check in checks):
-        yield f"Do the work, reopen the item, or make it name the file where its work really is{again}"
-        checks = [check for check in checks if check["type"] != "trace"]
-    if any(check["kind"] == "wait" for check in checks):
-        yield "Running it again on the same content proves nothing. Fix the cause, or wait."
-    runs = [check for check in checks if check["kind"] == "verify" and not check["not_run"]]
-    if any(check["kind"] == "fix" for check in checks) or any(
-        problem["blocks"] for problem in report["problems"]
-    ):
-        stored = any(check["kind"] == "fix" and check["rung"] == "evidence" for check in checks)
-        yield from [PRIVATE] * any(check["private"] for check in checks)
-        if action == "commit" and "--at" in verify:  # A fix makes another tree than the one it names.
-            yield f"Fix that{again}" + f" To try this same content once more, run `{verify}`." * stored
-        else:
-            yield f"Fix that, run `{verify}`{again}" if runs or stored else f"Fix that{again}"
-    elif runs:
-        yield f"Run `{verify}`{again}"
 
 
 def explain(report: Json) -> Iterator[str]:
