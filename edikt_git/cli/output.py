@@ -5,9 +5,11 @@ from contextlib import ExitStack
 from importlib import import_module
 
 from edikt_git.cli import parser
+from edikt_git.commands import Output
 from edikt_git.git.repo import Repo
-from edikt_git.report import FORMATS, Output
-from edikt_git.report.terminal import say, write
+from edikt_git.report import FORMATS
+from edikt_git.report.schema import Report
+from edikt_git.report.terminal import as_json, say, write
 
 
 def run(words: list[str]) -> int:
@@ -28,8 +30,10 @@ def run(words: list[str]) -> int:
 
 
 def _show(output: Output, format: str) -> int:
-    if output.report is not None and format in FORMATS:
-        write(import_module(f"edikt_git.report.{FORMATS[format]}").render(output.report), sys.stdout)
+    if isinstance(output.report, Report) and format in FORMATS:
+        write(import_module(f"edikt_git.report.{format}").render(output.report), sys.stdout)
+    elif output.report is not None and format == "json":
+        write(as_json(output.report) + "\n", sys.stdout)
     else:
         say(output.lines())
     say(output.remarks, error=True)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from edikt_git import gate
 from edikt_git.checks import grouped
+from edikt_git.commands import Output
 from edikt_git.errors import REFUSED, USAGE, EdiktError
 from edikt_git.evidence import decisions, early_decisions
 from edikt_git.evidence.decisions import Act
@@ -26,8 +27,8 @@ from edikt_git.model import PASSING, Change, Evidence, Item, Record, Ruling, Spa
 from edikt_git.phrases import some
 from edikt_git.policy import names, policy_of
 from edikt_git.policy.contract import ORIGIN
-from edikt_git.report import Output, text
-from edikt_git.report.data import describe
+from edikt_git.report import text
+from edikt_git.report.build import report_of
 from edikt_git.report.terminal import say
 
 MAX_REASON = 2000
@@ -198,7 +199,7 @@ def _shown(verdict: Verdict) -> Iterator[str]:
             f"    new: {edit.new or '(absent)'}",
         )
     if not verdict.edits:
-        report = describe(
+        report = report_of(
             replace(verdict, rulings=tuple(r for r in verdict.rulings if r.status not in PASSING))
         )
         yield from filter(None, text.body(report, everything=True))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from edikt_git import gate
 from edikt_git.checks.simple import SKIPS
+from edikt_git.commands import Output
 from edikt_git.documents import read_file
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.evidence.records import NotedRuling, decode
@@ -36,9 +37,9 @@ from edikt_git.model import (
 )
 from edikt_git.policy.config import Config
 from edikt_git.policy.unconfigured import unconfigured
-from edikt_git.report import Output, table
-from edikt_git.report.anonymize import anonymized
-from edikt_git.report.full import in_full
+from edikt_git.report import long_text
+from edikt_git.report.anonymize import anonymized_report
+from edikt_git.report.full import full_report
 from edikt_git.report.terminal import with_progress
 
 NO_NOTES = "This clone has no notes, so it holds no recorded evidence. Run `edikt-git sync` to fetch them."
@@ -95,9 +96,9 @@ def run(
             verdict, rulings=tuple({r.subject.about: r for r in (*verdict.rulings, *found)}.values())
         )
     gate.record(repo, verdict, results=rerun)
-    report = in_full(repo, _with_notes(repo, verdict), scope.commits, typed, audit=True)
-    report = anonymized(report, OWN_WORDS) if anonymize else report
-    return Output(report, lambda: table.terminal(report), verdict.exit_code)
+    report = full_report(repo, _with_notes(repo, verdict), scope.commits, typed, audit=True)
+    report = anonymized_report(report, OWN_WORDS) if anonymize else report
+    return Output(report, lambda: long_text.render(report), verdict.exit_code)
 
 
 def _config(path: str) -> Config:

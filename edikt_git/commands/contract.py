@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from edikt_git import files
+from edikt_git.commands import Output
 from edikt_git.contract import delegation, run_file, run_report
 from edikt_git.contract.clean import clean
 from edikt_git.contract.state import AWAITING, Run, verb_of
@@ -20,8 +21,8 @@ from edikt_git.kinds import kind_of
 from edikt_git.model import ARTIFACT, Outcome
 from edikt_git.phrases import some
 from edikt_git.policy.config import CONTRACTS
-from edikt_git.policy.contract import Contract
-from edikt_git.report import Output
+from edikt_git.policy.contract import PROFILES, SURFACES, Contract
+from edikt_git.report.anonymize import Privacy, anonymized
 from edikt_git.report.terminal import Json, as_json, watcher
 
 DECISIONS: dict[str, Outcome] = {
@@ -42,6 +43,17 @@ NEXT = {
     "STALE": "The content or the contract has changed. Run `edikt-git contract verify`.",
     "COMPLETE": "That holds for this contract and this content alone.",
 }
+# `report.privacy: anonymized` keeps only our own words, numbers and hashes.
+PRIVACY = Privacy(
+    public={
+        "type", "runId", "state", "from", "to", "at", "status", "decision", "assurance", "sha256", "record",
+        "key", "contractHash", "inputHash", "outputHash", "sourceHash", "sourceRevision", "autonomy",
+    },
+    own_words={*PROFILES, *SURFACES},
+    dropped={"stdout", "stderr", "tail", "detail"},
+    keyed_by_name={"metrics"},
+    other_series="text",
+)  # fmt: skip
 
 
 class Options(Struct, frozen=True):
@@ -91,7 +103,7 @@ def run(
     current = Run(repo, contract, part)
     current = _act(current, verb, decision, word, options) if acting else current
     state, report = current.state, run_report.describe(current)
-    shared = run_report.anonymous(report) if contract.file.report.privacy == "anonymized" else report
+    shared = anonymized(report, PRIVACY) if contract.file.report.privacy == "anonymized" else report
     if acting and state != "CLARIFYING":
         run_file.save(repo, contract, shared)
     stuck = state in ("BLOCKED", "CLARIFYING", "STALE") and not (acting and verb == "baseline")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from edikt_git.commands import Output
 from edikt_git.errors import REFUSED
 from edikt_git.evidence.signatures import why_unusable
 from edikt_git.evidence.store import Store
@@ -19,7 +20,6 @@ from edikt_git.policy.claim_needs import claim_needs
 from edikt_git.policy.config import CONFIG
 from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import NO_CHECK, rule_needs
-from edikt_git.report import Output
 from edikt_git.report.terminal import Json
 from edikt_git.trackers.read import read_tree
 

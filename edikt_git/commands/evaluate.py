@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from edikt_git import files, gate
 from edikt_git.checks.judge import point_id, questions
 from edikt_git.checks.judge.protocol import request
+from edikt_git.commands import Output
 from edikt_git.commands.edikt import reports, targets
 from edikt_git.documents import read_file
 from edikt_git.errors import REFUSED, USAGE, EdiktError
@@ -21,8 +22,7 @@ from edikt_git.phrases import stamp
 from edikt_git.policy import Policy, policy_of
 from edikt_git.policy.claim_needs import judged_needs, own_needs, start_rule
 from edikt_git.policy.requirements import HOST_AGENT, NOT_JUDGED
-from edikt_git.report import Output
-from edikt_git.report.data import disagreements, not_shown
+from edikt_git.report.build import disagreements, hidden_from_judge
 from edikt_git.report.terminal import Json, as_json, plain, with_progress
 
 STATUSES = {"PASS": "met", "FAIL": "unmet", "BLOCKED": "blocked"}
@@ -69,7 +69,7 @@ def run(repo: Repo, plan: str, phase: str, preflight: bool, force: bool, verdict
         for piece, outcome, detail in rows:
             title = plain(piece.demand.need.title, 70)
             yield f"  {MARKS[outcome]} {outcome} {point_id(piece.demand)}  {title}   {detail}"
-        yield from not_shown(change, evidence)
+        yield from hidden_from_judge(change, evidence)
         yield from (*disagreements(evidence), *[NOT_JUDGED] * unjudged, f"{report['verdict']}: {path}")
 
     return Output(report, lines, 0 if report["verdict"] == "PASS" else REFUSED)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from edikt_git import gate
+from edikt_git.commands import Output
 from edikt_git.errors import EdiktError
 from edikt_git.gate.scope import EVALUATE, Scope
 from edikt_git.git.repo import Repo
 from edikt_git.kinds import kind_of
-from edikt_git.report import Output
 from edikt_git.report.terminal import Json, plain, with_progress
 
 

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from edikt_git import gate
+from edikt_git.commands import Output
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate.scope import GATE, RERUN, Scope
 from edikt_git.git import revisions
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import next_commit
-from edikt_git.report import Output, text
-from edikt_git.report.data import describe
+from edikt_git.report import text
+from edikt_git.report.build import report_of
+from edikt_git.report.explain import explanation
 from edikt_git.report.files_only import checked_out
-from edikt_git.report.full import in_full
+from edikt_git.report.full import full_report
 from edikt_git.report.next_step import Caller, next_step
 from edikt_git.report.terminal import with_progress
 from edikt_git.report.unstaged import with_unstaged_config
@@ -44,11 +46,11 @@ def run(
         if sign and scope.commits:
             gate.record(repo, verdict, results=True)
         verdict, caller = with_unstaged_config(repo, verdict), Caller("gate", signed=signed)
-    report = describe(verdict, range or "") if format == "text" else in_full(repo, verdict, span, typed)
+    report = report_of(verdict, range or "") if format == "text" else full_report(repo, verdict, span, typed)
 
     def lines() -> Iterator[str]:
         yield from text.render(report, next_step(repo, verdict, caller).advice)
         if explain:
-            yield from text.explain(report)
+            yield from explanation(report)
 
     return Output(report, lines, verdict.exit_code)

@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 
 from edikt_git import files
+from edikt_git.commands import Output
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import disk, ignored
@@ -17,7 +18,6 @@ from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS, CheckEntry
 from edikt_git.policy.config_writer import Draft, quoted
 from edikt_git.policy.links import all_linked
-from edikt_git.report import Output
 from edikt_git.report.terminal import say
 from edikt_git.trackers.discover import config_line, unread
 from edikt_git.trackers.read import read_tree

@@ -1,9 +1,9 @@
 """`install` and `uninstall`."""
 
+from edikt_git.commands import Output
 from edikt_git.git.repo import Repo
 from edikt_git.install import agents
 from edikt_git.install.hook_files import install, uninstall
-from edikt_git.report import Output
 from edikt_git.report.terminal import say
 
 

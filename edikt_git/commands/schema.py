@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
+from edikt_git.commands import Output
 from edikt_git.policy.config import Git
-from edikt_git.report import Output
 from edikt_git.report.terminal import as_json
 
 

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from edikt_git import gate
+from edikt_git.commands import Output
 from edikt_git.evidence.store import Store
 from edikt_git.gate.scope import PATTERNS, Scope
 from edikt_git.git import diffs, revisions
@@ -15,7 +16,6 @@ from edikt_git.git.worktree import disk
 from edikt_git.model import PASSING, POSTURES, Posture, Span
 from edikt_git.phrases import count
 from edikt_git.policy import Policy
-from edikt_git.report import Output
 from edikt_git.report.terminal import with_progress
 
 COUNTERS = {"applied": "applied", "would_refuse": "would have refused", "waived": "was waived"}

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from edikt_git import gate
 from edikt_git.checks import grouped
+from edikt_git.commands import Output
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate.scope import LOOK, Scope, likely_commit
 from edikt_git.git import revisions
@@ -19,14 +21,23 @@ from edikt_git.policy import Policy, names, policy_of
 from edikt_git.policy.claim_needs import claim_needs
 from edikt_git.policy.links import all_linked
 from edikt_git.policy.unconfigured import unconfigured
-from edikt_git.report import Output, text
-from edikt_git.report.data import describe
+from edikt_git.report import text
+from edikt_git.report.build import report_of
 from edikt_git.report.next_step import Caller, Step, next_step
-from edikt_git.report.terminal import Json, plain, with_progress
+from edikt_git.report.schema import Report
+from edikt_git.report.terminal import plain, with_progress
 from edikt_git.trackers.read import read_tree
 from edikt_git.trackers.words import is_open, is_set_aside
 
-FEATURES, ITEMS = 5, 10  # As many as fit a screen.
+FILES, ITEMS, CLAIMS = 5, 10, 3  # As many as fit a screen.
+
+
+class OpenItem(Struct, frozen=True):
+    file: str
+    id: str
+    title: str
+    line: int
+    needs: list[str]
 
 
 def run(repo: Repo, target: str | None) -> Output:
@@ -55,21 +66,20 @@ def run(repo: Repo, target: str | None) -> Output:
     step = next_step(repo, verdict, Caller("status", staged))
 
     needs = cache(lambda item: _needs(policy, item))
-    open_ = [
-        # Most items of a file need the same, and thousands may be open.
-        {"file": i.file, "id": i.id, "title": i.title, "line": i.line, "needs": needs(_alike(i))}
-        for i in items
-        if is_open(i) and not is_set_aside(i)
+    open_items = [
+        OpenItem(item.file, item.id, item.title, item.line, needs(_cache_key(item)))
+        for item in items
+        if is_open(item) and not is_set_aside(item)
     ]
-    report = describe(verdict)
-    report = {
-        "items": open_,
-        **{key: report[key] for key in ("claims", "problems", "dropped")},
+    report, done = report_of(verdict), sum(item.done for item in items)
+    data = {
+        "items": open_items,
+        "claims": report.claims,
+        "problems": report.problems,
+        "dropped": report.dropped,
         "next": step.command or None,
     }
-    return Output(
-        report, lambda: _lines(report, describe(verdict), step, sum(item.done for item in items), bool(target))
-    )
+    return Output(data, lambda: _lines(open_items, done, report, step, in_full=bool(target)))
 
 
 def _meant(policy: Policy, target: str | None) -> Callable[[Item], bool]:
@@ -92,7 +102,8 @@ def _meant(policy: Policy, target: str | None) -> Callable[[Item], bool]:
     return lambda item: item.file == named[0] and named[1].lower() in ("", item.id.lower())
 
 
-def _alike(item: Item) -> Item:
+def _cache_key(item: Item) -> Item:
+    """Thousands may be open, and all tasks of a file that have no check of their own need the same."""
     plain = item.kind == "task" and not item.verify and not item.witness
     return Item(item.file, "", "", 0, False) if plain else item
 
@@ -103,18 +114,18 @@ def _needs(policy: Policy, item: Item) -> list[str]:
     return list(dict.fromkeys(need.id for need in needs if kind_of(need.check).always != "passes"))
 
 
-def _lines(report: Json, whole: Json, step: Step, done: int, in_full: bool) -> Iterator[str]:
-    files = grouped(report["items"], lambda item: item["file"])
-    each = ITEMS // max(len(files[:FEATURES]), 1)
-    yield f"{count(len(report['items']), 'open item')} in {count(len(files), 'file')}; {done} done."
-    for items in files if in_full else files[:FEATURES]:
-        yield f"  {items[0]['file']}: {len(items)} open"
+def _lines(open_items: list[OpenItem], done: int, report: Report, step: Step, in_full: bool) -> Iterator[str]:
+    files = grouped(open_items, lambda item: item.file)
+    each = ITEMS // max(len(files[:FILES]), 1)
+    yield f"{count(len(open_items), 'open item')} in {count(len(files), 'file')}; {done} done."
+    for items in files if in_full else files[:FILES]:
+        yield f"  {items[0].file}: {len(items)} open"
         for item in items if in_full else items[:each]:
-            yield f"    {item['id']}  {plain(item['title'], 60)}   needs {some(item['needs']) or 'nothing'}"
-    if not in_full and (files[FEATURES:] or any(items[each:] for items in files)):
+            yield f"    {item.id}  {plain(item.title, 60)}   needs {some(item.needs) or 'nothing'}"
+    if not in_full and (files[FILES:] or any(items[each:] for items in files)):
         yield "  `edikt-git status FILE` lists all of a file's, and `--json` every one."
-    if report["claims"]:
-        yield from ("", f"Ticked on disk or not pushed, and not holding yet: {len(report['claims'])}")
-    yield from text.body(whole | {"claims": report["claims"] if in_full else report["claims"][:3]}, False)
+    if report.claims:
+        yield from ("", f"Ticked on disk or not pushed, and not holding yet: {len(report.claims)}")
+    yield from text.body(report if in_full else replace(report, claims=report.claims[:CLAIMS]), False)
     if step.advice:
         yield from ("", f"Next: {step.command or ' '.join(step.advice)}")

@@ -1,11 +1,11 @@
 """`sync`: exchange notes with a remote."""
 
+from edikt_git.commands import Output
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.evidence import early_decisions
 from edikt_git.evidence.store import Store
 from edikt_git.git import exchange, notes, remotes
 from edikt_git.git.repo import Repo
-from edikt_git.report import Output
 
 
 def run(repo: Repo, remote: str | None) -> Output:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from edikt_git import gate
+from edikt_git.commands import Output
 from edikt_git.commands.edikt import reports, targets
 from edikt_git.commands.falsify import falsified
 from edikt_git.errors import MALFORMED, REFUSED, USAGE, EdiktError
@@ -17,8 +18,8 @@ from edikt_git.git.worktree import disk_change, next_commit
 from edikt_git.model import Change, Verdict
 from edikt_git.phrases import count, some
 from edikt_git.policy import policy_of
-from edikt_git.report import Output, text
-from edikt_git.report.data import describe, disagreements, not_shown
+from edikt_git.report import text
+from edikt_git.report.build import disagreements, hidden_from_judge, report_of
 from edikt_git.report.next_step import PRIVATE, next_step
 from edikt_git.report.terminal import say, with_progress
 from edikt_git.runner.shell import depth
@@ -102,7 +103,7 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
     lines = [*reports.verify_lines(rows, report["summary"]), *disagreements(evidence)] if rows else []
     if any(e.status == "failed" and e.result and "private" in e.result.facts for e in evidence):
         lines.append(PRIVATE)
-    lines += [*not_shown(verdict.tip, evidence), *_doubts(verdict), *_pins(verdict)]
+    lines += [*hidden_from_judge(verdict.tip, evidence), *_doubts(verdict), *_pins(verdict)]
     if rows:
         stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{phase}" if phase else "-all")
         reports.save(repo, f"verify/{stem}", report, report["ran_at"], lines)
@@ -140,4 +141,4 @@ def _left_over(repo: Repo, verdict: Verdict, only_problems: bool) -> list[str]:
     """What no run can settle, in the gate's words."""
     asking = tuple(r for r in verdict.rulings if r.blocks and r.remedy in ("ask", "wait") and not only_problems)
     left = replace(verdict, rulings=asking, edits=(), notices=())
-    return [] if left.allowed else text.render(describe(left), next_step(repo, left).advice)
+    return [] if left.allowed else text.render(report_of(left), next_step(repo, left).advice)

@@ -3,11 +3,11 @@
 import re
 
 from edikt_git.checks.witness import ALWAYS_TRUE, ask, parse, shallow
+from edikt_git.commands import Output
 from edikt_git.errors import CANNOT_TELL, REFUSED
 from edikt_git.git.diffs import committed
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Result
-from edikt_git.report import Output
 
 ANSWERS = {"pass": ("✓", "confirmed"), "fail": ("✗", "refuted"), "unknown": ("?", "cannot tell")}
 

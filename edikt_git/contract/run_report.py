@@ -1,12 +1,10 @@
 """What `run.json` says of a run."""
 
-from typing import Any
-
 from edikt_git.contract.run_file import Json, saved
 from edikt_git.contract.state import Run
 from edikt_git.model import ARTIFACT, PASSING, Evidence, Record
 from edikt_git.phrases import stamp
-from edikt_git.policy.contract import ORIGIN, PROFILES, SURFACES
+from edikt_git.policy.contract import ORIGIN, SURFACES
 from edikt_git.runner.redact import redact
 
 SIGN_OFFS = {
@@ -15,12 +13,6 @@ SIGN_OFFS = {
     "authorize": "authorization",
     "baseline": "baseline",
 }
-# What `report.privacy: anonymized` keeps: our own words, numbers and hashes.
-PUBLIC = {
-    "type", "runId", "state", "from", "to", "at", "status", "decision", "assurance", "sha256", "record", "key",
-    "contractHash", "inputHash", "outputHash", "sourceHash", "sourceRevision", "autonomy",
-}  # fmt: skip
-OUTPUT = ("stdout", "stderr", "tail", "detail")
 
 
 def _transitions(run: Run, earlier: Json) -> list[Json]:
@@ -161,21 +153,3 @@ def _decision(record: Record, evidence: Evidence) -> Json:
         "at": stamp(record.at),
         "assurance": evidence.assurance,
     } | record.facts
-
-
-def anonymous(report: Json) -> Json:
-    """Output is left out, and each other text becomes a number, the same one wherever it recurs."""
-    names: dict[str, str] = {}
-
-    def hide(value: Any, key: str) -> Any:
-        if isinstance(value, dict) and key == "metrics":
-            return {hide(name, ""): number for name, number in value.items()}
-        if isinstance(value, dict):
-            return {name: hide(inner, name) for name, inner in value.items() if name not in OUTPUT}
-        if isinstance(value, list | tuple):
-            return [hide(inner, key) for inner in value]
-        if not isinstance(value, str) or key in PUBLIC or value in ("", *PROFILES, *SURFACES):
-            return value
-        return names.setdefault(value, f"text-{len(names) + 1}")
-
-    return dict(hide(report, ""))

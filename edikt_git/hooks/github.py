@@ -15,7 +15,7 @@ from edikt_git.hooks.tell import tell_of_range
 from edikt_git.model import Span
 from edikt_git.report import markdown
 from edikt_git.report.annotations import Annotation, workflow_command, workflow_commands
-from edikt_git.report.full import in_full
+from edikt_git.report.full import full_report
 from edikt_git.report.terminal import Json, write
 
 
@@ -30,7 +30,7 @@ def run(repo: Repo) -> int:
         _must_be_merged(repo, chosen, [os.environ.get("GITHUB_SHA", ""), f"refs/remotes/{ci.REMOTE}/{main}"])
         _use_key(repo, key, signer)
     verdict = ci.rerun(repo, chosen, sign=bool(key))
-    report = in_full(repo, verdict, chosen, ["--rerun"])
+    report = full_report(repo, verdict, chosen, ["--rerun"])
     _tell_runner(workflow_commands(report))
     code = tell_of_range(repo, verdict, error=False)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):

@@ -8,7 +8,7 @@ from edikt_git.git import diffs
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Verdict
 from edikt_git.report import text
-from edikt_git.report.data import describe
+from edikt_git.report.build import report_of
 from edikt_git.report.next_step import Caller, next_step
 from edikt_git.report.terminal import say
 from edikt_git.report.unstaged import with_unstaged_config, with_unstaged_work
@@ -17,7 +17,7 @@ from edikt_git.runner.process_tree import callers
 
 def tell(repo: Repo, verdict: Verdict, caller: Caller, error: bool = True) -> int:
     """Returns the hook's exit code."""
-    say(text.render(describe(verdict), next_step(repo, verdict, caller).advice, caller.action), error)
+    say(text.render(report_of(verdict), next_step(repo, verdict, caller).advice, caller.action), error)
     return verdict.exit_code
 
 

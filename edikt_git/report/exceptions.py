@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection
 from functools import cache, partial
 from typing import Literal
 
-from msgspec import Struct
-
 from edikt_git.evidence.decisions import (
     Occasion,
     content_of,
@@ -23,17 +21,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import author_of, subject
 from edikt_git.model import Change, Record, Verdict
 from edikt_git.policy import policy_at
-
-
-class Excepted(Struct, frozen=True):
-    type: Literal["waiver", "approval", "policy-edit", "flaky"]
-    target: str
-    who: str
-    why: str
-    commit: str | None
-    self: bool  # It is the word of that commit's author.
-    lapsed: bool = False  # What it covered is not so at the tip.
-    signed: bool = False  # By a key that the policy trusts. Else `who` is self-declared.
+from edikt_git.report.schema import Excepted
 
 
 def exceptions(repo: Repo, verdict: Verdict, from_notes: bool) -> list[Excepted]:

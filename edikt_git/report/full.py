@@ -1,8 +1,8 @@
-"""The JSON of a verdict that is kept or sent on: with what it covers, and its exceptions."""
+"""A report that is kept or sent on, and so also says what it covers and lists its exceptions."""
 
 from collections.abc import Sequence
 
-import msgspec
+from msgspec.structs import replace
 
 from edikt_git import __version__
 from edikt_git.git import notes
@@ -10,20 +10,22 @@ from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import forge
 from edikt_git.model import Span, Verdict
 from edikt_git.phrases import stamp
-from edikt_git.report.data import describe
+from edikt_git.report.build import report_of
 from edikt_git.report.exceptions import exceptions
-from edikt_git.report.terminal import Json
+from edikt_git.report.schema import Coverage, Report
 
 
-def in_full(repo: Repo, verdict: Verdict, span: Span | None, flags: Sequence[str], audit: bool = False) -> Json:
-    about = {
-        "from": (span and span.base) or None,
-        "to": verdict.tip.commit,
-        "notes": notes.tip(repo) or None,
-        "version": __version__,
-        "date": stamp(),
-        "flags": list(flags),
-        "forge": forge(repo),
-    }
-    excepted = msgspec.to_builtins(exceptions(repo, verdict, from_notes=audit))
-    return describe(verdict, span.name if span else "") | {"report": about, "exceptions": excepted}
+def full_report(
+    repo: Repo, verdict: Verdict, span: Span | None, flags: Sequence[str], audit: bool = False
+) -> Report:
+    coverage = Coverage(
+        start=span.base if span and span.base else None,
+        end=verdict.tip.commit,
+        notes=notes.tip(repo) or None,
+        version=__version__,
+        date=stamp(),
+        flags=tuple(flags),
+        forge=forge(repo),
+    )
+    excepted = tuple(exceptions(repo, verdict, from_notes=audit))
+    return replace(report_of(verdict, span.name if span else ""), coverage=coverage, exceptions=excepted)

@@ -5,7 +5,7 @@ import json
 import pytest
 import reports
 from browser import PROGRAM, Browser
-from reports import AUTHOR, FORGE, REASON, TITLES, many, report
+from reports import AUTHOR, FORGE, REASON, TITLES, many, report, typed
 
 from edikt_git.report import html
 
@@ -33,8 +33,10 @@ def page(project, tmp_path):
         "files": [MARKUP],
         "reasons": [{"code": "unrelated", "text": MARKUP}],
     }
-    found["dropped"] = [dict.fromkeys(["file", "id", "title", "why"], MARKUP) | {"commit": first["commit"]}]
-    (tmp_path / "report.html").write_text(html.render(found))
+    found["dropped"] = [
+        dict.fromkeys(["file", "id", "title", "why"], MARKUP) | {"commit": first["commit"], "line": 1}
+    ]
+    (tmp_path / "report.html").write_text(html.render(typed(found)))
     return tmp_path / "report.html"
 
 
@@ -120,7 +122,7 @@ def test_print_unfolds_the_features_and_folds_them_again(browser, page):
 
 
 def test_5000_claims_open_folded(browser, project, tmp_path):
-    (file := tmp_path / "large.html").write_text(html.render(many(project, 5000)))
+    (file := tmp_path / "large.html").write_text(html.render(typed(many(project, 5000))))
 
     browser.open(file)
 

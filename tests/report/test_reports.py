@@ -5,10 +5,10 @@ from html.parser import HTMLParser
 import pytest
 import reports
 from markdown_it import MarkdownIt
-from reports import AUTHOR, FORGE, TITLES, many, report
+from reports import AUTHOR, FORGE, TITLES, many, report, typed
 from team import NOTES
 
-from edikt_git.report import annotations, markdown, table
+from edikt_git.report import annotations, long_text, markdown, sarif
 
 project = reports.project
 FORMATS = ("text", "json", "markdown", "html", "sarif")
@@ -94,14 +94,14 @@ def test_traces_are_annotated_and_every_result_has_a_location(project):
     found["fetch"] = "git fetch --unshallow"
     found["findings"].append(found["findings"][0] | {"file": None, "rule": "nowhere"})
 
-    (run,) = json.loads(annotations.render(found))["runs"]
+    (run,) = json.loads(sarif.render(typed(found)))["runs"]
 
     assert {"claim", "trace-missing", "nowhere"} <= {result["ruleId"] for result in run["results"]}
     assert all(result["locations"] for result in run["results"])
     assert "History is missing" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
     assert any(
         re.match(r"::warning title=trace-missing,.*line=7::ZQ-3 .*zqnone.py does not exist", line)
-        for line in annotations.workflow_commands(found)
+        for line in annotations.workflow_commands(typed(found))
     )
 
 
@@ -127,7 +127,7 @@ def test_reverted_work_does_not_count_among_the_strengths(project):
         "reasons": [{"code": "undone", "text": "abc takes back its change"}],
     }
 
-    shown = "\n".join(table.terminal(found))
+    shown = "\n".join(long_text.render(typed(found)))
 
     assert "traced" not in shown and shown.count("1 taken back") == 2 and "✗ taken back  ZQ-4" in shown
 
@@ -135,7 +135,7 @@ def test_reverted_work_does_not_count_among_the_strengths(project):
 def test_a_long_history_without_checks_leads_with_the_trace_and_stays_short(project):
     found = many(project, 2000)
 
-    lines = table.terminal(found)
+    lines = long_text.render(typed(found))
 
     assert len(lines) < 400 and "unproven" not in "".join(lines)
     assert lines[0].startswith("The work behind 2000 claims") and "200 doubtful, 200 missing" in lines[0]
@@ -148,15 +148,15 @@ def test_markdown_stays_within_githubs_limits_and_says_what_it_cut(project):
 
     for flags, limit in (([], 65_536), (["--all"], 1 << 20)):
         found["report"]["flags"] = flags
-        shown = markdown.render(found)
+        shown = markdown.render(typed(found))
         assert limit // 2 < len(shown.encode()) < limit and "more do not fit here" in shown
         assert "### Exceptions" in shown and shown.endswith("</details>\n")
 
 
 def test_one_long_name_does_not_widen_every_line(project):
     found = many(project, 200)
-    before = len("".join(table.terminal(found)))
+    before = len("".join(long_text.render(typed(found))))
 
     found["claims"][0]["feature"] = "x" * 10_000
 
-    assert len("".join(table.terminal(found))) < before + 40_000
+    assert len("".join(long_text.render(typed(found)))) < before + 40_000

@@ -3,8 +3,11 @@
 import json
 from functools import cache
 
+import msgspec
 import pytest
 from team import POLICY, Member
+
+from edikt_git.report.schema import Report
 
 from scratch import sealed_environment
 
@@ -52,6 +55,11 @@ def _built(folder):
 @cache
 def report(project, format, *args):
     return project.edikt("audit", "--format", format, *args, check=False).stdout
+
+
+def typed(found):
+    """The JSON of a report, as the renderers take it."""
+    return msgspec.convert(found, Report)
 
 
 def many(project, number):

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from edikt_git import __version__, gate
+from edikt_git.commands import Output
 from edikt_git.commands.edikt import reports
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate.scope import DIRECTIVES, INFORM, Scope
@@ -19,7 +20,6 @@ from edikt_git.phrases import stamp
 from edikt_git.policy import policy_of
 from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import NOT_JUDGED
-from edikt_git.report import Output
 from edikt_git.report.terminal import Json, say, with_progress
 
 RANGE = re.compile(r"[a-z0-9._/~^@-]+\.\.[a-z0-9._/~^@-]+").fullmatch

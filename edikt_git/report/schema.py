@@ -1,0 +1,181 @@
+"""The report that every format is made from. Its fields, in this order, are the public JSON."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from edikt_git.model import (
+    FLAGGED,
+    PASSING,
+    Assurance,
+    Edit,
+    ItemKind,
+    Posture,
+    Remedy,
+    Rung,
+    Status,
+    Strength,
+    Trace,
+)
+
+FindingStatus = Literal["PASS", "FAIL", "NEEDS_REVIEW"]
+
+
+class Check(Struct, frozen=True):
+    id: str
+    status: Status
+    rung: Rung
+    title: str
+    detail: str
+    type: str  # A row of kinds.py, or "none" for a claim that has no check.
+    posture: Posture
+    remedy: Remedy | None = field(name="kind")
+    assurance: Assurance | None
+    flaky: bool
+    commit: str | None
+    broke_at: str | None
+    origin: str
+    edits: tuple[Edit, ...]  # Set where only the earlier policy requires it.
+    tried: tuple[Rung, ...]
+    not_run: bool
+    ms: float
+    private: bool  # It failed in the private checkout.
+    output: str
+
+    @property
+    def is_met(self) -> bool:
+        return self.status in PASSING
+
+
+class Pin(Struct, frozen=True):
+    """A run of the tests without the claim's work, which no policy required."""
+
+    status: Status
+    detail: str
+
+
+class Claim(Struct, frozen=True):
+    commit: str | None
+    file: str
+    id: str
+    title: str
+    line: int
+    item: ItemKind
+    status: Status
+    feature: str
+    echo: bool  # Another claim records the same work, so totals for people leave this one out.
+    project: str | None
+    strength: Strength | None
+    pinned_by: tuple[str, ...]
+    pin: Pin | None
+    trace: Trace | None
+    assurance: Assurance | None
+    blocks: bool
+    remedy: Remedy | None = field(name="kind")
+    author: str | None
+    date: str | None
+    covered_by: Literal["own", "shared", "person"] | None
+    proven_at: str | None
+    flaky: bool
+    altered: tuple[Edit, ...]
+    checks: tuple[Check, ...]
+
+    @property
+    def work(self) -> str:
+        """The trace's verdict. Empty where there is none, or the claim was withdrawn."""
+        return self.trace.verdict if self.trace and self.status != "withdrawn" else ""
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.work in FLAGGED
+
+    @property
+    def has_no_check(self) -> bool:
+        return self.status == "unproven" and {c.type for c in self.checks if not c.is_met} == {"none"}
+
+
+class DroppedItem(Struct, frozen=True):
+    file: str
+    id: str
+    title: str
+    line: int
+    commit: str | None
+    why: str
+
+
+class Finding(Struct, frozen=True):
+    """How one check of a rule stands, at one line."""
+
+    rule: str
+    topic: str | None
+    status: FindingStatus
+    file: str | None
+    line: int
+    message: str
+    directive: str | None
+    blocks: bool
+    remedy: Remedy | None = field(name="kind")
+    waived: str | None
+    check: Check
+
+
+class Problem(Struct, frozen=True):
+    """A fault in a file that the decision reads."""
+
+    file: str
+    line: int
+    message: str
+    blocks: bool
+    commit: str | None
+
+
+class Coverage(Struct, frozen=True):
+    """What a report covers: enough to make it again."""
+
+    start: str | None = field(name="from")
+    end: str | None = field(name="to")
+    notes: str | None
+    version: str
+    date: str
+    flags: tuple[str, ...]
+    forge: str | None  # The URL that a commit's id is appended to.
+
+
+class Excepted(Struct, frozen=True):
+    """A waiver, approval, policy edit or flaky pass."""
+
+    type: Literal["waiver", "approval", "policy-edit", "flaky"]
+    target: str
+    who: str
+    why: str
+    commit: str | None
+    by_author: bool = field(name="self")  # `who` is the author of that commit.
+    lapsed: bool = False  # What it covered has changed by the tip.
+    signed: bool = False  # By a key that the policy trusts. Otherwise `who` is self-declared.
+
+
+class Report(Struct, frozen=True, omit_defaults=True):
+    verdict: Literal["allow", "refuse"]
+    remedy: Remedy | None = field(name="kind")
+    range: str | None
+    totals: dict[Status, int]
+    proven_by: dict[str, int]
+    strengths: dict[Strength, int]
+    claims: tuple[Claim, ...]
+    dropped: tuple[DroppedItem, ...]
+    findings: tuple[Finding, ...]
+    policy_edits: tuple[Edit, ...]
+    problems: tuple[Problem, ...]
+    notices: tuple[str, ...]
+    fetch: str | None  # The command that fetches missing history.
+    # Only a full report has these two. The JSON of any other lacks the keys.
+    coverage: Coverage | None = field(default=None, name="report")
+    exceptions: tuple[Excepted, ...] | None = None
+
+    @property
+    def lists_all(self) -> bool:
+        return self.coverage is not None and "--all" in self.coverage.flags
+
+    @property
+    def forge(self) -> str | None:
+        return self.coverage.forge if self.coverage else None
