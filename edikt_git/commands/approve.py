@@ -92,7 +92,7 @@ def run(
             break
         failing |= any(map(_blocked, verdicts))
     else:
-        why = "it is held up by a check or a policy edit, which approving it cannot outweigh"
+        why = "a check or a policy edit refuses it, and approving it does not change that"
         why = why if failing and act == "approval" else NOT_WAITING
         raise EdiktError(f"nothing to {command} for {target}: {why}", REFUSED)
 

@@ -57,7 +57,7 @@ def _policy(policy: Policy) -> Iterator[Finding]:
                 message = f"{place} runs the tests, and the check {check} runs them again"
                 yield Finding("warning", message, "`edikt-git init` prints the lines that make it one run.")
     for problem in (*policy.problems, *policy.governance.problems):
-        yield Finding("problem", str(problem), "Mend that line.")
+        yield Finding("problem", str(problem), "Fix that line.")
     if outdated := policy.governance.outdated:
         message = f"compiled governance no longer matches manifest.yaml: {some(outdated)}"
         yield Finding("warning", message, "Run `edikt gov compile`, and commit the result.")
@@ -66,7 +66,9 @@ def _policy(policy: Policy) -> Iterator[Finding]:
 def _history(repo: Repo) -> Iterator[Finding]:
     if repo.shallow:
         yield Finding(
-            "warning", "history is shallow, so ranges and witnesses cannot tell", f"Run `{UNSHALLOW}`."
+            "warning",
+            "history is shallow, so some ranges and witnesses cannot be checked",
+            f"Run `{UNSHALLOW}`.",
         )
     for problem in Store(repo).damage():
         yield Finding("warning", str(problem), "Verify that commit again if the line was its evidence.")
@@ -88,7 +90,7 @@ def _notes(repo: Repo, remote: str) -> Iterator[Finding]:
         case "ahead":
             yield Finding("warning", f"notes are not pushed to {remote} yet", "Run `edikt-git sync`.")
         case "level":
-            yield Finding("ok", f"notes are level with {remote}")
+            yield Finding("ok", f"notes are in sync with {remote}")
 
 
 def _needs_approvals(policy: Policy, items: list[Item]) -> bool:
@@ -101,7 +103,7 @@ def _needs_approvals(policy: Policy, items: list[Item]) -> bool:
 
 def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
     items, problems = read_tree(policy.repo, policy.formats, policy.tree)
-    findings = [Finding("problem", str(problem), "Mend that line.") for problem in problems]
+    findings = [Finding("problem", str(problem), "Fix that line.") for problem in problems]
     findings += [Finding("problem", str(problem), "Replace the link.") for problem in all_linked(policy)]
     trackers = list(dict.fromkeys(item.file for item in items))
     bare = [item.name for item in items if any(need.check == NO_CHECK for need in claim_needs(policy, item))]

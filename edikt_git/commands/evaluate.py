@@ -27,7 +27,7 @@ from edikt_git.report.terminal import Json, as_json, plain, with_progress
 
 STATUSES = {"PASS": "met", "FAIL": "unmet", "BLOCKED": "blocked"}
 MARKS = {"PASS": "✓", "FAIL": "✗", "BLOCKED": "?"}
-STATIC_ONLY = "no fault that shows without a model"
+STATIC_ONLY = "no fault was found, but no model has read it"
 
 
 def run(repo: Repo, plan: str, phase: str, preflight: bool, force: bool, verdict: str | None) -> Output:

@@ -47,4 +47,4 @@ def _lines(rows: list[Json]) -> Iterator[str]:
     if weak := sum(row["passed_before"] for row in rows):
         yield f"{weak} of {len(rows)} passed before any work was done, and so cannot show that it was."
     else:
-        yield "Every check failed before the work, so each can tell."
+        yield "Every check failed before the work, as it should."

@@ -110,7 +110,9 @@ def _strict(repo: Repo, draft: Draft) -> list[str]:
         elif found.needs:
             said.append(f"For a report of each test in {name}, install {found.needs} and run this again.")
         elif name == snippets.suite_check(git):
-            said.append(f"The check {name} goes by its exit code. To have each test read, give it `junit:`.")
+            said.append(
+                f"The check {name} is judged by its exit code. For a result per test, give it `junit:`."
+            )
     return said
 
 

@@ -125,7 +125,7 @@ def _lines(open_items: list[OpenItem], done: int, report: Report, step: Step, in
     if not in_full and (files[FILES:] or any(items[each:] for items in files)):
         yield "  `edikt-git status FILE` lists all of a file's, and `--json` every one."
     if report.claims:
-        yield from ("", f"Ticked on disk or not pushed, and not holding yet: {len(report.claims)}")
+        yield from ("", f"Marked done and not pushed yet, but not shown to be done: {len(report.claims)}")
     yield from text.body(report if in_full else replace(report, claims=report.claims[:CLAIMS]), False)
     if step.advice:
         yield from ("", f"Next: {step.command or ' '.join(step.advice)}")

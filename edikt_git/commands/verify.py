@@ -130,8 +130,11 @@ def _pins(verdict: Verdict) -> Iterator[str]:
     """The knock-outs that nothing requires. They change no exit code."""
     for ruling in verdict.rulings:
         if pin := ruling.pin:
-            word = f"pinned by {some(ruling.pinned_by)}" if ruling.pinned_by else f"not pinned: {pin.detail}"
-            yield f"  {'✓' if ruling.pinned_by else '-'} {ruling.subject.item.name}   {word}"
+            if ruling.pinned_by:
+                yield f"  ✓ {ruling.subject.name}   pinned by {some(ruling.pinned_by)}"
+            else:
+                answer = pin.detail if pin.status == "exempt" else f"not pinned: {pin.detail}"
+                yield f"  - {ruling.subject.name}   {answer}"
             if pin.result and pin.status == "unknown":
                 yield from (f"      | {line}" for line in pin.result.tail.splitlines())
     yield from (notice for notice in verdict.notices if notice == gate.NO_SUITE)

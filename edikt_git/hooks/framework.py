@@ -122,8 +122,6 @@ def _push(repo: Repo, given: dict[str, str]) -> int:
     unproven = [branch for branch, span in spans.items() if not gate.verdict(repo, Scope(span), AUDIT).allowed]
     if unproven:
         names = some(branch.removeprefix("refs/heads/") for branch in unproven)
-        say(
-            [f"edikt-git: warning: only one pushed ref is shown to us. Not proven, if pushed too: {names}"],
-            error=True,
-        )
+        warning = "edikt-git: warning: the framework lets this hook check only one pushed ref."
+        say([f"{warning} Not proven, if you push them too: {names}"], error=True)
     return code

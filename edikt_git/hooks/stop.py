@@ -48,7 +48,7 @@ WHY = {
     "hollow": "its new code is only a placeholder",
     "test-skipped": "its tests are skipped",
 }
-UNREADABLE = "Cannot be read, so a commit will be refused: {}. Mend that line."
+UNREADABLE = "Cannot be read, so a commit will be refused: {}. Fix that line."
 PHASE = "That sounds finished, but a phase in progress has no fresh evidence. Run {}."
 
 

@@ -31,12 +31,12 @@ TONES = {
 MEANINGS = {
     "pinned": "a test fails without the item's work",
     "checked": "a check that is about the item passed",
-    "traced": "a shared check is green, and the work was found",
-    "approved": "a person's word",
-    "only green": "nothing ties the passing checks to the item",
+    "traced": "a shared check passed, and the work was found",
+    "approved": "a person approved it",
+    "weakly checked": "checks pass, but nothing ties them to the item",
     "no check": "nothing could be run for it",
     "overridden": "a person waived its checks",
-    "exempt": "no check is asked of it",
+    "exempt": "no check is required for it",
     "withdrawn": "reopened, or taken back",
     "taken back": "a later commit reverts its work",
     "unproven": "its check has no result",
@@ -45,9 +45,9 @@ MEANINGS = {
     "failed": "a check fails, or its work is missing",
     "regressed": "its check passed once, and now fails",
     "found": "what the item names was made or changed for it",
-    "not known": "nothing for or against",
-    "doubtful": "worth a look, and often innocent",
-    "missing": "hard to explain away",
+    "not known": "nothing shows whether the work was done",
+    "doubtful": "worth a look, though often fine",
+    "missing": "the work that the item asks for was not found",
 }
 
 

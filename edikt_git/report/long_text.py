@@ -94,7 +94,7 @@ def _group(group: ClaimGroup, limit: int | None) -> Iterator[str]:
 
 def _claim(claim: Claim) -> Iterator[str]:
     name, assurance = plain(item_name(claim), 70), f" ({claim.assurance})" if claim.assurance else ""
-    yield f"      {MARKS[state(claim)]} {wording.standing(claim):10}  {name}  [{byline(claim)}]"
+    yield f"      {MARKS[state(claim)]} {wording.standing(claim):14}  {name}  [{byline(claim)}]"
     yield f"          {claim.file}:{claim.line}: {wording.evidence(claim)}{assurance}"
 
 

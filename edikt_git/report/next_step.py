@@ -58,7 +58,7 @@ def next_step(repo: Repo, verdict: Verdict, caller: Caller = Caller()) -> Step:
     if caller.name == "post-commit":
         return _after_commit(repo, verdict, caller)
     if verdict.missing_history:
-        return Step((f"This shallow clone cannot tell. Run `{verdict.missing_history}`.",))
+        return Step((f"This shallow clone lacks the history to decide. Run `{verdict.missing_history}`.",))
     return Step(tuple(_after_refusal(verdict, caller, _verify_command(repo, verdict, caller))))
 
 
@@ -105,7 +105,7 @@ def _after_refusal(verdict: Verdict, caller: Caller, verify: str) -> Iterator[st
         yield DO_THE_WORK + again
         unmet = [piece for piece in unmet if piece.demand.check.kind != "trace"]
     if any(piece.remedy == "wait" for piece in unmet):
-        yield "Running it again on the same content proves nothing. Fix the cause, or wait."
+        yield "The check has used up its retries on this content. Fix the cause, or wait."
 
     needs_run = any(piece.remedy == "verify" and not piece.not_run for piece in unmet)
     needs_fix = any(piece.remedy == "fix" for piece in unmet) or any(p.blocks for p in verdict.problems)
@@ -128,7 +128,8 @@ def _after_refusal(verdict: Verdict, caller: Caller, verify: str) -> Iterator[st
 def _for_people(unmet: list[Evidence]) -> Iterator[str]:
     """The steps that may need a person's decision."""
     if any(piece.demand.edits and piece.remedy != "verify" for piece in unmet):
-        yield "A change cannot loosen what judges it. Meet the old policy, or ask a person to review the edit."
+        yield "This change weakens the policy, so the old policy applies too."
+        yield "Meet the old policy, or ask a person to review the edit."
     current = [piece for piece in unmet if not piece.demand.edits]
     if any(piece.demand.check == NO_CHECK for piece in current):
         yield "Give it a check: put verify: `COMMAND` on the item, or set one for all claims with"

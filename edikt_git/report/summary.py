@@ -14,10 +14,8 @@ def summary(report: Report) -> list[str]:
     name, work = f" ({report.range})" if report.range else "", trace_tally(report.claims)
     if leads_with_trace(report):
         claims = count(len(wording.counted(report.claims)), "claim")
-        lines = [
-            f"The work behind {claims}{name}: {work}.",
-            f"{outcome(report)}: {wording.tally(report.claims)}.",
-        ]
+        checks = wording.tally(report.claims, explained=True)
+        lines = [f"The work behind {claims}{name}: {work}.", f"{outcome(report)}: {checks}."]
     else:
         lines = [f"{outcome(report)}{name}, {wording.totals(report.claims)}."]
         if work:

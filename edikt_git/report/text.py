@@ -108,7 +108,7 @@ def _check_line(check: Check) -> str:
 
 def _edits_and_output(check: Check) -> Iterator[str]:
     for edit in () if check.is_met else check.edits:
-        yield f"      {edit.name} was edited, and still counts as it was"
+        yield f"      {edit.name} was edited, and its old version still applies"
         yield f"        old: {edit.old or '(absent)'}"
         yield f"        new: {edit.new or '(absent)'}"
     yield from (f"      | {line}" for line in check.output.splitlines())
@@ -159,7 +159,7 @@ def _remarks(report: Report, action: str) -> Iterator[str]:
     if report.policy_edits and report.verdict == "allow":
         yield f"  policy edited: {some(dict.fromkeys(edit.name for edit in report.policy_edits))}"
         if any(edit.old for edit in report.policy_edits) and not report.range and action != "push":
-            yield "  (until that is pushed, the commits that go with it must meet the old policy too)"
+            yield "  (commits that are pushed together with this one must meet the old policy too)"
     for item in report.dropped[:SHOWN]:
         yield f'  dropped while open: {item.file}#{item.id} "{plain(item.title, 70)}" ({item.why})'
     if more := report.dropped[SHOWN:]:

@@ -22,7 +22,7 @@ def with_unstaged_work(repo: Repo, verdict: Verdict) -> Verdict:
     unstaged = (entry.path for entry in diff(repo, change.tree, disk(repo).tree))
     if not (work := [path for path in unstaged if counts(path, (), left_out)]):
         return verdict
-    notice = f"This commit holds the tick alone. Not staged: {some(work)}. If that is its work, add it."
+    notice = f"This commit changes only planning files. If the item's work is in {some(work)}, stage it."
     return replace(verdict, notices=(*verdict.notices, notice))
 
 

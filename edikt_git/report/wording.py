@@ -8,10 +8,9 @@ from edikt_git.model import Status, Strength
 from edikt_git.phrases import count, some
 from edikt_git.report.schema import Check, Claim, Finding, Problem
 
-STRENGTHS: dict[str | None, str] = {name: name for name in get_args(Strength)} | {"green": "only green"}
-TAKEN_BACK, NO_CHECK = "taken back", "no check"
+WEAK, TAKEN_BACK, NO_CHECK = "weakly checked", "taken back", "no check"
+STRENGTHS: dict[str | None, str] = {name: name for name in get_args(Strength)} | {"green": WEAK}
 STANDINGS = (*STRENGTHS.values(), TAKEN_BACK, *get_args(Status), NO_CHECK)  # In the order of a tally.
-AFTER_A_NUMBER = {NO_CHECK: "with no check"}
 
 
 def standing(claim: Claim) -> str:
@@ -33,14 +32,20 @@ def standings(claims: Iterable[Claim]) -> dict[str, int]:
     return {word: found[word] for word in STANDINGS if found[word]}
 
 
-def tally(claims: Iterable[Claim]) -> str:
-    """Such as "2 pinned, 1 failed"."""
-    return ", ".join(f"{number} {AFTER_A_NUMBER.get(word, word)}" for word, number in standings(claims).items())
+def tally(claims: Iterable[Claim], explained: bool = False) -> str:
+    """Such as "2 pinned, 1 failed". A headline is `explained`, so that a weak pass is not taken for more."""
+    parts = []
+    for word, number in standings(claims).items():
+        part = f"{number} with no check" if word == NO_CHECK else f"{number} {word}"
+        if word == WEAK and explained:
+            part += f" (checks pass, but nothing ties them to {'this item' if number == 1 else 'these items'})"
+        parts.append(part)
+    return ", ".join(parts)
 
 
 def totals(claims: Sequence[Claim]) -> str:
     number = len(counted(claims))
-    return f"{count(number, 'claim')}: {tally(claims)}" if number else "no claims"
+    return f"{count(number, 'claim')}: {tally(claims, explained=True)}" if number else "no claims"
 
 
 def trace_reasons(claim: Claim) -> list[str]:

@@ -90,7 +90,7 @@ def test_a_python_project_from_its_first_commit_to_a_fresh_clone(empty, tmp_path
 
     said = empty.edikt("verify", "--pin", "--jobs", "2").stdout
 
-    assert "T1   pinned by test_caps" in said and "T3   not pinned: not asked" in said
+    assert "T1   pinned by test_caps" in said and "T3   no test needed" in said
     assert "T2   not pinned: 2 tests passed without its work in src/fees.py too" in said
     assert runs(empty) == ["", *["tests/test_fees.py"] * 3]
     assert (empty.git("status", "--porcelain").stdout, os.stat(empty.path / "src/fees.py").st_ctime_ns) == (

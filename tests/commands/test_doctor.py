@@ -97,11 +97,11 @@ def test_notes_that_are_not_pushed(library, tmp_path):
     library.mark("1")
     library.edikt("verify")
     library.commit("-a")
-    assert "notes are level with origin" in findings(library)
+    assert "notes are in sync with origin" in findings(library)
     library.git("push", "--no-verify")
 
     mend(library, about(library, "notes are not pushed to origin"))
-    assert "notes are level with origin" in findings(library)
+    assert "notes are in sync with origin" in findings(library)
 
     remote.path.rename(tmp_path / "elsewhere.git")
     assert about(library, "cannot be reached")["level"] == "warning"

@@ -39,7 +39,9 @@ def test_an_item_can_be_approved_before_its_tick_or_after_its_commit(library):
 def test_approval_never_outweighs_a_failed_check(library):
     library.mark(2)
     library.edikt("verify", check=False)
-    assert "cannot outweigh" in library.edikt("approve", f"{PLAN}#2", *WHY, check=False).stderr
+    assert (
+        "approving it does not change that" in library.edikt("approve", f"{PLAN}#2", *WHY, check=False).stderr
+    )
 
     library.configure(claims=[{"require": ["approval"]}])
     assert "must still pass" in library.edikt("approve", f"{PLAN}#2", *WHY).stdout

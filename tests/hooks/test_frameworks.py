@@ -114,7 +114,7 @@ def test_a_branch_that_may_be_hidden_is_named(project, tmp_path):
     project.save()
     install(project, "pre-push")
 
-    assert "Not proven, if pushed too: reminders" in project.git("push").output
+    assert "Not proven, if you push them too: reminders" in project.git("push").output
 
 
 def test_a_deletion_is_checked_and_a_warning_shows_on_success(project):

@@ -129,7 +129,7 @@ def test_reverted_work_does_not_count_among_the_strengths(project):
 
     shown = "\n".join(long_text.render(typed(found)))
 
-    assert "traced" not in shown and shown.count("1 taken back") == 2 and "✗ taken back  ZQ-4" in shown
+    assert "traced" not in shown and shown.count("1 taken back") == 2 and "✗ taken back      ZQ-4" in shown
 
 
 def test_a_long_history_without_checks_leads_with_the_trace_and_stays_short(project):

@@ -27,7 +27,7 @@ def look(demand: Demand, at: Change, context: Context) -> Evidence:
         if subject.tick and not any(
             piece_of(subject, context, end) for end in ("", range_end(demand, context))
         ):
-            return Evidence(demand, "exempt", "structure", "not asked: its work has no source code")
+            return Evidence(demand, "exempt", "structure", "no test needed: it changes no source code")
     except EdiktError as error:
         return Evidence(demand, "unknown", "structure", f"cannot tell: {error}", "fix")
     return found or Evidence(demand, "unproven", "evidence", "no evidence", "verify")

@@ -125,7 +125,7 @@ def verify_lines(rows: list[tuple[Json, Evidence]], summary: Json) -> Iterator[s
         notes = [
             detail,
             "flaky: it also failed on this content" * piece.flaky,
-            "as the earlier policy has it" * bool(piece.demand.edits),
+            "required by the old policy" * bool(piece.demand.edits),
         ]
         took = f"{row['duration_ms'] / 1000:.2f} s" if piece.result and piece.result.ms else ""
         said = "; ".join(filter(None, [*notes, took]))
