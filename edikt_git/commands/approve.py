@@ -35,8 +35,8 @@ MAX_REASON = 2000
 NOT_WAITING = "no claim, rule or policy edit of that name is waiting. For pushed commits, give --since BASE"
 
 
-class Ask(NamedTuple):
-    """One record to give. `commit` is where it hangs, if the work is committed."""
+class Decision(NamedTuple):
+    """One approval or waiver to record. It is noted on `commit`, if the work is committed."""
 
     binding: str
     facts: tuple[tuple[str, str], ...]
@@ -57,7 +57,7 @@ def run(
     items = names.items_at(policy, *tracker) if tracker else []
     head = repo.resolve("HEAD")
 
-    def meant(ruling: Ruling) -> bool:
+    def is_target(ruling: Ruling) -> bool:
         if target == "policy":
             return any(piece.demand.edits for piece in ruling.evidence)
         if rule := (subject := ruling.subject).rule:
@@ -67,28 +67,30 @@ def run(
         )
 
     def judged(scope: Scope) -> Verdict:
-        """On the target alone."""
+        """The verdict, without the rulings on anything but the target."""
         whole = gate.verdict(repo, scope, LOOK)
         edits = whole.edits if target == "policy" else ()
         return Verdict(
-            tuple(filter(meant, whole.rulings)), edits=edits, tip=whole.tip, base=whole.base, trust=whole.trust
+            tuple(filter(is_target, whole.rulings)),
+            edits=edits,
+            tip=whole.tip,
+            base=whole.base,
+            trust=whole.trust,
         )
 
     for scopes in _scopes(repo, on_disk, tracker, items, since):
         verdicts = list(map(judged, scopes))
         if (first := verdicts[0]).base and scopes[0].commits and any(r.subject.at_tip for r in first.rulings):
-            # A rerun, and a squash, hold an item to the words and checks that it has at the tip.
+            # A rerun or a squash judges the item as it is at the tip, so that version needs a decision too.
             scopes.append(
-                Scope(pending=diffs.change(repo, first.tip.tree, _start(repo, first), first.tip.commit))
+                Scope(pending=diffs.change(repo, first.tip.tree, _merge_bases(repo, first), first.tip.commit))
             )
             verdicts.append(judged(scopes[-1]))
         if tracker and tracker[1] and head and (scopes[0].only or scopes[0].commits):
-            verdicts = [_without_stranded(ledger, act, verdict, head) for verdict in verdicts]
-        found = [ask for verdict in verdicts for ask in _asks(ledger, act, verdict, verdicts[0].tip.commit)]
+            verdicts = [_without_unreachable(ledger, act, verdict, head) for verdict in verdicts]
+        found = [d for verdict in verdicts for d in _decisions_needed(ledger, act, verdict, first.tip.commit)]
         # If the commit and its squash need the same decision, keep the commit's.
-        if asks := [
-            group[0] for group in grouped(found, lambda ask: (ask.binding, dict(ask.facts).get("blobs")))
-        ]:
+        if needed := [same[0] for same in grouped(found, lambda d: (d.binding, dict(d.facts).get("blobs")))]:
             break
         failing |= any(map(_blocked, verdicts))
     else:
@@ -96,23 +98,23 @@ def run(
         why = why if failing and act == "approval" else NOT_WAITING
         raise EdiktError(f"nothing to {command} for {target}: {why}", REFUSED)
 
-    shown = [line for lines in dict.fromkeys(tuple(_shown(verdict)) for verdict in verdicts) for line in lines]
-    say([f"To {command}:", *shown], error=format != "text")
+    previews = dict.fromkeys(tuple(_preview(verdict)) for verdict in verdicts)
+    say([f"To {command}:", *(line for lines in previews for line in lines)], error=format != "text")
     if sys.stdin.isatty() and not yes:
         say([f"{command.title()} this? [y/N]"], error=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise EdiktError("nothing was recorded", REFUSED)
     records: list[Record] = []
     given: dict[str, list[Record]] = {}
-    for ask in asks:
-        name = ask.item.name if ask.item else target  # A tracker may have been typed as a local path.
-        records.append(
-            record := decisions.give(ledger, act, ask.binding, ask.trust, name, reason, facts=dict(ask.facts))
-        )
-        if ask.commit:
-            given.setdefault(ask.commit, []).append(record)
-        elif ask.item and scopes[0].only:
-            early_decisions.remember(repo, record, ask.item)
+    for decision in needed:
+        name = decision.item.name if decision.item else target  # A tracker may have been typed as a local path.
+        facts = dict(decision.facts)
+        record = decisions.give(ledger, act, decision.binding, decision.trust, name, reason, facts=facts)
+        records.append(record)
+        if decision.commit:
+            given.setdefault(decision.commit, []).append(record)
+        elif decision.item and scopes[0].only:
+            early_decisions.remember(repo, record, decision.item)
     if head and scopes[0].only:
         early_decisions.attach_to(repo, head)
 
@@ -133,12 +135,12 @@ def run(
     return Output(report | {"receipt": receipt or None}, lambda: lines)
 
 
-def _start(repo: Repo, verdict: Verdict) -> list[str]:
+def _merge_bases(repo: Repo, verdict: Verdict) -> list[str]:
     return merge_bases(repo, verdict.base[0], verdict.tip.commit or "")
 
 
 def _blocked(verdict: Verdict) -> bool:
-    """A missing receipt is written here, so it holds nothing up."""
+    """A missing receipt does not count, since this command writes it."""
     return any(blocks(piece) and not is_receipt(piece.demand.check) for piece in verdict.evidence)
 
 
@@ -148,8 +150,8 @@ def _scopes(
     """Nearest first: the next commit, an open item, unpushed commits, the branch, all of history."""
     if not since:
         yield [Scope(pending=next_commit(repo)), Scope(pending=on_disk)]
-        if tracker and tracker[1] and (open_ := [item for item in items if not item.done]):
-            yield [Scope(pending=on_disk, only=tuple(map(Target, open_)))]
+        if tracker and tracker[1] and (open_items := [item for item in items if not item.done]):
+            yield [Scope(pending=on_disk, only=tuple(map(Target, open_items)))]
     if head := repo.resolve("HEAD"):
         yield [Scope(revisions.since(repo, since, head) if since else revisions.recent(repo, head))]
         if not since and (main := repo.resolve("refs/remotes/origin/HEAD")):
@@ -158,14 +160,14 @@ def _scopes(
             yield [Scope(Span(head))]
 
 
-def _without_stranded(ledger: Ledger, act: Act, verdict: Verdict, head: str) -> Verdict:
+def _without_unreachable(ledger: Ledger, act: Act, verdict: Verdict, head: str) -> Verdict:
     """A decision that is noted only outside this history may never reach a remote, so it can be given again."""
     given = [record for piece in verdict.evidence for record in piece.records if record.type == act]
     noted = ledger.store.noted_in_history(given, head)
 
     def waiting_again(piece: Evidence) -> Evidence:
-        stranded = any(record.type == act and record.id not in noted for record in piece.records)
-        return replace(piece, status="unproven") if stranded and piece.status in PASSING else piece
+        unreachable = any(record.type == act and record.id not in noted for record in piece.records)
+        return replace(piece, status="unproven") if unreachable and piece.status in PASSING else piece
 
     rulings = []
     for ruling in verdict.rulings:
@@ -176,22 +178,22 @@ def _without_stranded(ledger: Ledger, act: Act, verdict: Verdict, head: str) -> 
     return replace(verdict, rulings=tuple(rulings))
 
 
-def _asks(ledger: Ledger, act: Act, verdict: Verdict, tip: str | None) -> Iterator[Ask]:
+def _decisions_needed(ledger: Ledger, act: Act, verdict: Verdict, tip: str | None) -> Iterator[Decision]:
     for edit in verdict.edits if act == "approval" else ():
         if not decisions.trusted(ledger, act, edit_binding(edit), verdict.trust):
-            yield Ask(edit_binding(edit), (), verdict.trust, tip)
+            yield Decision(edit_binding(edit), (), verdict.trust, tip)
     for ruling in verdict.rulings if not verdict.edits or act == "waiver" else ():
         claim = ruling.subject.claim
         commit, item = (claim.commit or tip, claim.item) if claim else (tip, None)
         for piece in (piece for piece in ruling.evidence if piece.status not in PASSING):
             demand, facts = piece.demand, tuple(decisions.facts_for(ledger.repo, act, piece).items())
             if act == "waiver" and waiver_binding(demand):
-                yield Ask(waiver_binding(demand), facts, demand.terms.trust, commit, item)
+                yield Decision(waiver_binding(demand), facts, demand.terms.trust, commit, item)
             elif act == "approval" and piece.asks and demand.need.origin != ORIGIN:  # It has its own verbs.
-                yield Ask(piece.asks, facts, demand.terms.trust, commit, item)
+                yield Decision(piece.asks, facts, demand.terms.trust, commit, item)
 
 
-def _shown(verdict: Verdict) -> Iterator[str]:
+def _preview(verdict: Verdict) -> Iterator[str]:
     for edit in verdict.edits:
         yield from (
             f"  {edit.name}",

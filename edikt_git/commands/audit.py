@@ -35,7 +35,7 @@ from edikt_git.model import (
     Status,
     Verdict,
 )
-from edikt_git.policy.config import Config
+from edikt_git.policy.config_reader import parse
 from edikt_git.policy.unconfigured import unconfigured
 from edikt_git.report import long_text
 from edikt_git.report.anonymize import anonymized_report
@@ -65,7 +65,7 @@ def run(
     rules: bool,
     anonymize: bool,
 ) -> Output:
-    gc.set_threshold(100_000)  # Nearly all that an audit makes lives to its end.
+    gc.set_threshold(100_000)  # An audit frees almost nothing, so collecting garbage wastes time.
     if each and bisect:
         raise EdiktError("--bisect starts from a failure at the tip, so it does not go with --each", USAGE)
     if not (rerun := rerun or each or bisect) and pin:
@@ -78,7 +78,9 @@ def run(
     )
     scope = Scope(
         narrowed(repo, span, since, until, author),
-        config=_config(config) if config else unconfigured(repo, repo.tree(span.tip), repo.resolve("HEAD")),
+        config=parse(read_file(config), config)
+        if config
+        else unconfigured(repo, repo.tree(span.tip), repo.resolve("HEAD")),
     )
 
     def judged(scope: Scope, mode: Mode) -> Verdict:
@@ -91,7 +93,7 @@ def run(
     if rules:
         no_claims = replace(scope, commits=span._replace(only=frozenset()))
         found = judged(no_claims, AUDIT_RULES_RERUN if rerun else LOOK).rules
-        # Both verdicts have the rulings on trailers.
+        # Both verdicts judge the trailers, so keep each ruling once.
         verdict = replace(
             verdict, rulings=tuple({r.subject.about: r for r in (*verdict.rulings, *found)}.values())
         )
@@ -101,14 +103,8 @@ def run(
     return Output(report, lambda: long_text.render(report), verdict.exit_code)
 
 
-def _config(path: str) -> Config:
-    from edikt_git.policy.config_reader import parse
-
-    return parse(read_file(path), path)
-
-
 def _with_notes(repo: Repo, verdict: Verdict) -> Verdict:
-    """With what only the notes tell: how rules fared, and damaged lines."""
+    """Add what only the notes hold: waived rules, the contract's state, and damaged lines."""
     store = Store(repo)
     noted = (noted for noted in store.verdicts() if noted.commit in verdict.commits)
     rulings = [ruling for v in noted for rule in v.rules for ruling in _as_noted(repo, v.commit, rule)]
@@ -118,7 +114,7 @@ def _with_notes(repo: Repo, verdict: Verdict) -> Verdict:
 
 
 def _as_noted(repo: Repo, commit: str, rule: NotedRuling) -> Iterator[Ruling]:
-    """A rule that was waived or needed the contract, as its note tells it. An audit does not run rules."""
+    """The noted ruling on a rule that was waived or needed the contract. An audit does not run rules."""
     contract = any(check.is_of_contract for check in rule.checks)
     if rule.status != "overridden" and not rule.allowed and not contract:
         return
@@ -132,8 +128,6 @@ def _as_noted(repo: Repo, commit: str, rule: NotedRuling) -> Iterator[Ruling]:
         reasons.append("the contract was " + ("COMPLETE" if rule.status == "proven" else "not complete"))
     status: Status = next((known for known in STATUSES if known == rule.status), "unknown")
     need = Need("contract" if contract else "note", Check("skip", "noted"), posture="warn")
-    change, detail = (
-        Change(repo.tree(commit), (), ((),), commit),
-        f"{'; '.join(reasons)} (as noted on {commit[:10]})",
-    )
+    change = Change(repo.tree(commit), (), ((),), commit)
+    detail = f"{'; '.join(reasons)} (as noted on {commit[:10]})"
     yield gate.noted_ruling(Rule(rule.id, topic=rule.topic), need, change, status, detail)

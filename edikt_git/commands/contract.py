@@ -29,7 +29,7 @@ DECISIONS: dict[str, Outcome] = {
     "approved": "pass", "approve": "pass", "yes": "pass", "ok": "pass",
     "rejected": "fail", "reject": "fail", "no": "fail",
 }  # fmt: skip
-MACHINE = re.compile(
+PROGRAM_NAME = re.compile(
     r"(?i)(ai|assistant|ci|llm|model|automation|codex|copilot|claude[-_ ]code|(.*[-_ ])?(bot|agent))"
     r"([-_ ]?\d+)?|.*\[bot\].*"
 )
@@ -77,11 +77,9 @@ def run(
     packet: str | None,
     periodic: bool,
 ) -> Output:
-    verb, options = (
-        "verify" if verb == "run" else verb,
-        Options(words, by, reason, allow_dirty, delegate, packet),
-    )
-    decision, word = _words(verb, options)
+    verb = "verify" if verb == "run" else verb
+    options = Options(words, by, reason, allow_dirty, delegate, packet)
+    decision, word = _read_words(verb, options)
     places = (from_root(repo, config),) if config else CONTRACTS
     if not (path := next((place for place in places if os.path.isfile(os.path.join(repo.root, place))), "")):
         question = f"there is no {' or '.join(places)}; a person must write or authorize the contract"
@@ -111,7 +109,7 @@ def run(
     return Output(shared, lambda: _lines(report, current), REFUSED if refused else 0)
 
 
-def _words(verb: str, options: Options) -> tuple[Outcome | None, str]:
+def _read_words(verb: str, options: Options) -> tuple[Outcome | None, str]:
     """The decision, and the run's id or the baseline's file, in either order."""
     decisions = {DECISIONS[word.lower()] for word in options.words if word.lower() in DECISIONS}
     rest = [word for word in options.words if word.lower() not in (*DECISIONS, "replace")]
@@ -148,13 +146,13 @@ def _act(run: Run, verb: str, decision: Outcome | None, word: str, options: Opti
 
 def _decide(run: Run, verb: str, decision: Outcome, word: str, options: Options) -> Run:
     by = options.by.strip() or Ledger(run.repo).user
-    if MACHINE.fullmatch(by):
+    if PROGRAM_NAME.fullmatch(by):
         raise EdiktError(f"this decision must be a person's, and {by} names a program", REFUSED)
     if verb == "baseline":
         return _replace_baseline(run, word, by, options.reason)
     if verb in AWAITING and word not in ("", run.id):
         raise EdiktError(f"{word} is not the current run, which is {run.id} and {run.state}", REFUSED)
-    if verb in AWAITING and not run.open_to(verb):
+    if verb in AWAITING and not run.is_ready_for(verb):
         raise EdiktError(
             f"run {run.id} is {run.state}, so there is nothing to {verb} yet. {_next(run)}", REFUSED
         )
@@ -171,12 +169,15 @@ def _replace_baseline(run: Run, source: str, by: str, reason: str) -> Run:
     earlier = files.read(target) if os.path.exists(target) else None
     files.rewrite(target, files.read(source))
     try:
-        # What is approved is the file as git will store it, line ends and all.
+        # The approval is bound to the file as git will store it, after any conversion of line ends.
         if not run.repo.lookup((run := run.again()).change.tree, contract.baseline):
             raise EdiktError(f"git ignores {contract.baseline}, and a baseline must be committed", REFUSED)
         return run.decided("baseline", "pass", by, reason)
     except BaseException:
-        os.unlink(target) if earlier is None else files.rewrite(target, earlier)
+        if earlier is None:
+            os.unlink(target)
+        else:
+            files.rewrite(target, earlier)
         raise
 
 
@@ -188,7 +189,8 @@ def _clean(repo: Repo, contract: Contract, periodic: bool) -> Output:
 
 
 def _lines(report: Json, run: Run) -> Iterator[str]:
-    yield f"{report['state']}  run {report['runId']}" + " (provisional)" * report["provisional"]
+    provisional = " (provisional)" if report["provisional"] else ""
+    yield f"{report['state']}  run {report['runId']}{provisional}"
     yield from (f"  ? {question}" for question in report["questions"])
     if not report["questions"]:
         yield from (line for check in report["checks"] for line in _check_lines(check))
@@ -199,7 +201,7 @@ def _lines(report: Json, run: Run) -> Iterator[str]:
             name = piece.demand.need.id.partition("/")[2]
             yield f"  {'✓' if piece.status == 'proven' else '✗'} {name}   {piece.detail}"
     for record in (r for e in run.checks for r in e.records) if run.state == AWAITING["approve"] else ():
-        where = " (in the private checkout, where the check ran)" * ("private" in record.facts)
+        where = " (in the private checkout, where the check ran)" if "private" in record.facts else ""
         names = (name.removeprefix(ARTIFACT) for name in record.facts if name.startswith(ARTIFACT))
         yield from (f"  to review: {name}{where}" for name in names)
     yield _next(run)
@@ -207,13 +209,12 @@ def _lines(report: Json, run: Run) -> Iterator[str]:
 
 def _check_lines(check: Json) -> Iterator[str]:
     mark = {"passed": "✓", "failed": "✗"}.get(check["status"], "-")
-    optional = not check["blocking"] and check["status"] != "not applicable"
-    notes = [
-        check.get("detail") or check["status"],
-        check.get("flaky") and "flaky",
-        optional and "not blocking",
-    ]
-    yield f"  {mark} {check['id']}   {'; '.join(str(note) for note in notes if note)}"
+    notes = [check.get("detail") or check["status"]]
+    if check.get("flaky"):
+        notes.append("flaky")
+    if not check["blocking"] and check["status"] != "not applicable":
+        notes.append("not blocking")
+    yield f"  {mark} {check['id']}   {'; '.join(map(str, notes))}"
     if mark == "✗" and check.get("tail"):
         yield from (f"      | {line}" for line in str(check["tail"]).splitlines())
 

@@ -106,14 +106,18 @@ def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
     findings = [Finding("problem", str(problem), "Fix that line.") for problem in problems]
     findings += [Finding("problem", str(problem), "Replace the link.") for problem in all_linked(policy)]
     trackers = list(dict.fromkeys(item.file for item in items))
-    bare = [item.name for item in items if any(need.check == NO_CHECK for need in claim_needs(policy, item))]
+    unchecked = [
+        item.name for item in items if any(need.check == NO_CHECK for need in claim_needs(policy, item))
+    ]
     if trackers:
         findings.append(Finding("ok", f"{count(len(items), 'item')} in {some(trackers)}"))
     else:
         findings.append(Finding("warning", "no tracker has an item", "Describe yours under git.trackers."))
-    if bare:
+    if unchecked:
         remedy = "Give each a verify: command, or run `edikt-git init --check COMMAND`."
-        findings.append(Finding("warning", f"{count(len(bare), 'item')} with no check: {some(bare)}", remedy))
+        findings.append(
+            Finding("warning", f"{count(len(unchecked), 'item')} with no check: {some(unchecked)}", remedy)
+        )
 
     if _needs_approvals(policy, items) and not policy.git.signers.approvals:
         message = "this project needs approvals, and `gate --rerun` and the CI hooks count no unsigned one"
@@ -121,10 +125,10 @@ def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
 
     findings += config_lint.findings(policy, items)
 
-    tied = {rule.directive for rule in policy.rules}
+    with_rule = {rule.directive for rule in policy.rules}
     directives = [rule for rule in policy.rules if rule.source != CONFIG]
     kinds = {
-        r.id: (r.verify_kind or "command") if r.checks else "rule" if r.id in tied else "none"
+        r.id: (r.verify_kind or "command") if r.checks else "rule" if r.id in with_rule else "none"
         for r in directives
     }
     by_kind, undecided = Counter(kinds.values()), [id for id, kind in kinds.items() if kind == "none"]
@@ -137,5 +141,5 @@ def _coverage(policy: Policy) -> tuple[Json, list[Finding]]:
         findings.append(
             Finding("warning", f"{count(len(undecided), 'directive')} with no check: {some(undecided)}", remedy)
         )
-    coverage = {"trackers": trackers, "items": len(items), "items_without_check": bare}
+    coverage = {"trackers": trackers, "items": len(items), "items_without_check": unchecked}
     return coverage | {"directives_by_verify_kind": by_kind, "directives_without_check": undecided}, findings

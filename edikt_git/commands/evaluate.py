@@ -45,12 +45,12 @@ def run(repo: Repo, plan: str, phase: str, preflight: bool, force: bool, verdict
         raise EdiktError(f"phase {item.id} of {item.file} has no criteria to judge")
     name = f"evaluate/{os.path.basename(item.file)[:-3]}-{'preflight' if preflight else 'phase'}-{item.id}"
     again = force or verdict
-    open_ = [e.demand for e in known if e.remedy == "verify" or (again and e.rung == "evidence")]
-    if hosted and open_:
+    unanswered = [e.demand for e in known if e.remedy == "verify" or (again and e.rung == "evidence")]
+    if hosted and unanswered:
         shown = without_untracked(repo, change)
         key = fingerprint([result_key(repo, d, shown.tree, d.left_out_in(shown.tree)) for d in asked]).encode()
         if not verdict:
-            return _request(repo, open_, shown, name, key)
+            return _request(repo, unanswered, shown, name, key)
         path = os.path.join(repo.root, files.STATE, f"{name}.asked")
         if not os.path.exists(path) or files.read(path) != key:
             raise EdiktError("no request was made for this content; run it without --verdict first", REFUSED)
@@ -70,13 +70,16 @@ def run(repo: Repo, plan: str, phase: str, preflight: bool, force: bool, verdict
             title = plain(piece.demand.need.title, 70)
             yield f"  {MARKS[outcome]} {outcome} {point_id(piece.demand)}  {title}   {detail}"
         yield from hidden_from_judge(change, evidence)
-        yield from (*disagreements(evidence), *[NOT_JUDGED] * unjudged, f"{report['verdict']}: {path}")
+        yield from disagreements(evidence)
+        if unjudged:
+            yield NOT_JUDGED
+        yield f"{report['verdict']}: {path}"
 
     return Output(report, lines, 0 if report["verdict"] == "PASS" else REFUSED)
 
 
 def _target(policy: Policy, phase: Item, preflight: bool) -> Target:
-    """A phase's criteria, each put to the judge: before it starts, or beside their commands."""
+    """A phase's criteria, each as a question to the judge. After the preflight, their commands run too."""
     own = own_needs(policy, phase)
     if not preflight:
         return Target(phase, (*own, *judged_needs(policy, own, "judge")), binding="")
@@ -89,8 +92,8 @@ def _request(repo: Repo, demands: list[Demand], shown: Change, name: str, key: b
     ((_, question),) = questions(repo, demands, shown)
     files.write_state(repo.root, f"{name}.asked", key)
     asked = request(question, files.write_state(repo.root, f"{name}.diff", question.diff))
-    next_step = "Save the answer outside the work tree, and run this again with `--verdict FILE`."
-    return Output(asked, as_json(asked).splitlines, remarks=[next_step])
+    advice = "Save the answer outside the work tree, and run this again with `--verdict FILE`."
+    return Output(asked, as_json(asked).splitlines, remarks=[advice])
 
 
 def _outcome(evidence: Evidence, preflight: bool, unjudged: bool) -> tuple[str, str]:

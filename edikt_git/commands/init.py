@@ -36,14 +36,15 @@ def run(repo: Repo, check: str | None, receipts: bool, strict: bool, agents: boo
         draft.add(["git"], "on_commit: refuse")
     if (receipts or (first and detect.on_pre_commit_ci(repo))) and not draft.config.git.receipts:
         draft.put(["git", "receipts"], "true")
-    said = _checks(repo, draft, (check or "").strip(), guess=first or (strict and not draft.config.git.claims))
-    said += _strict(repo, draft) if strict else []
-    said += _trackers(repo, draft)
-    git, changed = draft.config.git, [os.path.dirname(CONFIG)] * (draft.data != before)
-    if changed:
+    lines = _checks(repo, draft, (check or "").strip(), guess=first or (strict and not draft.config.git.claims))
+    lines += _strict(repo, draft) if strict else []
+    lines += _trackers(repo, draft)
+    git, changed = draft.config.git, []
+    if draft.data != before:
         files.rewrite(path, draft.data)
+        changed = [os.path.dirname(CONFIG)]
     policy = Policy(repo, disk(repo).tree, repo.heads())
-    say([f"{'Wrote' if changed else 'Kept'} {CONFIG}.", *said, *_survey(policy)])
+    say([f"{'Wrote' if changed else 'Kept'} {CONFIG}.", *lines, *_survey(policy)])
     say(f"warning: {message}. {remedy}" for message, remedy in config_lint.other_configs(policy))
     if not repo.lookup(policy.tree, CONFIG):
         say([f"warning: git ignores {CONFIG}, and only a committed config applies. Stop ignoring it."])
@@ -73,8 +74,8 @@ def _checks(repo: Repo, draft: Draft, given: str, guess: bool) -> list[str]:
         own = "Claims need only their own checks. To add one for all: `edikt-git init --check COMMAND`."
         return [] if draft.config.git.claims else [own]
     _require(draft, command, toolchains.reporting(repo.root, command).run)
-    said = [f"Every claim requires `{command}`." + ("" if given else " Edit git.checks to change it.")]
-    return said + _set_up(draft, setup)
+    lines = [f"Every claim requires `{command}`." + ("" if given else " Edit git.checks to change it.")]
+    return lines + _set_up(draft, setup)
 
 
 def _set_up(draft: Draft, setup: str) -> list[str]:
@@ -87,33 +88,31 @@ def _set_up(draft: Draft, setup: str) -> list[str]:
 def _strict(repo: Repo, draft: Draft) -> list[str]:
     draft.put(["git", "on_commit"], "verify")
     draft.put(["git", "trace"], "block")
-    said, git = (
-        ["Strict: a commit runs the checks itself, and a tick whose work is missing is refused."],
-        draft.config.git,
-    )
+    lines = ["Strict: a commit runs the checks itself, and a tick whose work is missing is refused."]
+    git = draft.config.git
     for name, entry in git.checks.items():
         check, keys = CheckEntry(entry) if isinstance(entry, str) else entry, ["git", "checks", name]
         if check.junit or check.improves:
             continue
         found = toolchains.reporting(os.path.join(repo.root, check.cwd), check.run.strip())
         if found.run:
-            said += _set_up(draft, toolchains.setup_for(repo.root, check.run))
+            lines += _set_up(draft, toolchains.setup_for(repo.root, check.run))
             if isinstance(entry, str):
                 draft.put(keys, "{}")
             if found.pin and not check.pin:
                 draft.put([*keys, "pin"], quoted(found.pin))
             draft.put([*keys, "junit"], "true")
             draft.put([*keys, "run"], quoted(found.run))
-            said.append(f"The check {name} now writes a test report, so a run of no tests does not pass.")
+            lines.append(f"The check {name} now writes a test report, so a run of no tests does not pass.")
             if toolchains.STANDS_IN.search(found.run) and toolchains.SCRIPT.fullmatch(check.run.strip()):
-                said.append("For that it calls the runner itself, so edit it when the test script changes.")
+                lines.append("For that it calls the runner itself, so edit it when the test script changes.")
         elif found.needs:
-            said.append(f"For a report of each test in {name}, install {found.needs} and run this again.")
+            lines.append(f"For a report of each test in {name}, install {found.needs} and run this again.")
         elif name == snippets.suite_check(git):
-            said.append(
+            lines.append(
                 f"The check {name} is judged by its exit code. For a result per test, give it `junit:`."
             )
-    return said
+    return lines
 
 
 def _trackers(repo: Repo, draft: Draft) -> list[str]:
@@ -135,15 +134,15 @@ def _tell_agents(repo: Repo) -> list[str]:
 
 
 def _hooks(repo: Repo, check: str) -> list[str]:
-    said = []
+    lines = []
     for name, file in detect.frameworks(repo).items():
         if all(detect.lists(repo, file, hook) for hook in detect.NAMES):
-            said.append(f"{file} has our hooks already; `edikt-git doctor` says whether they run.")
+            lines.append(f"{file} has our hooks already; `edikt-git doctor` says whether they run.")
         else:
-            said.append(f"{name} manages the hooks here, so none was installed.")
-        lines = snippets.snippet(repo, name, file, check, snippets.origin())
-        said += [*lines, ""] if lines else []
-    return said or install(repo)
+            lines.append(f"{name} manages the hooks here, so none was installed.")
+        if snippet := snippets.snippet(repo, name, file, check, snippets.origin()):
+            lines += [*snippet, ""]
+    return lines or install(repo)
 
 
 def _require(draft: Draft, command: str, with_report: str) -> None:

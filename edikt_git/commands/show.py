@@ -58,7 +58,7 @@ def run(repo: Repo, rev: str, explain: bool) -> Output:
 
 
 def _verdict(repo: Repo, span: Span) -> Verdict:
-    """Its rules as the gate judges them. Its claims as an audit does, by later evidence too."""
+    """The commit's rules are judged as by the gate. Its claims also count later evidence, as in an audit."""
     own, head = gate.verdict(repo, Scope(span), LOOK), repo.resolve("HEAD")
     if not own.claims:
         return own

@@ -1,4 +1,4 @@
-"""`status`: what is open, what it will take, and which ticks do not hold yet."""
+"""`status`: the open items with the checks that they need, and the done ones that are not proven yet."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -46,8 +46,8 @@ def run(repo: Repo, target: str | None) -> Output:
     policy = policy_of(repo, change, config)
     items, problems = read_tree(repo, policy.formats, change.tree)
     problems += all_linked(policy)
-    meant = _meant(policy, target)
-    items = [item for item in items if meant(item)]
+    is_selected = _selector(policy, target)
+    items = [item for item in items if is_selected(item)]
 
     span = revisions.recent(repo, head) if head else None
     whole = gate.verdict(
@@ -55,7 +55,7 @@ def run(repo: Repo, target: str | None) -> Output:
         Scope(span, change if change.entries or not span else None, config=config),
         with_progress(repo, LOOK),
     )
-    claims = (r for r in whole.claims if meant(r.subject.item))
+    claims = (r for r in whole.claims if is_selected(r.subject.item))
     waiting = tuple(
         r
         for r in claims
@@ -82,8 +82,8 @@ def run(repo: Repo, target: str | None) -> Output:
     return Output(data, lambda: _lines(open_items, done, report, step, in_full=bool(target)))
 
 
-def _meant(policy: Policy, target: str | None) -> Callable[[Item], bool]:
-    """A tracker, an item, a folder or a feature; by default, the project that we are in."""
+def _selector(policy: Policy, target: str | None) -> Callable[[Item], bool]:
+    """The target is a tracker, an item, a folder or a feature. By default, it is the current project."""
     if not (target := target or names.current_project(policy)):
         return lambda item: True
     folder, known = from_root(policy.repo, target), read_tree(policy.repo, policy.formats, policy.tree)[0]
@@ -109,7 +109,7 @@ def _cache_key(item: Item) -> Item:
 
 
 def _needs(policy: Policy, item: Item) -> list[str]:
-    """By the ids that its checks will have."""
+    """The ids of the checks that the item must pass."""
     needs = (need for need in claim_needs(policy, item) if need.posture != "shadow")
     return list(dict.fromkeys(need.id for need in needs if kind_of(need.check).always != "passes"))
 

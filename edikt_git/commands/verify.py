@@ -88,7 +88,7 @@ def _content(repo: Repo, at: str | None, staged: bool) -> Change:
 
 
 def _unpushed(repo: Repo, change: Change, pin: bool) -> Scope | None:
-    """What a push would be refused for, or could have pinned, where the next commit needs nothing."""
+    """The unpushed commits, if any of them needs a run or `--pin` was given."""
     if not change.parents:
         return None
     scope = Scope(revisions.recent(repo, change.parents[0]))
@@ -103,22 +103,24 @@ def _report(repo: Repo, verdict: Verdict, name: str, phase: str | None, receipt:
     lines = [*reports.verify_lines(rows, report["summary"]), *disagreements(evidence)] if rows else []
     if any(e.status == "failed" and e.result and "private" in e.result.facts for e in evidence):
         lines.append(PRIVATE)
-    lines += [*hidden_from_judge(verdict.tip, evidence), *_doubts(verdict), *_pins(verdict)]
+    lines += [*hidden_from_judge(verdict.tip, evidence), *_trace_warnings(verdict), *_pins(verdict)]
     if rows:
         stem = re.sub(r"[^\w.-]+", "-", name)[-120:] + (f"-phase-{phase}" if phase else "-all")
         reports.save(repo, f"verify/{stem}", report, report["ran_at"], lines)
     report = reports.with_sidecars(repo, report, verdict.tip, rows) if name == "all" else report
-    lines += [f"Commit the receipt with the claim: git add {receipt}"] * bool(receipt)
-    left, code = _left_over(repo, verdict, named and bool(rows)), verdict.exit_code
+    if receipt:
+        lines.append(f"Commit the receipt with the claim: git add {receipt}")
+    refusal, code = _refusal_lines(repo, verdict, named and bool(rows)), verdict.exit_code
     if named and not any(problem.blocks for problem in verdict.problems):
-        code = (
-            REFUSED if report["summary"]["failed"] + report["summary"]["timeout"] else MALFORMED if left else 0
-        )
-    return Output(report, lambda: lines if lines or left else [NOTHING], code, left)
+        if report["summary"]["failed"] or report["summary"]["timeout"]:
+            code = REFUSED
+        else:
+            code = MALFORMED if refusal else 0
+    return Output(report, lambda: lines if lines or refusal else [NOTHING], code, refusal)
 
 
-def _doubts(verdict: Verdict) -> Iterator[str]:
-    """What the trace holds against a claim without refusing it. That changes no exit code."""
+def _trace_warnings(verdict: Verdict) -> Iterator[str]:
+    """Missing or doubtful work that does not refuse the claim. It changes no exit code."""
     traces = ((r.subject.name, r.subject.trace) for r in verdict.claims if r.is_flagged and not r.blocks)
     flagged = [f"  ! {name}   work {trace.verdict}: {trace.reasons[0].text}" for name, trace in traces if trace]
     yield from flagged[: text.SHOWN]
@@ -127,7 +129,7 @@ def _doubts(verdict: Verdict) -> Iterator[str]:
 
 
 def _pins(verdict: Verdict) -> Iterator[str]:
-    """The knock-outs that nothing requires. They change no exit code."""
+    """The answers to `--pin`. No policy requires them, so they change no exit code."""
     for ruling in verdict.rulings:
         if pin := ruling.pin:
             if ruling.pinned_by:
@@ -140,8 +142,8 @@ def _pins(verdict: Verdict) -> Iterator[str]:
     yield from (notice for notice in verdict.notices if notice == gate.NO_SUITE)
 
 
-def _left_over(repo: Repo, verdict: Verdict, only_problems: bool) -> list[str]:
-    """What no run can settle, in the gate's words."""
+def _refusal_lines(repo: Repo, verdict: Verdict, only_problems: bool) -> list[str]:
+    """The gate's refusal for what a run cannot settle."""
     asking = tuple(r for r in verdict.rulings if r.blocks and r.remedy in ("ask", "wait") and not only_problems)
     left = replace(verdict, rulings=asking, edits=(), notices=())
     return [] if left.allowed else text.render(report_of(left), next_step(repo, left).advice)

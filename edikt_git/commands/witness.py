@@ -21,13 +21,13 @@ def run(repo: Repo, witnesses: list[str], at: str) -> Output:
 
     def answer(spec: str) -> Result:
         kind, _, rev = spec.partition(":")
-        # In policy these are refused as always true. Here they name the commits that they do now.
+        # A policy may not name HEAD, since that witness always holds. Here it means today's HEAD.
         if kind in ALWAYS_TRUE and re.match(r"(HEAD|@)([~^]|$)", rev) and repo.commit(rev) != commit:
             spec = f"{kind}:{repo.commit(rev)[:12]}"
         kind, name = parse(spec)
         if kind == "untouched" and cut_off:
             return shallow("this shallow clone lacks the commit's parent")
-        # A claim may have meant what a branch was then. A direct question is about what it is now.
+        # A branch may have moved since a claim named it. This command asks about where it is now.
         return ask(repo, spec, change, pinned=(kind in ALWAYS_TRUE and repo.resolve(name)) or "")
 
     results = {spec: answer(spec) for spec in witnesses}

@@ -68,7 +68,7 @@ def accept(contract: Contract, given: Any, path: str) -> Packet:
 
 
 def narrow(packet: Packet | None, needs: list[Need]) -> list[Need]:
-    """Its checks, under definitions of their own, so that their results never count for the whole."""
+    """The packet's checks. They get other definitions, so their results never count for the whole contract."""
     if not packet:
         return needs
     wanted = {f"{ORIGIN}:{id}" for id in packet.checks}

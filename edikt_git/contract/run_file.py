@@ -1,4 +1,4 @@
-"""The ledger of a run: `run.json` and the pointer to the latest. A report; no state is believed from it."""
+"""The ledger of a run: `run.json` and the pointer to the latest. It is a report, and never evidence."""
 
 import json
 import os
@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 
 def located(repo: Repo, contract: Contract, *path: str) -> str:
-    """Where it is on disk, once no link is known to lead elsewhere."""
+    """The file's path on disk. A link that leads out of the repository is an error."""
     file = os.path.join(repo.root, *path)
     if not os.path.realpath(file).startswith(os.path.realpath(repo.root) + os.sep):
         raise EdiktError(f"{contract.path}: {'/'.join(path)} leads out of the repository through a link")

@@ -16,10 +16,11 @@ SIGN_OFFS = {
 
 
 def _transitions(run: Run, earlier: Json) -> list[Json]:
-    """A plan's steps carry over to the run on the content that the work led to."""
+    """The work changes the content and so the run's id. The new run keeps the planned run's steps."""
     planned = run.latest if run.latest.get("state") in ("PLANNED", "VERIFYING") else {}
     steps = list((earlier or planned).get("transitions", ()))
-    for state in ["VERIFYING"] * any(e.result for e in run.checks) + [run.state]:
+    ran = any(e.result for e in run.checks)
+    for state in ["VERIFYING", run.state] if ran else [run.state]:
         if (last := steps[-1].get("to") if steps else None) != state:
             steps.append({"from": last, "to": state, "at": stamp()})
     return steps

@@ -36,14 +36,14 @@ def _hash(*parts: object) -> str:
 
 
 def verb_of(evidence: Evidence) -> str:
-    """The one that settles it, if a person does. A check that asks for review waits for `approve`."""
+    """The verb by which a person settles this, if any. A check that asks for review takes `approve`."""
     if evidence.demand.check.kind == "approval":
         return evidence.demand.check.run
     return "approve" if evidence.asks and evidence.remedy != "wait" else ""
 
 
-def _as_run(stored: Evidence, ran: Evidence) -> Evidence:
-    """A record holds neither the output nor why the check failed, and a void run leaves no record."""
+def _with_run_output(stored: Evidence, ran: Evidence) -> Evidence:
+    """A record holds neither the output nor why the check failed, and some runs leave no record."""
     if not ran.result:
         return stored
     return replace(stored, result=ran.result) if ran.result.outcome in ("pass", "review") else ran
@@ -76,7 +76,7 @@ class Run:
         self.id = self.input_hash[:16]
         self.latest = latest(repo, contract)
         under_way = self.latest.get("contractHash") == contract.hash and self.latest.get("state") in EARLY
-        # Before the first run, an edit is the work itself and makes nothing stale.
+        # Until the checks first run, edits are the planned work, so they make nothing stale.
         self.stage: str = self.latest["state"] if under_way else ""
         self.written: list[str] = []
 
@@ -94,8 +94,8 @@ class Run:
     def waiting(self, verb: str) -> list[Evidence]:
         return [e for e in self.evidence if e.remedy == "ask" and verb_of(e) == verb and blocks(e)]
 
-    def open_to(self, verb: str) -> bool:
-        """Whether all is settled that comes before this decision, whatever was decided so far."""
+    def is_ready_for(self, verb: str) -> bool:
+        """Whether everything that comes before this decision is settled."""
         later = ("authorize", verb)
         unsettled = (blocks(e) or e.remedy == "verify" for e in self.evidence if verb_of(e) not in later)
         return not any(unsettled)
@@ -129,7 +129,7 @@ class Run:
         jobs = self.contract.file.verification.max_concurrency
         ran = self.again(replace(EVALUATE, force=slow, jobs=jobs, watch=watch), self.change)
         now, by_id = self.again(), {e.demand.need.id: e for e in ran.evidence}
-        now.evidence = [_as_run(e, by_id.get(e.demand.need.id, e)) for e in now.evidence]
+        now.evidence = [_with_run_output(e, by_id.get(e.demand.need.id, e)) for e in now.evidence]
         now.stage = ""
         if now.source != ran.source:
             now.written = self._counted(diffs.diff(self.repo, ran.change.tree, now.change.tree))
@@ -154,7 +154,7 @@ class Run:
         if verb not in AWAITING and self.contract.path == self.policy.contract[0]:
             for record in given:
                 early_decisions.remember(self.repo, record, self.policy)
-        if not self.uncommitted:  # No commit is coming that would carry it into the notes.
+        if not self.uncommitted:  # No later commit will copy the records into the notes.
             given += [record for piece in self.checks for record in piece.records if given]
             attach(self.repo, dict.fromkeys(self.change.parents[:1], given))
         return self.again(change=self.change) if asked else self

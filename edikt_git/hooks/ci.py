@@ -14,7 +14,7 @@ from edikt_git.report.terminal import say
 REMOTE = "origin"
 
 
-def complete(repo: Repo) -> None:
+def fetch_missing(repo: Repo) -> None:
     """Fetch what a runner's clone lacks."""
     if repo.shallow:
         revisions.unshallow(repo, REMOTE)
@@ -24,16 +24,16 @@ def complete(repo: Repo) -> None:
         say([f"edikt-git: warning: no notes were fetched: {error}"])
 
 
-def after(repo: Repo, base: str) -> Span:
+def commits_after(repo: Repo, base: str) -> Span:
     return revisions.parse(repo, f"{repo.commit(base)[:12]}..HEAD")
 
 
-def pushed(repo: Repo, before: str, main: str, on_main: bool) -> Span:
+def pushed_commits(repo: Repo, before: str, main: str, on_main: bool) -> Span:
     """`before` names no commit here for a new branch or tag, or a forced push."""
     if repo.resolve(before):
-        return after(repo, before)
+        return commits_after(repo, before)
     base = f"refs/remotes/{REMOTE}/{main}"
-    return revisions.parse(repo, "HEAD") if on_main or not repo.resolve(base) else after(repo, base)
+    return revisions.parse(repo, "HEAD") if on_main or not repo.resolve(base) else commits_after(repo, base)
 
 
 def rerun(repo: Repo, chosen: Span, sign: bool = False) -> Verdict:
@@ -41,7 +41,7 @@ def rerun(repo: Repo, chosen: Span, sign: bool = False) -> Verdict:
 
 
 def share(repo: Repo, verdict: Verdict, required: bool = False) -> str:
-    """A merge makes content that nobody tested, so this run is its evidence. Returns what went wrong."""
+    """Push this run's results, since nobody else has tested the merged content. Returns a warning, if any."""
     if not required and not policy_at(repo, verdict.tip.commit).git.push_notes:
         return ""
     gate.record(repo, verdict, results=True, rulings=verdict.allowed)

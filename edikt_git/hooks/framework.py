@@ -84,12 +84,12 @@ def _run(repo: Repo, name: str, arguments: Sequence[str]) -> int:
 
 
 def _reformatted(repo: Repo) -> bool:
-    """pre-commit and prek hide unstaged edits. So any that we see are a hook's, and fail this commit."""
+    """pre-commit and prek hide unstaged edits. So any that we see were made by an earlier hook."""
     return "PRE_COMMIT" in os.environ and "GIT_INDEX_FILE" in os.environ and unstaged_edits(repo)
 
 
 def _run_checks(repo: Repo, names: Sequence[str], given: dict[str, str]) -> int:
-    """In place of a project's own test hook, so that its run is kept as evidence."""
+    """Run named checks in place of the project's own test hook, so that their results are kept as evidence."""
     if not names:
         raise EdiktError("edikt-run needs the name of a check, as in `args: [tests]`", USAGE)
     if _reformatted(repo):
@@ -109,7 +109,7 @@ def _run_checks(repo: Repo, names: Sequence[str], given: dict[str, str]) -> int:
 
 
 def _push(repo: Repo, given: dict[str, str]) -> int:
-    """One ref is shown. Where that is a notes ref, it has hidden the branch, which is most likely HEAD."""
+    """A framework passes on only one pushed ref. If that is a notes ref, we guess that the branch is HEAD."""
     ref = given.get("REMOTE_BRANCH", "")
     shown = None if ref.startswith("refs/notes/") else given.get("TO_REF") or given.get("LOCAL_BRANCH")
     tip = repo.commit(shown or "HEAD")

@@ -23,7 +23,7 @@ def run(repo: Repo) -> int:
     """Results are shared for a push to the default branch, and wherever there is a key to sign them."""
     key, signer = (os.environ.pop(name, "") for name in ("EDIKT_SIGNING_KEY", "EDIKT_SIGNER"))
     _restore_libraries(repo)
-    ci.complete(repo)
+    ci.fetch_missing(repo)
     chosen = _span(repo, event := _event())
     main = event.get("repository", {}).get("default_branch")
     if key:
@@ -63,7 +63,7 @@ def _event() -> Json:
 
 
 def _must_be_merged(repo: Repo, chosen: Span, names: list[str]) -> None:
-    """A check could read the key, so nothing runs beside it that the default branch does not hold."""
+    """A check could read the signing key, so with a key only commits of the default branch may run."""
     merged = [commit for name in names if name and (commit := repo.resolve(name))]
     for commit in (repo.commit("HEAD"), chosen.tip):
         if not revisions.is_ancestor(repo, commit, merged):
@@ -97,26 +97,28 @@ def _span(repo: Repo, event: Json) -> Span:
     head = repo.commit("HEAD")
     match event:
         case {"pull_request": {"base": {"sha": str(base)}, "head": {"sha": str(proposed)}}}:
-            _must_hold(repo, proposed)
+            _must_be_checked_out(repo, proposed)
             parents = repo.parents(head)  # The test merge may be on a newer base than the event names.
             base = parents[0] if parents[1:] == (proposed,) else base
         case {"merge_group": {"base_sha": str(base), "head_sha": str(proposed)}}:
-            _must_hold(repo, proposed)
+            _must_be_checked_out(repo, proposed)
         case {
             "before": str(base),
             "after": str(pushed),
             "ref": str(ref),
             "repository": {"default_branch": main},
         }:
-            _must_hold(repo, os.environ.get("GITHUB_SHA") or pushed)  # `after` may be a tag that is not here.
-            return ci.pushed(repo, base, main, ref == f"refs/heads/{main}")
+            _must_be_checked_out(
+                repo, os.environ.get("GITHUB_SHA") or pushed
+            )  # `after` may be a tag that is not here.
+            return ci.pushed_commits(repo, base, main, ref == f"refs/heads/{main}")
         case _:
             raise EdiktError("this event names no commits; give the action a `range`", USAGE)
-    return ci.after(repo, base)
+    return ci.commits_after(repo, base)
 
 
-def _must_hold(repo: Repo, proposed: str) -> None:
-    """With another commit checked out, as pull_request_target has it, an empty range would pass."""
+def _must_be_checked_out(repo: Repo, proposed: str) -> None:
+    """pull_request_target checks out the base branch. The range would then be empty, and pass."""
     if not (commit := repo.resolve(proposed)) or not revisions.is_ancestor(repo, commit, ["HEAD"]):
         raise EdiktError(
             f"the checkout does not hold {proposed[:12]}, which this event is about. "

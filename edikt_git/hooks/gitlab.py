@@ -13,11 +13,15 @@ def run(repo: Repo) -> int:
     given = {name.removeprefix("CI_"): value for name, value in os.environ.items() if name.startswith("CI_")}
     if not (main := given.get("DEFAULT_BRANCH")):
         raise EdiktError("hook gitlab runs in a GitLab CI job; elsewhere, use `gate A..B --rerun`", USAGE)
-    ci.complete(repo)
+    ci.fetch_missing(repo)
     # Only a merged-results pipeline names the target's commit.
     base = given.get("MERGE_REQUEST_TARGET_BRANCH_SHA") or given.get("MERGE_REQUEST_DIFF_BASE_SHA")
     merged = not base and given.get("COMMIT_BRANCH") == main
-    chosen = ci.after(repo, base) if base else ci.pushed(repo, given.get("COMMIT_BEFORE_SHA", ""), main, merged)
+    chosen = (
+        ci.commits_after(repo, base)
+        if base
+        else ci.pushed_commits(repo, given.get("COMMIT_BEFORE_SHA", ""), main, merged)
+    )
     verdict = ci.rerun(repo, chosen)
     code = tell_of_range(repo, verdict, error=False)
     if merged and (trouble := ci.share(repo, verdict)):

@@ -25,7 +25,7 @@ NOTES_SECONDS = 30
 
 
 def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]], guessed: bool = False) -> int:
-    """`lines` are git's: local ref, local id, remote ref, remote id. If `guessed`, the push may lack them."""
+    """`lines` are git's: local ref, local id, remote ref, remote id. If `guessed`, git may push others."""
     updates = [line[1:] for line in lines]
     known = [commit for _, _, old in updates if (commit := repo.resolve(old))]
     tips = _tips(repo, {ref: new for new, ref, _ in updates})
@@ -42,8 +42,8 @@ def pre_push(repo: Repo, remote: str, lines: Sequence[Sequence[str]], guessed: b
         verdicts = judged()
     for verdict in verdicts:
         # Policy that was only added is read from history, and is not worth a notes ref on the remote.
-        telling = bool(verdict.rulings) or any(edit.old for edit in verdict.edits)
-        gate.record(repo, verdict, rulings=verdict.allowed and telling)
+        worth_a_note = bool(verdict.rulings) or any(edit.old for edit in verdict.edits)
+        gate.record(repo, verdict, rulings=verdict.allowed and worth_a_note)
     for tip in tips:
         early_decisions.attach_to(repo, tip)
     code = _tell_all(repo, verdicts)
@@ -64,7 +64,7 @@ def _tips(repo: Repo, pushed: Mapping[str, str]) -> list[str]:
 
 
 def _tell_all(repo: Repo, verdicts: Sequence[Verdict]) -> int:
-    """One refusal stops every ref, so then none is called allowed."""
+    """One refusal stops the whole push, so then only the refusals are printed."""
     refused = [verdict for verdict in verdicts if not verdict.allowed]
     return min([tell_of_range(repo, verdict, Caller("push")) for verdict in refused or verdicts], default=0)
 
@@ -78,7 +78,7 @@ def _fetch_notes(repo: Repo, remote: str) -> bool:
 
 
 def _send_notes(repo: Repo, remote: str, pushed: Sequence[str]) -> None:
-    """The push goes on whatever the remote thinks of notes."""
+    """The push goes on even if the remote refuses the notes."""
     try:
         with _in_time(repo):
             exchange.sync(repo, remote, pushed, insist=False)
@@ -105,15 +105,15 @@ def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int
     for old, new, ref in lines:
         if ref == notes.REF:
             repo.incoming_notes = repo.resolve(new)
-            if harm := _harm(repo, repo.resolve(old), repo.incoming_notes):
+            if loss := _notes_lost(repo, repo.resolve(old), repo.incoming_notes):
                 raise EdiktError(
-                    f"push refused, it {harm}. The notes may be the only copy of approvals and waivers.\n"
+                    f"push refused, it {loss}. The notes may be the only copy of approvals and waivers.\n"
                     "Run `edikt-git sync`, which keeps the lines of both sides, then push again.",
                     REFUSED,
                 )
     tips = _tips(repo, {ref: new for _, new, ref in lines})
     spans = {tip: Span(tip, ("--branches", "--tags")) for tip in tips}
-    # The default branch holds all that it gains to its own policy, also what another branch already has.
+    # Every commit that the default branch gains must meet its policy, even if another branch has it already.
     default = head_ref(repo)
     for old, new, ref in lines:
         if ref == default and (base := repo.resolve(old)) and (tip := repo.resolve(new)):
@@ -123,8 +123,8 @@ def pre_receive(repo: Repo, lines: Sequence[Sequence[str]], signed: bool) -> int
     )
 
 
-def _harm(repo: Repo, old: str | None, new: str | None) -> str:
-    """What moving the server's notes would lose."""
+def _notes_lost(repo: Repo, old: str | None, new: str | None) -> str:
+    """What the server would lose by moving its notes ref from `old` to `new`."""
     if not old:
         return ""
     if not new or not is_ancestor(repo, old, [new]):

@@ -29,9 +29,9 @@ def post_commit(repo: Repo) -> int:
         ids.remove(head)
     # The others are judged now, since an amend or `--no-verify` makes a commit that pre-commit did not see.
     # pre-push runs `auto` checks itself, and then writes the note.
-    verdicts = [v for v in _verdicts(repo, [commits[id] for id in ids]) if not _only_auto(v)]
-    if told := [verdict for verdict in verdicts if not verdict.missing_history]:
-        gate.record(repo, told[0], *told[1:], rulings=True)
+    verdicts = [v for v in _verdicts(repo, [commits[id] for id in ids]) if not _waits_only_for_auto_checks(v)]
+    if complete := [verdict for verdict in verdicts if not verdict.missing_history]:
+        gate.record(repo, complete[0], *complete[1:], rulings=True)
     with suppress(FileNotFoundError):
         os.unlink(queue)
     rebasing = os.path.isdir(state := os.path.join(repo.git_dir, "rebase-merge"))
@@ -41,14 +41,14 @@ def post_commit(repo: Repo) -> int:
 
 
 def _verdicts(repo: Repo, commits: list[Commit]) -> Iterator[Verdict]:
-    """Only a range reads trailers, and knows where a shallow clone is cut off."""
+    """Merges, roots and commits with trailers need a range: only that reads trailers and shallow clones."""
     plain = [commit for commit in commits if len(commit.parents) == 1 and not commit.trailers]
     changes = {change.commit: change for change in diffs.walk(repo, plain)} if plain else {}
     for id in (commit.id for commit in commits):
         yield gate.verdict(repo, Scope(pending=changes[id]) if id in changes else Scope(single(repo, id)), NOTE)
 
 
-def _only_auto(verdict: Verdict) -> bool:
+def _waits_only_for_auto_checks(verdict: Verdict) -> bool:
     blocking = [piece for piece in verdict.evidence if blocks(piece)]
     return bool(blocking) and all(piece.remedy == "verify" and piece.demand.check.auto for piece in blocking)
 

@@ -1,7 +1,7 @@
 """Claude Code's Stop hook: tell the person and the agent of ticks on disk that do not hold.
 
-A model reads these words. So they are ours alone, with at most a plain path and a short id: never a title,
-a command from the repository, or a check's output.
+A model reads this output. So it takes no text from the repository but a plain path and a short id: never a
+title, a command or a check's output.
 """
 
 import os
@@ -53,9 +53,9 @@ PHASE = "That sounds finished, but a phase in progress has no fresh evidence. Ru
 
 
 class Finding(NamedTuple):
-    sentence: str  # With a gap for the names.
+    sentence: str  # With {} where the names go.
     name: str
-    key: str  # What it is about, also after its line has moved.
+    key: str  # Identifies the item or file, even after its line has moved.
 
 
 def run() -> int:
@@ -148,7 +148,8 @@ def _place(file: str, line: int) -> str:
 def _name(item: Item) -> str:
     """An item with no id of its own gets one from its title, and that is left out."""
     numbered = re.fullmatch(r"(?a)(?:[A-Za-z]{1,10}-?)?\d[\d.-]{0,10}[a-z]?", item.id)
-    return f"{item.id} at " * bool(numbered) + _place(item.file, item.line)
+    place = _place(item.file, item.line)
+    return f"{item.id} at {place}" if numbered else place
 
 
 def _text(findings: list[Finding]) -> str:

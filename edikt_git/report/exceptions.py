@@ -25,12 +25,12 @@ from edikt_git.report.schema import Excepted
 
 
 def exceptions(repo: Repo, verdict: Verdict, from_notes: bool) -> list[Excepted]:
-    """Each once. With `from_notes`, also those of the rules, which an audit does not run."""
+    """Each once. An audit runs no rules, so with `from_notes` their exceptions are read from the notes."""
     ledger = Ledger(repo)
     store, found, used = ledger.store, list[Excepted](), set[str]()
     author = cache(lambda commit: author_of(repo, commit) if commit else ("", ""))
 
-    def decided(record: Record, target: str, commit: str | None, lapsed: bool = False) -> None:
+    def add_decision(record: Record, target: str, commit: str | None, lapsed: bool = False) -> None:
         if record.type != "result" and record.outcome == "pass" and record.id not in used:
             used.add(record.id)
             own = record.by.lower() in map(str.lower, author(commit))
@@ -38,47 +38,51 @@ def exceptions(repo: Repo, verdict: Verdict, from_notes: bool) -> list[Excepted]
             signed = ledger.assurance(record, trust) == "signed"
             found.append(Excepted(record.type, target, record.by, record.reason, commit, own, lapsed, signed))
 
-    def by_author(type: Literal["waiver", "policy-edit"], target: str, why: str, commit: str | None) -> None:
+    def add_by_author(
+        type: Literal["waiver", "policy-edit"], target: str, why: str, commit: str | None
+    ) -> None:
         found.append(Excepted(type, target, author(commit)[1], why, commit, True))
 
     if from_notes:
         noted, decisions = list(store.verdicts()), store.decisions()
-        covering = [record for record, _ in decisions.values() if "blobs" in record.facts]
+        on_files = [record for record, _ in decisions.values() if "blobs" in record.facts]
         allowed = {(r.id, file, why): v.commit for v in noted for r in v.rules for file, _, why in r.allowed}
-        arrived = _arrivals(repo, verdict, covering, allowed)
+        introduced = _introducing_commits(repo, verdict, on_files, allowed)
         bindings = {edit_binding(edit): commit for commit, edits in verdict.edited.items() for edit in edits}
         for record, commits in decisions.values():
             here = next(filter(verdict.commits.__contains__, commits), None)
             on_policy = record.name == "policy" and (bindings.get(record.key) or here)
-            if commit := arrived.get(record.id, here) if "blobs" in record.facts else on_policy:
-                decided(record, record.name, commit, _has_lapsed(store, record, verdict.tip.tree))
+            if commit := introduced.get(record.id, here) if "blobs" in record.facts else on_policy:
+                add_decision(record, record.name, commit, _has_lapsed(store, record, verdict.tip.tree))
         for rule, file, why in allowed:
-            if commit := arrived.get((rule, file, why)):
-                by_author("waiver", rule, f"{why} (in {file})", commit)
+            if commit := introduced.get((rule, file, why)):
+                add_by_author("waiver", rule, f"{why} (in {file})", commit)
         edited = [(commit, edit.name) for commit, edits in verdict.edited.items() for edit in edits]
         edited += [(v.commit, edit[0]) for v in noted if v.commit in verdict.commits for edit in v.edits]
-        for commit, names in _first_edits(verdict, edited).items():
-            by_author("policy-edit", ", ".join(names), subject(repo, commit), commit)
+        for commit, names in _edits_by_commit(verdict, edited).items():
+            add_by_author("policy-edit", ", ".join(names), subject(repo, commit), commit)
     for ruling in verdict.rulings:
         claim, target = ruling.subject.claim, ruling.subject.name
         commit = claim.commit if claim else verdict.tip.commit
         for piece in ruling.evidence:
             for record in piece.records:
-                decided(record, "policy" if record.name == "policy" else target, commit)
+                add_decision(record, "policy" if record.name == "policy" else target, commit)
                 if piece.flaky and record.flaky and record.id not in used:
                     used.add(record.id)
                     why = f"{piece.demand.need.id} also failed on the same content"
                     found.append(Excepted("flaky", target, record.by or author(commit)[1], why, commit, False))
             for hit in (hit for hit in piece.hits if hit.waived and not from_notes):
-                by_author("waiver", target, f"{hit.waived} (in {hit.file})", commit)
+                add_by_author("waiver", target, f"{hit.waived} (in {hit.file})", commit)
     if verdict.edits and not from_notes:
-        by_author("policy-edit", ", ".join({edit.name: None for edit in verdict.edits}), "", verdict.tip.commit)
+        add_by_author(
+            "policy-edit", ", ".join({edit.name: None for edit in verdict.edits}), "", verdict.tip.commit
+        )
     order = {commit: n for n, commit in enumerate(verdict.commits)}
     return sorted(dict.fromkeys(found), key=lambda entry: order.get(entry.commit or "", len(order)))
 
 
-def _first_edits(verdict: Verdict, edited: list[tuple[str, str]]) -> dict[str, list[str]]:
-    """A push notes its range's edits on its tip too. Only a commit that changes a file of policy made them."""
+def _edits_by_commit(verdict: Verdict, edited: list[tuple[str, str]]) -> dict[str, list[str]]:
+    """A push also notes its whole range's edits on its tip. List each under the commit that made it."""
     found: dict[str, list[str]] = {}
     made = {name for edits in verdict.edited.values() for name in (edit.name for edit in edits)}
     for commit, name in dict.fromkeys(edited):
@@ -87,10 +91,10 @@ def _first_edits(verdict: Verdict, edited: list[tuple[str, str]]) -> dict[str, l
     return found
 
 
-def _arrivals(
+def _introducing_commits(
     repo: Repo, verdict: Verdict, records: list[Record], allowed: Collection[tuple[str, str, str]]
 ) -> dict[object, str]:
-    """The commit that brought what each one covers. After a squash or rebase, its note is on no commit here."""
+    """The commit that added what each decision covers. After a squash or rebase, no note names that commit."""
     found: dict[object, str] = {}
     by_blob = {mark: record.id for record in records for mark in covered_blobs(record)}
     named = {path for record in records for path in covered_files(record)}
@@ -100,7 +104,7 @@ def _arrivals(
         for path in covered_files(record) if "texts" in record.facts else ():
             by_text.setdefault(path, []).append((record.id, partial(has_lines, record, path)))
     for key in allowed:
-        by_text.setdefault(key[1], []).append((key, partial(_has_words, key[2].encode(errors="replace"))))
+        by_text.setdefault(key[1], []).append((key, partial(_contains, key[2].encode(errors="replace"))))
     history = [c for c in verdict.commits.values() if c.id not in repo.shallow] if records or allowed else []
     for change in diffs.walk(repo, history) if history else ():
         for path, entry in change.entries.items():
@@ -116,7 +120,7 @@ def _arrivals(
     return found
 
 
-def _has_words(words: bytes, content: bytes) -> bool:
+def _contains(words: bytes, content: bytes) -> bool:
     return words in content
 
 

@@ -23,13 +23,13 @@ def checked_out(repo: Repo) -> Verdict:
     change = diffs.change(repo, disk(repo, with_untracked=False).tree, ())
     verdict = gate.verdict(repo, Scope(pending=change), FILES)
     with_receipt = sum(e.status == "exempt" and is_receipt(e.demand.check) for e in verdict.evidence)
-    rulings = tuple(filter(_has_something_to_tell, verdict.rulings))
-    held = f"Done items with a receipt: {with_receipt}."
+    rulings = tuple(filter(_is_worth_reporting, verdict.rulings))
+    counted = f"Done items with a receipt: {with_receipt}."
     receipts = policy_of(repo, change).git.receipts
-    return replace(verdict, rulings=rulings, notices=(UNCHECKED, held if receipts else NO_RECEIPTS))
+    return replace(verdict, rulings=rulings, notices=(UNCHECKED, counted if receipts else NO_RECEIPTS))
 
 
-def _has_something_to_tell(ruling: Ruling) -> bool:
-    """A receipt says that an item was verified once, which is less than any status of a claim says."""
+def _is_worth_reporting(ruling: Ruling) -> bool:
+    """A claim with only a receipt is left out: it was verified once, but we cannot give it a status now."""
     asked = (piece for piece in ruling.evidence if not kind_of(piece.demand.check).always)
     return ruling.is_flagged or any(piece.status != "exempt" for piece in asked)

@@ -1,4 +1,4 @@
-"""Words for a terminal, where users' text must stay text."""
+"""Printing, with users' text made harmless, and live progress."""
 
 import os
 import re
@@ -57,7 +57,7 @@ def as_json(value: object) -> str:
     return msgspec.json.format(json_line(value), indent=2).decode()
 
 
-QUIET_FOR = 0.5  # Reading shows only if it is slow, since importing rich would make it so.
+QUIET_FOR = 0.5  # Seconds. Importing rich is slow, so a quick read of history shows no progress.
 
 
 def with_progress(repo: Repo, mode: Mode) -> Mode:
@@ -74,24 +74,25 @@ def watcher(cleanup: ExitStack, after: float = 0) -> Watch:
                 live.pop().stop()
         elif sys.stderr.isatty() and monotonic() - started >= after:
             if not live:
-                live.append(_start())
+                live.append(_start_progress())
                 cleanup.callback(live[0].stop)
             live[0].update(0, completed=done, total=total, description=plain(what, 60))
 
     return watch
 
 
-def _start() -> Any:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+def _start_progress() -> Any:
+    from rich import console, progress  # Slow to import, and only a terminal needs it.
 
-    columns = (
-        SpinnerColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}", markup=False),
+    live = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        console=console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
     )
-    progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    progress.add_task("")
-    progress.start()
-    return progress
+    live.add_task("")
+    live.start()
+    return live

@@ -64,7 +64,10 @@ def test_a_tick_that_is_committed_without_its_work_says_so(dev):
     dev.tick("T1")
     dev.append("src/fees.py", "MORE = 1\n")
 
-    assert "only planning files. If the item's work is in src/fees.py, stage it" in dev.commit(TASKS, check=False).stderr
+    assert (
+        "only planning files. If the item's work is in src/fees.py, stage it"
+        in dev.commit(TASKS, check=False).stderr
+    )
 
 
 def test_a_rebase_gives_its_advice_once(dev):

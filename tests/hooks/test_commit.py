@@ -392,6 +392,22 @@ def test_the_commit_hook_loads_only_what_it_needs(library):
     assert not loaded & {"yaml", "argparse", "rich", "jinja2", "sqlite3", "re2", "ast_grep_py", "filelock"}
 
 
+def test_an_allowed_commit_loads_no_more_of_the_report_than_it_prints(library):
+    def report_modules():
+        imports = library.edikt("hook", "pre-commit", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        return set(re.findall(r"\| +edikt_git\.report\.(\w+)$", imports, re.M))
+
+    library.write("README", "x")
+    library.git("add", "-A")
+    assert report_modules() == {"terminal"}
+
+    library.mark(1)
+    library.git("add", "-A")
+    library.edikt("verify")
+    loaded = report_modules()
+    assert "text" in loaded and not loaded & {"sections", "summary", "long_text", "markdown", "html"}
+
+
 def test_the_demo_runs(tmp_path, capsys):
     from demo import demo
 

@@ -5,10 +5,14 @@ from html.parser import HTMLParser
 import pytest
 import reports
 from markdown_it import MarkdownIt
+from msgspec.structs import asdict
 from reports import AUTHOR, FORGE, TITLES, many, report, typed
 from team import NOTES
 
+from edikt_git.model import Edit
 from edikt_git.report import annotations, long_text, markdown, sarif
+from edikt_git.report.anonymize import anonymized_report
+from edikt_git.report.schema import Report
 
 project = reports.project
 FORMATS = ("text", "json", "markdown", "html", "sarif")
@@ -111,6 +115,17 @@ def test_anonymize_leaves_no_name_path_or_title(project, format):
 
     assert "failed" in shown and "file-absent" in shown
     assert not re.search(r"zq|alert|specs|fees|tasks\.|example\.com", shown, re.I)
+
+
+def test_anonymize_hides_a_field_that_is_added_later(project):
+    class Extended(Report, frozen=True, kw_only=True):
+        later: tuple[Edit | str, ...]
+
+    found = typed(json.loads(report(project, "json")))
+    extended = Extended(**asdict(found), later=("zqText", Edit("zqName", "zqOld", "")))
+
+    assert anonymized_report(extended, ()).later[0] == "(hidden)"
+    assert "zq" not in repr(anonymized_report(extended, ())).lower()
 
 
 def test_a_range_without_claims(project):

@@ -41,7 +41,7 @@ def words(repo: Repo, evidence: Evidence) -> str:
 
 
 def criteria(evidence: Sequence[Evidence]) -> list[tuple[Json, Evidence]]:
-    """Each check once, however many claims need it. A person's part is no criterion."""
+    """Each check once, however many claims need it. Approvals and reviews are left out."""
     rows = {}
     for piece in evidence:
         subject, need, result = piece.demand.subject, piece.demand.need, piece.result
@@ -55,14 +55,10 @@ def criteria(evidence: Sequence[Evidence]) -> list[tuple[Json, Evidence]]:
             status = f"skipped: {need.check.run}"
         elif piece.status == "exempt" or (record and record.outcome == "review" and piece.status != "proven"):
             status = "skipped: suppressed" if piece.demand.edits else "skipped: operational"
+        elif piece.status == "proven":
+            status = "passed"
         else:
-            status = (
-                "passed"
-                if piece.status == "proven"
-                else "timeout"
-                if result and result.exit_code == TIMED_OUT
-                else "failed"
-            )
+            status = "timeout" if result and result.exit_code == TIMED_OUT else "failed"
         # edikt lists a rule's own command under the rule's id.
         rule = subject.rule if need.own and need.check.kind in ("command", "skip") else None
         row = {
@@ -76,7 +72,7 @@ def criteria(evidence: Sequence[Evidence]) -> list[tuple[Json, Evidence]]:
         }
         if kind_of(need.check).traced:  # Each item has a run of its own.
             row["statement"] = subject.item.name
-        # One run may fail each claim for a test of its own.
+        # One run of a suite may fail several claims, each for another test.
         cause = piece.detail if need.suites and status == "failed" else ""
         rows[row["id"], row["statement"], need.check.definition, status, cause] = row, piece
     return list(rows.values())
@@ -84,7 +80,7 @@ def criteria(evidence: Sequence[Evidence]) -> list[tuple[Json, Evidence]]:
 
 def verify_report(repo: Repo, name: str, phase: str, change: Change, rows: list[Json]) -> Json:
     statuses = Counter(row["status"].partition(":")[0] for row in rows)
-    commit, user = change.commit or next(iter(change.parents), ""), "unknown"
+    user = "unknown"
     with suppress(KeyError, OSError):
         user = getpass.getuser()
     return {
@@ -92,11 +88,17 @@ def verify_report(repo: Repo, name: str, phase: str, change: Change, rows: list[
         "phase": phase,
         "ran_at": stamp(),
         "ran_by": f"{user}@{platform.node()}",
-        "git_sha": commit[:7] + "-dirty" * (repo.tree(commit) != change.tree) if commit else "unknown",
+        "git_sha": _git_sha(repo, change),
         "summary": {status: statuses[status] for status in ("passed", "failed", "skipped", "timeout")}
         | {"total": len(rows)},
         "criteria": rows,
     }
+
+
+def _git_sha(repo: Repo, change: Change) -> str:
+    if not (commit := change.commit or next(iter(change.parents), "")):
+        return "unknown"
+    return commit[:7] if repo.tree(commit) == change.tree else f"{commit[:7]}-dirty"
 
 
 def with_sidecars(repo: Repo, report: Json, change: Change, rows: list[tuple[Json, Evidence]]) -> Json:
@@ -119,16 +121,15 @@ def with_sidecars(repo: Repo, report: Json, change: Change, rows: list[tuple[Jso
 
 def verify_lines(rows: list[tuple[Json, Evidence]], summary: Json) -> Iterator[str]:
     for row, piece in rows:
-        detail = (
-            piece.detail if row["status"] != "passed" or piece.rung != "evidence" else "fresh, not run again"
-        )
-        notes = [
-            detail,
-            "flaky: it also failed on this content" * piece.flaky,
-            "required by the old policy" * bool(piece.demand.edits),
-        ]
-        took = f"{row['duration_ms'] / 1000:.2f} s" if piece.result and piece.result.ms else ""
-        said = "; ".join(filter(None, [*notes, took]))
+        reused = row["status"] == "passed" and piece.rung == "evidence"
+        notes = ["fresh, not run again" if reused else piece.detail]
+        if piece.flaky:
+            notes.append("flaky: it also failed on this content")
+        if piece.demand.edits:
+            notes.append("required by the old policy")
+        if piece.result and piece.result.ms:
+            notes.append(f"{row['duration_ms'] / 1000:.2f} s")
+        said = "; ".join(filter(None, notes))
         yield f"  {MARKS.get(row['status'], '-')} {row['id']}  {plain(row['statement'], 70)}   {said}"
         if piece.result and row["status"] in ("failed", "timeout"):
             yield from (f"      | {line}" for line in piece.result.tail.splitlines())

@@ -29,7 +29,7 @@ def _files(policy: Policy, *formats: str) -> dict[str, str]:
 
 
 def _plans(policy: Policy, name: str, tracker: tuple[str, str] | None) -> list[str]:
-    """Those of that name or file; with neither, all."""
+    """The plans with that name or file. With neither, all plans."""
     plans = [
         re.sub(r"-criteria\.yaml$", ".md", path) for path in _files(policy, "edikt-plan", "edikt-criteria")
     ]
@@ -78,7 +78,7 @@ def plan_items(policy: Policy, typed: str, phase: str | None) -> list[Item]:
 def named(
     policy: Policy, change: Change, name: str, id: str | None, phase: str | None, gov_only: bool
 ) -> tuple[Target, ...]:
-    """Each with its needs."""
+    """The items or rules that the arguments name, each with the checks that it requires."""
     if id:
         found = _of_record(policy, change, _record_file(policy, name, id), prefixed=False)
     elif name == "all":

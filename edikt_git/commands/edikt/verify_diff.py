@@ -32,7 +32,7 @@ def run(repo: Repo, range: str, format: str) -> Output:
     if not RANGE(unicodedata.normalize("NFKC", range).casefold().strip()):
         raise EdiktError(f"{range} is not a range A..B of letters, digits and ._/~^@-", USAGE)
     chosen = revisions.parse(repo, range)
-    # What A has gained since the two parted is not B's change.
+    # Commits that only A has are not part of B's change.
     start = next(iter(merge_bases(repo, chosen.base, chosen.tip)), chosen.base)
     entries = diff(repo, start, chosen.tip)
     if not (texts := set(text_paths(repo, start, chosen.tip, [entry.path for entry in entries]))):
@@ -53,9 +53,9 @@ def run(repo: Repo, range: str, format: str) -> Output:
     evidence = gate.verdict(
         repo, Scope(pending=change), DIRECTIVES if stub else with_progress(repo, INFORM)
     ).evidence
-    barred = [] if stub else [piece for piece in evidence if piece.remedy == "verify"]
-    if barred:
-        say([f"No command was run: {barred[0].detail.removeprefix('not run: ')}"], error=True)
+    not_run = [] if stub else [piece for piece in evidence if piece.remedy == "verify"]
+    if not_run:
+        say([f"No command was run: {not_run[0].detail.removeprefix('not run: ')}"], error=True)
     directives = {rule.id: rule for rule in governance.rules}
     topics: dict[str, dict[Rule, list[Evidence]]] = {}
     for piece in evidence:
@@ -67,7 +67,7 @@ def run(repo: Repo, range: str, format: str) -> Output:
 
     written = [_report(repo, topic, found, stub, format) for topic, found in sorted(topics.items())]
     summary = {"status": "ok", "range": chosen.name, "topics_processed": len(written), "topics": written}
-    judged = bool(policy.judge) and not stub and not any(piece.demand.need.on_request for piece in barred)
+    judged = bool(policy.judge) and not stub and not any(piece.demand.need.on_request for piece in not_run)
     elapsed = round((time.monotonic() - started) * 1000)
     return _print(summary | {"judged": judged, "stub": stub, "elapsed_ms": elapsed})
 
@@ -80,19 +80,21 @@ def _print(line: Json) -> Output:
 def _report(repo: Repo, topic: str, directives: dict[Rule, list[Evidence]], stub: bool, format: str) -> Json:
     verdicts, ran_at = [_verdict(repo, rule, found) for rule, found in directives.items()], stamp()
     meta = {"topic": topic, "ran_at": ran_at, "agent_version": "stub" if stub else f"edikt-git {__version__}"}
-    name = f"gov-verify/{'STUB-' * stub}{topic}"
+    name = f"gov-verify/STUB-{topic}" if stub else f"gov-verify/{topic}"
     path = reports.save(repo, name, {"verdicts": verdicts, "meta": meta}, ran_at)
     for rule, verdict in zip(directives, verdicts, strict=True) if format == "text" else ():
         places = "".join(
             f"{cited['file']}:{cited['line_range']}: " for cited in verdict.get("evidence", ())[:1]
         )
-        say([f"{'STUB ' * stub}{verdict['status']} {topic}: {places}{rule.text} ({rule.id})"])
+        say([f"{'STUB ' if stub else ''}{verdict['status']} {topic}: {places}{rule.text} ({rule.id})"])
     counts = Counter(verdict["status"] for verdict in verdicts)
     return {"topic": topic, "counts": {status: counts[status] for status in STATUSES}, "report": path}
 
 
 def _status(evidence: Evidence) -> str:
-    return "FAIL" if evidence.status in ("failed", "overridden") else STATUSES[evidence.status not in PASSING]
+    if evidence.status in ("failed", "overridden"):
+        return "FAIL"
+    return "PASS" if evidence.status in PASSING else "NEEDS_REVIEW"
 
 
 def _verdict(repo: Repo, directive: Rule, evidence: Sequence[Evidence]) -> Json:
@@ -104,7 +106,7 @@ def _verdict(repo: Repo, directive: Rule, evidence: Sequence[Evidence]) -> Json:
     verdict: Json = {"directive_id": directive.alias, "status": status, "rationale": rationale}
     if status == "FAIL":
         hits = [hit for hit in worst.hits if not hit.waived and hit.file in demand.change.entries]
-        if not hits:  # A command need not say where. The change that set it off is the place to look.
+        if not hits:  # A command may name no line, so cite the lines that the change added.
             added = added_lines(repo, demand.before, demand.change.tree, demand.paths)
             hits = [Hit(path, lines.ends[0]) for path, lines in added.items() if lines.ends] or [
                 Hit(demand.paths[0], 1)
