@@ -23,10 +23,8 @@ VERIFY = "edikt-git verify"
 STAGE_RECEIPTS = f"git add :/{RECEIPTS}"
 MAX_NAMED = 5  # As many claims as a refusal lists.
 DO_THE_WORK = "Do the work, reopen the item, or make it name the file where its work really is"
-PRIVATE = (
-    "It failed in the private checkout, which lacks ignored files such as node_modules unless git.setup makes "
-    "them. It runs in place when nothing is unstaged or untracked."
-)
+PRIVATE = "It failed in a private checkout, which lacks most ignored files unless git.setup makes them."
+IN_PLACE = "It runs in your own folder when nothing is unstaged or untracked."
 
 
 class Caller(Struct, frozen=True):
@@ -113,8 +111,10 @@ def _after_refusal(verdict: Verdict, caller: Caller, verify: str) -> Iterator[st
         if needs_run:
             yield f"Run `{verify}`{again}"
         return
-    if any(piece.failed_in_private for piece in unmet):
+    if private := [piece for piece in unmet if piece.failed_in_private]:
         yield PRIVATE
+        if any(piece.demand.check.place != "isolated" for piece in private):
+            yield IN_PLACE
     failed_earlier = any(map(_failed_earlier, unmet))
     names_old_tree = caller.action == "commit" and "--at" in verify  # The fix will make another tree.
     if names_old_tree and failed_earlier:
