@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from edikt_git.errors import MALFORMED, EdiktError
-from edikt_git.hooks import HOOKS, call
+from edikt_git.hooks import GIT_HOOKS, call
 from edikt_git.report.terminal import say
 
 __all__ = ["main"]
@@ -44,9 +44,20 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(words: list[str]) -> int:
-    # A hook runs on every commit, so it does not pay for the parser.
-    if words[:1] == ["hook"] and words[1:] and words[1] in HOOKS and {"-h", "--help"}.isdisjoint(words):
-        return call(words[1], words[2:])
+    # The lines that our hook files and framework entries send skip argparse, which would slow every commit.
+    match words:
+        case ["hook", "stop"]:
+            return call("stop", [])
+        case ["hook", name, "--framework", *arguments] if _as_git_sends(name, arguments):
+            return call(name, arguments, framework=True)
+        case ["hook", name, *arguments] if _as_git_sends(name, arguments):
+            return call(name, arguments)
     from edikt_git.cli.output import run
 
     return run(words)
+
+
+def _as_git_sends(name: str, arguments: list[str]) -> bool:
+    if name == "commit-msg" and not arguments:
+        return False
+    return name in GIT_HOOKS and not any(word.startswith("-") for word in arguments)

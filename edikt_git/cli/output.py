@@ -4,6 +4,7 @@ import sys
 from contextlib import ExitStack
 from importlib import import_module
 
+from edikt_git import hooks
 from edikt_git.cli import parser
 from edikt_git.commands import Output
 from edikt_git.git.repo import Repo
@@ -17,6 +18,8 @@ def run(words: list[str]) -> int:
         given = vars(parser.parse(words))
     except SystemExit:  # After --help or --version.
         return 0
+    if given["command"] == "hook":
+        return hooks.call(given["name"], given["arguments"], given["framework"], given["signed"])
     if given["command"] == "completion":
         print(parser.completion(given["shell"]))
         return 0

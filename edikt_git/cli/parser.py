@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from edikt_git import __version__
 from edikt_git.errors import USAGE, EdiktError
-from edikt_git.hooks import HOOKS
+from edikt_git.hooks import GIT_HOOKS, HOOKS
 from edikt_git.report import FORMATS
 
 VERBS = ("plan", "start", "verify", "run", "status", "approve", "authorize", "baseline", "clean")
@@ -55,9 +55,23 @@ def _shard(text: str) -> tuple[int, int]:
 
 def parse(words: list[str]) -> Namespace:
     top, commands = build()
-    if words and words[0] in commands:  # Only a command's own parser can take words that follow its flags.
-        return commands[words[0]].parse_intermixed_args(words[1:])
-    return top.parse_args(words)
+    if not words or words[0] not in commands:
+        return top.parse_args(words)
+    # Only a command's own parser can take words that follow its flags.
+    given = commands[words[0]].parse_intermixed_args(words[1:])
+    if given.command == "hook":
+        _check_hook(given)
+    return given
+
+
+def _check_hook(given: Namespace) -> None:
+    """The hooks share one parser, but each flag is for some of them only."""
+    if given.framework and given.name not in GIT_HOOKS:
+        raise EdiktError(f"hook {given.name} does not take --framework", USAGE)
+    if given.signed and given.name != "pre-receive":
+        raise EdiktError(f"hook {given.name} does not take --signed", USAGE)
+    if given.name == "commit-msg" and not given.arguments:
+        raise EdiktError("hook commit-msg needs the message file that git passed", USAGE)
 
 
 def completion(shell: str) -> str:

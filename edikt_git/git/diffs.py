@@ -50,7 +50,7 @@ def commits(repo: Repo, revs: Sequence[str], paths: Sequence[str] = ()) -> list[
         *revs, "--", *paths,
     ):  # fmt: skip
         oid, tree, parents, time, author, trailers = as_text(row).lstrip().split("\n", 5)
-        repo.trees[oid] = tree
+        repo.tree_of[oid] = tree
         found.append(Commit(oid, tree, tuple(parents.split()), author, int(time or 0), trailers.strip()))
     return found
 

@@ -52,7 +52,7 @@ class LastSeen(Struct):
 
 
 def usual(repo: Repo) -> str:
-    branch = os.fsdecode(repo.run("symbolic-ref", "--short", "HEAD").stdout).strip()
+    branch = repo.answer("symbolic-ref", "--quiet", "--short", "HEAD")
     remotes = repo.text("remote").split()
     wanted = [repo.config(f"branch.{branch}.remote"), "origin", *remotes[: len(remotes) == 1]]
     return next((remote for remote in wanted if remote in remotes), "")

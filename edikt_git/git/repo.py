@@ -71,7 +71,7 @@ class Repo:
         self._reader = Reader(self.root, self.env, self._need_current_git)
         self.incoming_notes: str | None = None  # In a push that is not accepted yet.
         self._ahead: dict[str, bytes] = {}
-        self.trees: dict[str, str] = {}
+        self.tree_of: dict[str, str] = {}  # By commit.
 
     @staticmethod
     def create(path: str, hash: str) -> None:
@@ -200,16 +200,21 @@ class Repo:
     def commit(self, rev: str) -> str:
         if found := self.resolve(rev):
             return found
-        if self.shallow:
-            raise EdiktError(f"{rev} is not in this shallow clone. Run `{UNSHALLOW}`.", CANNOT_TELL)
+        self._refuse_if_shallow(rev)
         raise EdiktError(f"{rev} is not a commit in this repository", USAGE)
 
     def tree(self, commit: str) -> str:
-        """The tree of a full commit or tree id; of no commit at all, the empty tree."""
-        if commit and commit not in self.trees:
-            found = self._reader.ask(b"info", f"{commit}^{{tree}}")
-            self.trees[commit] = found[0] if found else self.commit(commit)
-        return self.trees[commit] if commit else self.empty_tree
+        """The tree of a full commit or tree id. For an empty id, the empty tree."""
+        if commit and commit not in self.tree_of:
+            if not (found := self._reader.ask(b"info", f"{commit}^{{tree}}")):
+                self._refuse_if_shallow(commit)
+                raise EdiktError(f"git cannot read the tree of {commit}; run `git fsck`", CANNOT_TELL)
+            self.tree_of[commit] = found[0]
+        return self.tree_of[commit] if commit else self.empty_tree
+
+    def _refuse_if_shallow(self, missing: str) -> None:
+        if self.shallow:
+            raise EdiktError(f"{missing} is not in this shallow clone. Run `{UNSHALLOW}`.", CANNOT_TELL)
 
     def parents(self, commit: str) -> tuple[str, ...]:
         """The true parents, which a shallow clone may lack."""
@@ -293,4 +298,4 @@ class Repo:
 
 
 def failure(args: tuple[str, ...], stderr: bytes) -> EdiktError:
-    return EdiktError(f"`git {' '.join(args)[:120]}` failed: {as_text(stderr).strip()}")
+    return EdiktError(f"`git {' '.join(args)[:120]}` failed: {as_text(stderr).strip()}", CANNOT_TELL)

@@ -134,7 +134,7 @@ def branches_beyond(repo: Repo, commit: str, most: int) -> list[str]:
 
 
 def head_ref(repo: Repo) -> str:
-    return os.fsdecode(repo.run("symbolic-ref", "HEAD").stdout).strip()
+    return repo.answer("symbolic-ref", "--quiet", "HEAD")
 
 
 def recent(repo: Repo, head: str) -> Span:

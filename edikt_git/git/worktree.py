@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from edikt_git import files
 from edikt_git.documents import as_text
-from edikt_git.errors import USAGE, EdiktError
+from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError
 from edikt_git.git.diffs import change, diff
 from edikt_git.git.repo import ALTERNATES, Repo
 from edikt_git.globs import globs
@@ -90,7 +90,7 @@ def _tree_of_index(repo: Repo, version: object) -> str:
     if b"unmerged" in done.stderr:
         raise EdiktError("the index holds unresolved conflicts; resolve and stage them first")
     if done.returncode:
-        raise EdiktError(f"git cannot read what is staged: {as_text(done.stderr).strip()}")
+        raise EdiktError(f"git cannot read what is staged: {as_text(done.stderr).strip()}", CANNOT_TELL)
     return done.stdout.decode().strip()
 
 

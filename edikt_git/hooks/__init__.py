@@ -20,25 +20,23 @@ HOOKS = {
     "gitlab": ("gitlab", "run"),
     "stop": ("stop", "run"),
 }
+GIT_HOOKS = ("pre-commit", "commit-msg", "post-commit", "pre-push")  # Those that `install` writes.
 
 
-def call(name: str, words: list[str]) -> int:
+def call(name: str, arguments: Sequence[str], framework: bool = False, signed: bool = False) -> int:
+    """`arguments` are what git or the framework passed to the hook."""
     if name == "stop":
         return int(_function(*HOOKS[name])())
-    flags = {word for word in words if word.startswith("--")}
-    arguments = [word for word in words if word not in flags]
-    if unknown := flags - {"--signed" if name == "pre-receive" else "--framework"}:
-        raise EdiktError(f"hook {name} does not take {min(unknown)}", USAGE)
-    if name == "commit-msg" and not arguments:
-        raise EdiktError("hook commit-msg needs the message file that git passed", USAGE)
     with Repo() as repo:
-        if "--framework" in flags:
+        if framework:
             return int(_function("framework", "run")(repo, name, arguments))
-        given: Sequence[object] = arguments[:1] if name == "commit-msg" else ()
-        if name == "pre-push":
+        given: Sequence[object] = ()
+        if name == "commit-msg":
+            given = arguments[:1]
+        elif name == "pre-push":
             given = (arguments[-1] if arguments else "", _updates(4))
         elif name == "pre-receive":
-            given = (_updates(3), "--signed" in flags)
+            given = (_updates(3), signed)
         return int(_function(*HOOKS[name])(repo, *given))
 
 

@@ -70,3 +70,20 @@ def test_none_is_told_from_a_failure(project):
             repo.config("edikt.flag", "--type=bool")
         with pytest.raises(EdiktError, match="merge-base"):
             merge_bases(repo, "HEAD", "1" * len(orphan))
+
+
+@pytest.mark.parametrize("lost", ["HEAD~1^{tree}", "HEAD^{tree}"])
+@pytest.mark.parametrize("command", [("gate", "HEAD~1..HEAD"), ("audit", "HEAD"), ("show",)])
+def test_a_lost_object_is_cannot_tell(project, command, lost):
+    project.write("specs/001-a/tasks.md", "- [x] T001 Cap the fee\n")
+    project.save()
+    oid = project.rev(lost)
+    project.remove(f".git/objects/{oid[:2]}/{oid[2:]}")
+
+    assert project.edikt(*command, check=False).returncode == CANNOT_TELL
+
+
+def test_an_index_that_git_cannot_read_is_cannot_tell(project):
+    project.write(".git/index", "damaged")
+
+    assert project.edikt("hook", "pre-commit", check=False).returncode == CANNOT_TELL
