@@ -40,6 +40,10 @@ git:
       paths: ["edikt_git/**/*.py", "!edikt_git/runner/**"]
       forbid: '"bash",|bash -c|killpg|pass_fds|/proc\b'
       message: Only edikt_git/runner knows the shell and the platform's processes.
+    - id: errors-name-their-file
+      paths: ["edikt_git/**/*.py", "!edikt_git/files.py", "!edikt_git/runner/copies.py"]
+      forbid: '(import|from) tempfile|^\s*print\(|shutil\.copy|\.write_(text|bytes)\(|with open\([^)]*, "[wax]'
+      message: Write through files.py or report/terminal.py, so that an error names the file.
     - id: no-shell
       paths: ["edikt_git/**/*.py"]
       forbid: 'shell=True|os\.system\('

@@ -6,6 +6,7 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from typing import Any
 
+from edikt_git import files
 from edikt_git.errors import MalformedError
 
 MAX_BYTES = 16 << 20
@@ -173,5 +174,4 @@ def load_json(text: str, file: str, line: int = 1) -> Any:
 def read_file(path: str, name: str = "") -> str:
     if os.path.getsize(path) > MAX_BYTES:
         raise MalformedError(name or path, 1, f"larger than the limit of {MAX_BYTES >> 20} MB")
-    with open(path, "rb") as file:
-        return decode(file.read(), name or path)
+    return decode(files.read(path), name or path)

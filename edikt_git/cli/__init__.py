@@ -4,10 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
+from edikt_git import files
 from edikt_git.errors import MALFORMED, EdiktError
 from edikt_git.hooks import GIT_HOOKS, call
-from edikt_git.report.terminal import say
+from edikt_git.report.terminal import say, write
 
 __all__ = ["main"]
 
@@ -22,25 +24,32 @@ def main(argv: Sequence[str] | None = None) -> int:
         elif isinstance(stream, io.TextIOWrapper) and name != "stdin":
             stream.reconfigure(errors="replace")
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        write("", sys.stdout)  # Flushes what argparse printed.
+        return code
     except KeyboardInterrupt:
-        say(["edikt-git: interrupted"], error=True)
-        return INTERRUPTED
+        return _fail(["edikt-git: interrupted"], INTERRUPTED)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
-        return PIPE_CLOSED
+        return _fail([], PIPE_CLOSED)
     except EdiktError as error:
-        say(f"edikt-git: {error}".split("\n"), error=True)
-        return error.code
+        return _fail(f"edikt-git: {error}".split("\n"), error.code)
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error
-        say([f"edikt-git: {cause}"], error=True)
-        return MALFORMED
-    except BaseException as error:  # A panic in a compiled library is no Exception.
-        from edikt_git.crashes import log_crash
+        return _fail([f"edikt-git: {files.explain(error)}"], MALFORMED)
+    except BaseException as error:  # A panic in a compiled library is not an Exception.
+        from edikt_git.crashes import log_crash  # It imports traceback, which is slow.
 
-        say(log_crash(error), error=True)
-        return CRASHED
+        return _fail(log_crash(error), CRASHED)
+
+
+def _fail(message: list[str], code: int) -> int:
+    with suppress(OSError):
+        say(message, error=True)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python flushes again as it exits, and would print the error and change the code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return code
 
 
 def _dispatch(words: list[str]) -> int:

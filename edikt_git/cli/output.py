@@ -21,7 +21,7 @@ def run(words: list[str]) -> int:
     if given["command"] == "hook":
         return hooks.call(given["name"], given["arguments"], given["framework"], given["signed"])
     if given["command"] == "completion":
-        print(parser.completion(given["shell"]))
+        write(parser.completion(given["shell"]) + "\n", sys.stdout)
         return 0
     command = import_module(f"edikt_git.commands.{given['module']}").run
     given["typed"] = [word.partition("=")[0] for word in words if word.startswith("--")]

@@ -1,7 +1,6 @@
 """Removing what a task owns, and nothing else."""
 
 import os
-import shutil
 
 from edikt_git import files
 from edikt_git.contract.run_file import located
@@ -10,6 +9,7 @@ from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import tracked
 from edikt_git.policy.contract import Contract
+from edikt_git.runner.copies import remove
 
 MANIFEST = "owned-artifacts.json"
 DEFAULT_ROOT = ".codex/verification/tmp"
@@ -37,7 +37,7 @@ def clean(repo: Repo, contract: Contract) -> tuple[list[str], dict[str, str]]:
         elif tracked(repo, target):
             kept[path] = "tracked by git"
         elif os.path.lexists(target):
-            (shutil.rmtree if os.path.isdir(target) and not os.path.islink(target) else os.unlink)(target)
+            remove(target)
             removed.append(path)
     return removed, kept
 

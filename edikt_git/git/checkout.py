@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 
 from filelock import FileLock
@@ -34,7 +34,9 @@ def private_checkout(repo: Repo, tree: str, commit: str | None, name: str) -> It
             files.write(os.path.join(folder, "source"), os.fsencode(repo.common_dir))
     path = os.path.join(folder, name)
     busy = f"{path}-updating"
-    with FileLock(f"{path}-lock"):
+    with ExitStack() as stack:
+        with files.naming(f"{path}-lock"):
+            stack.enter_context(FileLock(f"{path}-lock"))
         if os.path.exists(busy):  # The last update was killed or failed part-way.
             shutil.rmtree(path, ignore_errors=True)
         files.write(busy, b"")

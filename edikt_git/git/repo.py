@@ -1,5 +1,6 @@
 """One repository: running plumbing, and reading commits, trees and files."""
 
+import fcntl
 import os
 import re
 import subprocess
@@ -9,6 +10,7 @@ from functools import cached_property, lru_cache
 from hashlib import new as new_hash
 from typing import Self
 
+from edikt_git import files
 from edikt_git.documents import MAX_BYTES, as_text, decode
 from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError
 from edikt_git.git.folder import Child, Folder
@@ -119,26 +121,19 @@ class Repo:
             raise failure(args, done.stderr)
         return os.fsdecode(done.stdout).rstrip("\n")
 
-    def stream(self, *args: str, input: bytes = b"", separator: bytes = b"\0") -> Iterator[bytes]:
-        """The fields of a long output, as git produces them."""
-        from tempfile import TemporaryFile
-
-        with TemporaryFile() as stdin, TemporaryFile() as stderr:
-            stdin.write(input)
-            stdin.seek(0)
+    def stream(self, *args: str, input: bytes = b"") -> Iterator[bytes]:
+        """The NUL-separated fields of a long output, as git produces them."""
+        with files.unnamed_file(input) as stdin, files.unnamed_file() as stderr:
             env = self.env | {"GIT_FLUSH": "0"}
             with subprocess.Popen(
                 ["git", *args], stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, cwd=self.root, env=env
             ) as process:
                 assert process.stdout
-                # With room to run ahead, git keeps a core of its own, and off the one that we read objects on.
-                with suppress(ImportError, OSError):
-                    from fcntl import F_SETPIPE_SZ, fcntl
-
-                    fcntl(process.stdout, F_SETPIPE_SZ, 1 << 20)
+                with suppress(AttributeError, OSError):  # A larger pipe lets git work ahead. Only Linux has it.
+                    fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 1 << 20)
                 rest = b""
                 while chunk := os.read(process.stdout.fileno(), 1 << 16):
-                    *fields, rest = (rest + chunk).split(separator)
+                    *fields, rest = (rest + chunk).split(b"\0")
                     yield from fields
             if process.returncode:
                 stderr.seek(0)

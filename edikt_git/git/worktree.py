@@ -45,13 +45,12 @@ def private_index(repo: Repo, copy: bool = True, dated: bool = False) -> Iterato
     try:
         if copy and os.path.exists(source):
             stat = os.stat(source)
-            with open(index, "wb") as file:
-                file.write(files.read(source))
+            files.write(index, files.read(source))
             if dated:  # git trusts a file's timestamps only if they are older than the index's own.
                 os.utime(index, ns=(stat.st_atime_ns, stat.st_mtime_ns))
         yield {"GIT_INDEX_FILE": index}
     finally:
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             os.unlink(index)
 
 

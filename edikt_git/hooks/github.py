@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterable
-from tempfile import TemporaryDirectory
 
 from edikt_git import files
 from edikt_git.documents import decode, load_json
@@ -34,7 +33,7 @@ def run(repo: Repo) -> int:
     _tell_runner(workflow_commands(report))
     code = tell_of_range(repo, verdict, error=False)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(summary, "a", encoding="utf-8", errors="replace") as file:
+        with files.naming(summary), open(summary, "a", encoding="utf-8", errors="replace") as file:
             file.write(markdown.render(report))
     merged = "after" in event and event.get("ref") == f"refs/heads/{main}"
     if (key or merged) and (trouble := ci.share(repo, verdict, required=bool(key))):
@@ -77,7 +76,7 @@ def _must_be_merged(repo: Repo, chosen: Span, names: list[str]) -> None:
 def _use_key(repo: Repo, key: str, signer: str) -> None:
     if not signer:
         raise EdiktError("a signing key needs `signer`, its name in .edikt/allowed_signers", USAGE)
-    path = os.path.join(repo.cleanup.enter_context(TemporaryDirectory()), "key")
+    path = os.path.join(repo.cleanup.enter_context(files.scratch_folder()), "key")
     files.write(path, key.strip().encode() + b"\n", 0o600)
     first = int(repo.env.get("GIT_CONFIG_COUNT", 0))
     for n, (name, value) in enumerate(

@@ -23,7 +23,7 @@ from edikt_git.model import Change, Item, Ruling, Verdict, fingerprint, json_lin
 from edikt_git.phrases import some
 from edikt_git.policy import Policy, policy_of
 from edikt_git.report.next_step import DO_THE_WORK, Caller, next_step
-from edikt_git.report.terminal import say
+from edikt_git.report.terminal import say, write
 from edikt_git.trackers.read import read_tree
 
 SILENCE: dict[str, object] = {"continue": True}
@@ -64,10 +64,10 @@ def run() -> int:
     try:
         reply = answer(_event())
     except (EdiktError, OSError) as error:
-        say([f"edikt-git: nothing was checked: {error}"], error=True)
+        say([f"edikt-git: nothing was checked: {files.explain(error)}"], error=True)
     except Exception as error:
         say(log_crash(error), error=True)
-    print(json_line(reply).decode())
+    write(json_line(reply).decode() + "\n", sys.stdout)
     return 0
 
 

@@ -203,7 +203,7 @@ def _set_aside(hooks: str, name: str) -> str:
         if files.read(target) != files.read(path):
             raise EdiktError(f"{path} and {target} are both yours; keep one, and install again", REFUSED)
         return target
-    os.makedirs(aside, exist_ok=True)
+    files.make_folder(aside)
     for other in set(os.listdir(hooks)) - set(os.listdir(aside)) - set(NAMES):
         if not other.endswith(".sample"):
             os.symlink(os.path.join("..", os.path.basename(hooks), other), os.path.join(aside, other))

@@ -38,7 +38,7 @@ def step_in(repo: Repo, hooks: str) -> list[str]:
     moves = os.path.realpath(hooks) == os.path.realpath(folder(repo)) and not repo.config(SAVED_PATH)
     if not repo.config(SAVED_PATH):
         _park(repo)
-    os.makedirs(folder(repo), exist_ok=True)
+    files.make_folder(folder(repo))
     if moves and (not given or os.path.join(repo.root, given).rstrip("/") == folder(repo)):
         repo.set_config(SAVED_PATH, COMMON + PARKED)
         said = f"Your hooks are now in {os.path.relpath(_parked(repo), repo.root)}, and run first."

@@ -5,6 +5,8 @@ import re
 import shutil
 from collections.abc import Mapping
 
+from edikt_git import files
+
 # The largest files of an environment by far. Installers replace them and never edit them, so a link is safe.
 LIBRARY = re.compile(r"\.(?:so(?:\.\d+)*|dylib)$").search
 LARGE = 16 << 20
@@ -38,7 +40,7 @@ def redirected(text: str, folder: str, new: str) -> str:
 
 def copy_folder(source: str, target: str, moves: Mapping[str, str]) -> None:
     """Make `target` like `source`, writing only what differs. Links into a folder in `moves` move with it."""
-    os.makedirs(target, exist_ok=True)
+    files.make_folder(target)
     old = {entry.name: entry for entry in os.scandir(target)}
     for entry in os.scandir(source):
         if entry.name not in CACHES:
@@ -60,7 +62,8 @@ def _copy_entry(
             os.symlink(link, target)
     elif entry.is_file() and not (old and _version(old) == _version(entry)):
         remove(target)
-        shutil.copy2(entry.path, target)
+        copy_file(entry.path, target)
+        shutil.copystat(entry.path, target)
 
 
 def _link_for(entry: os.DirEntry[str], moves: Mapping[str, str]) -> str:
@@ -76,8 +79,18 @@ def _version(entry: os.DirEntry[str]) -> tuple[int, int, int]:
     return stat.st_mode, stat.st_size, stat.st_mtime_ns
 
 
+def copy_file(source: str, target: str) -> None:
+    try:
+        shutil.copyfile(source, target)
+    except OSError as error:
+        if error.filename is None:  # shutil leaves out the names on some platforms.
+            error.filename, error.filename2 = source, target
+        raise
+
+
 def remove(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path)
+        with files.naming(path):  # rmtree names only the last part of a path.
+            shutil.rmtree(path)
     elif os.path.lexists(path):
         os.unlink(path)

@@ -85,7 +85,7 @@ class Environments:
         settings = f"home = {os.path.dirname(executable)}\ninclude-system-site-packages = true\n"
         files.write(os.path.join(layer, "pyvenv.cfg"), os.fsencode(settings))
         for folder in ("bin", f"lib/python{python.version}/site-packages"):
-            os.makedirs(os.path.join(layer, folder), exist_ok=True)
+            files.make_folder(os.path.join(layer, folder))
         for name in ("python", "python3", f"python{python.version}"):
             remove(link := os.path.join(layer, "bin", name))
             os.symlink(executable, link)

@@ -5,6 +5,9 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from edikt_git import files
+from edikt_git.runner.copies import copy_file
+
 # Each variable, and the folder in HOME that it stands for when it is not set.
 FOLDERS = {
     "XDG_CACHE_HOME": ".cache",
@@ -43,7 +46,7 @@ INSTALLED = ".local/lib Library/Python .cargo/bin go/bin .cache/huggingface .cac
 def scratch_home(home: str) -> Iterator[dict[str, str]]:
     """Make one at that path, and give the variables that point a program at it."""
     shutil.rmtree(home, ignore_errors=True)
-    os.makedirs(home, 0o700, exist_ok=True)
+    files.make_folder(home, 0o700)
     try:
         for path in " ".join(TOOLCHAINS.values()).split():
             _provide(_users_own(path), os.path.join(home, path))
@@ -71,8 +74,8 @@ def _users_own(path: str) -> str:
 
 def _provide(source: str, target: str) -> None:
     if os.path.isdir(source):
-        os.makedirs(os.path.dirname(target), exist_ok=True)
+        files.make_folder(os.path.dirname(target))
         os.symlink(source, target)
     elif os.path.isfile(source):
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        shutil.copyfile(source, target)
+        files.make_folder(os.path.dirname(target))
+        copy_file(source, target)

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
-from tempfile import NamedTemporaryFile
+from contextlib import suppress
 
 from msgspec.structs import replace
 
+from edikt_git import files
 from edikt_git.documents import as_text
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.model import Check, Result
@@ -47,17 +48,21 @@ def run_shell(check: Check, root: str, given: Mapping[str, str]) -> tuple[Result
     folder = os.path.join(root, check.cwd)
     if not os.path.isdir(folder):
         return Result("fail", f"its cwd, {check.cwd}, is not a folder", exit_code=127), ""
-    with NamedTemporaryFile(prefix="edikt-unstarted-") as log:
+    with files.scratch_folder() as scratch:
+        log = os.path.join(scratch, "unstarted")  # unstarted.sh lists here the programs that did not start.
+        files.write(log, b"")
         env = {
             "EDIKT_VERIFY": "1",
             "EDIKT_VERIFY_DEPTH": str(depth() + 1),
-            "EDIKT_UNSTARTED": log.name,
+            "EDIKT_UNSTARTED": log,
             "EDIKT_UNSTARTED_SCRIPT": UNSTARTED_SCRIPT,
         }
         env |= {"CI": os.environ.get("CI", "1")} if check.expects else {}
         script = f'. "$EDIKT_UNSTARTED_SCRIPT"; {check.run}'
         done = execute(["bash", "-c", script, "edikt-check"], folder, check.timeout, {**given, **env})
-        logged = as_text(log.readline(200)).strip()
+        logged = ""
+        with suppress(FileNotFoundError), open(log, "rb") as file:  # The check may have emptied TMPDIR.
+            logged = as_text(file.readline(200)).strip()
     stdout, stderr = as_text(done.stdout.tail), as_text(done.stderr.tail)
     unstarted = _said_missing(check.run, stderr) or logged
     result = Result(

@@ -32,7 +32,7 @@ def capped(project, *arguments, **limits):
     done = subprocess.run(
         ["edikt-git", *arguments],
         cwd=project.path,
-        env=project.env,
+        env=project.env | {"PYTHONDONTWRITEBYTECODE": "1"},  # A limit on size would cut bytecode short.
         preexec_fn=cap,
         capture_output=True,
         text=True,

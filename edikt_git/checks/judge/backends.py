@@ -7,7 +7,6 @@ import shlex
 import time
 import urllib.request
 from contextlib import suppress
-from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
 from edikt_git import files
@@ -96,18 +95,15 @@ def _run(
 ) -> str:
     """A program's output. With no `cwd`, it runs in a folder that holds only the diff."""
     try:
-        with (
-            TemporaryDirectory(prefix="edikt-judge-", ignore_cleanup_errors=True) as folder,
-            NamedTemporaryFile("w", prefix="edikt-request-") as stdin,
-        ):
+        with files.scratch_folder("edikt-judge-") as folder, files.scratch_folder() as elsewhere:
             if diff:
                 request = request | {"diff_file": os.path.join(folder, DIFF_FILE)}
                 files.write(request["diff_file"], diff)
-            json.dump(request, stdin)
-            stdin.flush()
-            done = execute(argv, cwd or folder, judge.timeout, env, stdin.name)
+            stdin = os.path.join(elsewhere, "request.json")
+            files.write(stdin, json.dumps(request).encode())
+            done = execute(argv, cwd or folder, judge.timeout, env, stdin)
     except OSError as error:
-        raise UnansweredError(f"the judge could not be started: {error.strerror}") from None
+        raise UnansweredError(f"the judge could not be started: {files.explain(error)}") from None
     output = as_text(done.stdout.tail)
     if done.code == 0:
         return output

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 import unicodedata
 from collections import Counter
@@ -20,7 +21,7 @@ from edikt_git.phrases import stamp
 from edikt_git.policy import policy_of
 from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import NOT_JUDGED
-from edikt_git.report.terminal import Json, say, with_progress
+from edikt_git.report.terminal import Json, say, with_progress, write
 
 RANGE = re.compile(r"[a-z0-9._/~^@-]+\.\.[a-z0-9._/~^@-]+").fullmatch
 STATUSES = ("PASS", "NEEDS_REVIEW", "FAIL")
@@ -73,7 +74,7 @@ def run(repo: Repo, range: str, format: str) -> Output:
 
 
 def _print(line: Json) -> Output:
-    print(json_line(line).decode(), flush=True)
+    write(json_line(line).decode() + "\n", sys.stdout)
     return Output()
 
 
