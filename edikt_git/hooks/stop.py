@@ -29,7 +29,6 @@ from edikt_git.trackers.read import read_tree
 SILENCE: dict[str, object] = {"continue": True}
 SHOWN = 5
 FORGET_AFTER = 30 * 86400
-CONTEXT_SINCE = [2, 1, 163]  # Earlier versions ignore additionalContext on Stop, or reject the whole reply.
 COMPLETION = re.compile(
     r"[✓✅]|(?<![a-z])(?:done!|all tests pass(?:ed)?|all green|build clean|perfect|looks good|should work"
     r"|should be fine|phase \d+[a-z]? (?:is )?completed?|complete!)(?![a-z])",
@@ -96,7 +95,7 @@ def answer(event: dict[str, Any]) -> dict[str, object]:
             words = f"{_text(news)}\n`edikt-git status` has the details."
             if policy.git.trace == "block":
                 reply |= {"decision": "block", "reason": words}
-            elif _reads_context():
+            else:
                 reply["hookSpecificOutput"] = {"hookEventName": "Stop", "additionalContext": words}
         return reply
 
@@ -174,9 +173,3 @@ def _untold(repo: Repo, session: object, findings: list[Finding]) -> list[Findin
             if old.stat().st_mtime < time.time() - FORGET_AFTER:
                 os.unlink(old.path)
     return [finding for key, finding in keys.items() if key not in told]
-
-
-def _reads_context() -> bool:
-    """Where Claude Code does not say which version it is, it is taken to be a new one."""
-    version = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", os.environ.get("AI_AGENT", ""))
-    return not version or [int(part) for part in version.groups()] >= CONTEXT_SINCE

@@ -49,10 +49,10 @@ def _of_hook(repo: Repo, name: str, modern: bool) -> Finding:
         return Finding(level, f"{name} is switched off", f"Run `git config hook.{name}.enabled true`.")
     if not found:
         return Finding(level, f"{name} does not run edikt-git{_why_not(repo)}", _how_to_install(repo, name))
+    if ours and not ours.closed:
+        return Finding("warning", f"{name} {script.UNCLOSED}, so we cannot tell what it runs", INSTALL)
     if ours and not os.access(ours.setting("python"), os.X_OK):
         return Finding(level, f"{name} names a Python that is gone", INSTALL)
-    if ours and ours.outdated and detect.uncommented(ours.below).strip():
-        return Finding("warning", f"the lines that were added to the end of {name} never run", INSTALL)
     if switch := _switched_off(name, found[0]):
         return Finding(level, f"{name} is skipped, since {switch} is set", f"Unset {switch}.")
     folder = os.path.join(repo.root, ".husky") if found[0] == "husky" else repo.hooks_folder()
@@ -127,6 +127,8 @@ def skipped(repo: Repo) -> Iterator[Finding]:
     for path in aside + (detect.hook_files(detect.located(repo, theirs)) if theirs else []):
         first = os.path.join(hooks, os.path.basename(path))
         ours = script.read(first) or script.read(f"{first}.legacy")
+        if ours and not ours.closed:  # It may well call the user's hook.
+            continue
         called = ours and os.path.realpath(detect.located(repo, ours.earlier)) == os.path.realpath(path)
         if os.access(path, os.X_OK) and not called and detect.text(path) != detect.text(first):
             shown, caller = (os.path.relpath(each, repo.root) for each in (path, first))

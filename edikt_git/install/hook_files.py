@@ -22,7 +22,8 @@ USUAL = (
 def install(repo: Repo) -> list[str]:
     if repo.bare:
         raise EdiktError("a bare repository makes no commits; call `edikt-git hook pre-receive` there", USAGE)
-    said = wrap.upgrade(repo)
+    wrap.refuse_unmanaged_folder(repo)
+    said: list[str] = []
     if _shared(repo, hooks := repo.hooks_folder()):
         own = shlex.quote(wrap.folder(repo))
         raise EdiktError(
@@ -63,7 +64,8 @@ def install(repo: Repo) -> list[str]:
 
 
 def uninstall(repo: Repo) -> list[str]:
-    said = wrap.upgrade(repo)
+    wrap.refuse_unmanaged_folder(repo)
+    said: list[str] = []
     if repo.config(SAVED_PATH):
         said += _leave_front(repo)
     # Ours may also lie where git no longer looks, and would come back to life with that folder.
@@ -97,9 +99,11 @@ def _replace(repo: Repo, path: str, lines: str) -> list[str]:
     if found and found.edited:
         copy = os.path.join(repo.home, "edited", f"{os.path.basename(path)}-{os.urandom(3).hex()}")
         files.write(copy, files.read(path))
+        shown = os.path.relpath(path, repo.root)
+        cause = f"Our lines in {shown} had been edited" if found.closed else f"{shown} {script.UNCLOSED}"
         said.append(
-            f"Our lines in {os.path.relpath(path, repo.root)} had been edited, and that version is kept at "
-            f"{os.path.relpath(copy, repo.root)}. Lines of your own belong at the end of the hook."
+            f"{cause}, and that version is kept at {os.path.relpath(copy, repo.root)}. "
+            "Lines of your own belong at the end of the hook."
         )
     found = found or script.Script("#!/bin/sh\n", "", "")
     if lines or found.additions:

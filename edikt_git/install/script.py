@@ -69,14 +69,9 @@ else
 fi || {stop}
 """
 READ_INPUT = ("pre-push", "post-rewrite")
-# Version 1 had no closing line, so its last line serves, and its checksums are listed.
-LAST = re.compile(
-    r"^(?:# End of edikt-git's lines \((\w+)\).*|echo \"edikt-git: \$python is gone.*\nexit 1"
-    r'|\[ ! -x "\$hook" \] \|\| exec "\$hook" "\$@")\r?(?:\n|\Z)',
-    re.M,
-)
-VERSION_1 = ("6469bb1b", "b88f077f", "eb972e19", "c3546965", "c08b9afc")
-SETTING = re.compile(r"^(?:edikt_)?(earlier|python|hook)=(.*)\n", re.M)
+LAST = re.compile(r"^# End of edikt-git's lines \((\w+)\).*(?:\n|\Z)", re.M)
+SETTING = re.compile(r"^edikt_(earlier|python|hook)=(.*)\n", re.M)
+UNCLOSED = "has no comment that says where our lines end"
 
 
 class Script(NamedTuple):
@@ -91,15 +86,14 @@ class Script(NamedTuple):
         return bool(re.sub(r"\A#!.*", "", self.above).strip() or self.below.strip())
 
     @property
-    def edited(self) -> bool:
-        last = LAST.search(self.ours)
-        if last and last[1]:
-            return _sum(self.ours[: last.start()]) != last[1]
-        return _sum(self.ours) not in VERSION_1
+    def closed(self) -> bool:
+        """Without our closing comment, `ours` is the whole rest of the file and may hold the user's lines."""
+        return bool(LAST.search(self.ours))
 
     @property
-    def outdated(self) -> bool:
-        return "\nedikt_hook=" not in self.ours
+    def edited(self) -> bool:
+        last = LAST.search(self.ours)
+        return not last or _sum(self.ours[: last.start()]) != last[1]
 
     def setting(self, key: str) -> str:
         with suppress(ValueError):
@@ -109,13 +103,7 @@ class Script(NamedTuple):
     @property
     def earlier(self) -> str:
         """The hook that it runs first, by a path from the top of the work tree or from COMMON."""
-        path = self.setting("earlier") or (self.setting("hook") if self.outdated else "")
-        return path.replace("${0%/*}", f"{COMMON}hooks")
-
-    def calling(self, earlier: str) -> "Script":
-        """A file of version 1, with another earlier hook."""
-        line = re.compile(r"^(earlier|hook)=.*", re.M)
-        return self._replace(ours=line.sub(lambda found: f"{found[1]}={shlex.quote(earlier)}", self.ours))
+        return self.setting("earlier")
 
 
 def read(path: str) -> Script | None:

@@ -5,13 +5,13 @@ wrong once the clone moves, and a relative one is wrong in a linked worktree.
 """
 
 import os
+import shlex
 from contextlib import suppress
 
 from edikt_git import files
 from edikt_git.errors import REFUSED, EdiktError
 from edikt_git.git.repo import Repo
-from edikt_git.install import script
-from edikt_git.install.detect import SAVED_PATH, hook_files
+from edikt_git.install.detect import SAVED_PATH
 from edikt_git.install.script import COMMON
 
 PATH = "core.hooksPath"
@@ -61,20 +61,16 @@ def step_back(repo: Repo) -> None:
     repo.set_config(SAVED_PATH, None)
 
 
-def upgrade(repo: Repo) -> list[str]:
-    """Version 1 stood in front from `.git/edikt/hooks`, by an absolute core.hooksPath."""
-    old = os.path.join(repo.home, "hooks")
-    if not (saved := repo.config(SAVED_PATH)) or not os.path.isdir(old):
-        return []
-    _park(repo)
-    os.rename(old, folder(repo))
-    if saved.endswith(f"/{os.path.basename(repo.common_dir)}/hooks"):
-        repo.set_config(SAVED_PATH, COMMON + PARKED)
-        for path in hook_files(folder(repo)):  # They name the folder that they are now in.
-            if found := script.read(path):
-                moved = found.calling(os.path.join(_parked(repo), os.path.basename(path)))
-                files.write(path, os.fsencode("".join(moved)), 0o777)
-    return _send_git_to_us(repo) if repo.config(PATH).endswith("/edikt/hooks") else []
+def refuse_unmanaged_folder(repo: Repo) -> None:
+    """Our files in `.git/edikt/hooks` may be all that runs the user's hooks, so they are never rewritten."""
+    saved = repo.config(SAVED_PATH)
+    if saved and repo.config(PATH).endswith("/edikt/hooks"):
+        undo = f"git config {PATH} {shlex.quote(saved)} && git config --unset {SAVED_PATH}"
+        raise EdiktError(
+            f"{PATH} names {repo.config(PATH)}, which edikt-git no longer manages, so nothing was changed.\n"
+            f"Send git back to your own hooks with `{undo}`, and try again.",
+            REFUSED,
+        )
 
 
 def _parked(repo: Repo) -> str:

@@ -1,11 +1,6 @@
-"""What earlier releases stored and installed goes on working. Never write these fixtures with later code."""
-
-import shlex
-import sys
+"""What earlier releases stored goes on working. Never write these fixtures with later code."""
 
 import pytest
-from team import dev as dev
-from team import script
 
 from conftest import ROOT
 from scratch import Scratch, sealed_environment
@@ -151,18 +146,3 @@ def test_a_receipt_that_79dea2b_wrote_still_counts(stored_by_79dea2b, tmp_path):
 
     checkout.git("rm", "-q", "-r", ".edikt/receipts")
     assert checkout.json("gate", "--tree")["verdict"] == "refuse"
-
-
-def test_hooks_that_were_installed_before_an_upgrade_still_work(dev):
-    for hook in (ROOT / "fixtures/hooks/version-1").iterdir():
-        script(path := dev.path / ".git/hooks" / hook.name, "")
-        path.write_text(hook.read_text().replace("PYTHON", shlex.quote(sys.executable)))
-    dev.tick("T1")
-    assert dev.commit("-a", check=False).returncode == 1
-
-    dev.edikt("verify")
-    assert dev.commit("-a", message="Tick\n\nEdikt-Witness: committed:absent", check=False).returncode == 1
-    dev.commit("-a")
-    dev.git("push", "-q")
-
-    assert dev.remote.note("main")[-1]["verdict"] == "allow"

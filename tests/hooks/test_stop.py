@@ -86,14 +86,6 @@ def test_no_words_of_the_repository_reach_the_agent(project):
     assert "ignore" not in said.lower()
 
 
-@pytest.mark.parametrize(("version", "told"), [("2-1-162", False), ("2-1-163", True)])
-def test_a_version_that_would_reject_the_context_gets_none(project, monkeypatch, version, told):
-    monkeypatch.setenv("AI_AGENT", f"claude-code_{version}_harness")
-    project.replace(TASKS, "[ ]", "[x]")
-
-    assert list(stop(project)) == ["systemMessage", *["hookSpecificOutput"] * told]
-
-
 def test_the_block_for_agents_is_short():
     assert len(BLOCK.splitlines()) < 15
 

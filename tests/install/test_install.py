@@ -1,11 +1,14 @@
 import json
+import re
 import shlex
 import shutil
 import sys
 
 import pytest
 
-from conftest import ROOT, Library
+from edikt_git.install.script import MARK
+
+from conftest import Library
 
 NAMES = ["commit-msg", "post-commit", "pre-commit", "pre-push"]
 SETTINGS = ".claude/settings.json"
@@ -210,13 +213,11 @@ def test_a_users_hook_returns_to_where_pre_commit_looks_for_it(project):
     assert project.read("../log") == "pre-commit.legacy\n"
 
 
-def version_1(project, folder, earlier=""):
+def unclosed(project, folder, earlier):
+    """Hook files with our opening comment and no closing one, as the first release wrote them."""
     for name in NAMES:
-        text = (ROOT / "fixtures/hooks/version-1" / name).read_text()
-        text = text.replace("PYTHON", shlex.quote(sys.executable)).removeprefix("#!/bin/sh\n")
-        if earlier:
-            text = text.replace(f'"${{0%/*}}.before-edikt/{name}"', f"{earlier}/{name}")
-        script(project, f"{folder}/{name}", text.rstrip())
+        ours = f'exec {shlex.quote(sys.executable)} -P -m edikt_git hook {name} "$@"'
+        script(project, f"{folder}/{name}", f"{MARK}\n[ ! -x {earlier}/{name} ] || {earlier}/{name}\n{ours}")
 
 
 def ran(project):
@@ -225,15 +226,10 @@ def ran(project):
     return said
 
 
-@pytest.mark.parametrize("installed", ["today", "by version 1"])
-def test_added_lines_run_and_outlive_install_and_uninstall(project, tmp_path, installed):
+def test_added_lines_run_and_outlive_install_and_uninstall(project, tmp_path):
     project.publish(tmp_path / "remote.git")
-    if installed == "today":
-        script(project, ".git/hooks/pre-commit", "echo earlier >>../log")
-        project.edikt("install")
-    else:
-        script(project, ".git/hooks.before-edikt/pre-commit", "echo earlier >>../log")
-        version_1(project, ".git/hooks")
+    script(project, ".git/hooks/pre-commit", "echo earlier >>../log")
+    project.edikt("install")
     for name in NAMES:
         project.replace(f".git/hooks/{name}", "#!/bin/sh\n", "#!/bin/sh\nset -eu\n")
         project.append(f".git/hooks/{name}", f'echo {name} $(cut -d" " -f1) >>../log\n')
@@ -257,8 +253,8 @@ def test_added_lines_run_and_outlive_install_and_uninstall(project, tmp_path, in
 
 
 def test_an_edit_among_our_lines_is_kept_and_named(project):
-    version_1(project, ".git/hooks")
-    project.replace(".git/hooks/pre-commit", "\npython=", "\nmake lint\npython=")
+    project.edikt("install")
+    project.replace(".git/hooks/pre-commit", "\nedikt_python=", "\nmake lint\nedikt_python=")
 
     kept = project.edikt("install").stdout.partition("is kept at ")[2].split(". ")[0]
 
@@ -290,34 +286,43 @@ def test_a_wrapper_that_calls_our_renamed_file_makes_no_circle(project):
     assert ran(project) == ["wrapper"]
 
 
-def test_the_folder_that_version_1_put_in_front_is_upgraded_after_a_move(project, tmp_path):
-    script(project, ".githooks/pre-commit")
-    project.save()
-    version_1(project, ".git/edikt/hooks", earlier=".githooks")
-    project.append(".git/edikt/hooks/pre-commit", "echo added >>../log\n")
-    project.git("config", "edikt.hooksPath", ".githooks")
-    project.git("config", "core.hooksPath", tmp_path / "before the move/.git/edikt/hooks")
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_a_file_without_our_closing_comment_loses_no_line_and_no_hook(project, command):
+    script(project, ".git/hooks.before-edikt/pre-commit")
+    unclosed(project, ".git/hooks", earlier=".git/hooks.before-edikt")
+    project.append(".git/hooks/pre-commit", "make lint\n")
+    assert refuses(project)
+    assert ran(project) == ["pre-commit"]
+    doctor = project.edikt("doctor", check=False).stdout
+    assert "pre-commit has no comment that says where our lines end" in doctor
+    assert "no longer runs" not in doctor and "is gone" not in doctor
 
-    project.edikt("install")
+    said = project.edikt(command).stdout
+
+    assert "make lint" in project.read(re.search(r"kept at (\S+pre-commit-\w+)", said)[1])
+    assert refuses(project) == (command == "install")
+    assert ran(project) == ["pre-commit"]
+
+
+@pytest.mark.parametrize("theirs", [".githooks", "{root}/.git/hooks"])
+def test_a_hooks_folder_that_we_no_longer_manage_is_refused_with_a_step_that_works(project, theirs):
+    theirs = theirs.format(root=project.path)
+    script(project, f"{theirs}/pre-commit")
+    project.save()
+    ran(project)
+    unclosed(project, ".git/edikt/hooks", earlier=shlex.quote(theirs))
+    project.git("config", "edikt.hooksPath", theirs)
+    project.git("config", "core.hooksPath", project.path / ".git/edikt/hooks")
+
+    refusals = [project.edikt(command, check=False) for command in ("install", "uninstall")]
+    assert [refusal.returncode for refusal in refusals] == [1, 1]
     assert refuses(project)
     assert ran(project) == ["pre-commit"]
 
-    assert "something else has added to it: pre-commit" in project.edikt("uninstall").stdout
-    assert not refuses(project)
-    assert ran(project) == ["pre-commit", "added"]
-
-
-def test_linked_hooks_that_version_1_stood_in_front_of_are_upgraded(project):
-    script(project, ".git/hooks/pre-commit")
-    (project.path / ".git/hooks/post-checkout").symlink_to("pre-commit")
-    version_1(project, ".git/edikt/hooks", earlier=shlex.quote(str(project.path / ".git/hooks")))
-    project.git("config", "edikt.hooksPath", project.path / ".git/hooks")
-    project.git("config", "core.hooksPath", project.path / ".git/edikt/hooks")
-
-    assert "warning" not in project.edikt("install").stdout
-
+    project.run("sh", "-c", re.search("`(.*)`", refusals[0].stderr)[1])
+    project.edikt("install")
     assert refuses(project)
-    assert ran(project) == ["pre-commit", "post-checkout"]
+    assert ran(project) == ["pre-commit"]
 
 
 def test_install_mends_a_hooks_path_that_a_tool_has_set_since(project):
