@@ -269,6 +269,7 @@ def test_a_passing_fault_is_retried(server, put, status):
     [
         (500, {"Retry-After": "soon"}, "oops", 3),
         (429, {}, "oops", 3),
+        (429, {"Retry-After": "Fri, 01 Jan 99999999999 00:00:00 GMT"}, "oops", 3),
         (429, {"Retry-After": "3600"}, "oops", 1),
         (429, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, "oops", 1),
         (429, {}, '{"error": {"code": "insufficient_quota", "message": "oops"}}', 1),
@@ -283,6 +284,15 @@ def test_a_lasting_fault_is_cannot_tell(server, put, status, headers, body, trie
     assert f"HTTP {status}" in unanswered(results) and "oops" not in unanswered(results)
     assert "oops" in results["log"].words
     assert len(server.calls) == tries
+
+
+@pytest.mark.parametrize(("headers", "least"), [({}, 0.5), ({"Retry-After": "1"}, 1)])
+def test_a_retry_waits(server, put, headers, least):
+    server.script(first=[(503, headers, "busy")])
+
+    results = put(server)
+
+    assert outcomes(results) == ["pass", "pass"] and results["log"].ms >= least * 1000
 
 
 def test_a_server_that_trickles_is_timed_out(server, put):

@@ -4,74 +4,93 @@ import re
 import time
 import urllib.request
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from queue import Empty, SimpleQueue
 from threading import Thread
+from typing import NamedTuple
 
-ATTEMPTS, BACKOFF, MAX_REPLY = 3, 0.5, 4 << 20
+from urllib3.exceptions import InvalidHeader, MaxRetryError
+from urllib3.util import Retry
+
+from edikt_git.documents import as_text
+
+MAX_REPLY = 4 << 20
+NO_RESPONSE = 0  # In place of a status.
+TEMPORARY = {NO_RESPONSE, 408, 409, 429, *range(500, 600)}  # What OpenAI's own clients retry.
+# Two retries, after 0.5 s and 1 s. urllib3 makes its first retry without a pause, so that one is used up here.
+RETRIES = Retry(total=3, backoff_factor=0.25).increment()
 SLOW = "the judge gave no answer in time; raise git.judge.timeout (for claude, git.timeout), or ask again"
 
 
 class UnansweredError(Exception):
-    """`detail` is our own wording; `words` is what the back end said."""
+    """The judge gave no usable reply. `detail` is our explanation, and `words` is what the back end said."""
 
     def __init__(self, detail: str, words: str = "") -> None:
         self.detail, self.words = detail, words
 
 
+class Response(NamedTuple):
+    status: int
+    body: str
+    retry_after: str = ""
+
+
 def post(request: urllib.request.Request, deadline: float) -> str:
-    """The body of a successful response. Retries what OpenAI's own clients do, while time allows."""
-    for attempt in range(ATTEMPTS):
-        status, retry_after, body = _exchange(request, deadline)
-        if status == 200:
-            return body
-        passing = status in (0, 408, 409, 429) or status >= 500
-        wait = max(_seconds(retry_after), BACKOFF * 2**attempt)
-        last = attempt + 1 == ATTEMPTS or time.monotonic() + wait >= deadline
-        if last or not passing or "insufficient_quota" in body:
-            break
+    """The body of a successful response.
+
+    urllib3 counts the retries and times them, but does not send: its own loop has no deadline, and reads the
+    body of an error without a limit.
+    """
+    retries = RETRIES
+    while (response := _send(request, deadline)).status != 200:
+        if response.status not in TEMPORARY or "insufficient_quota" in response.body:
+            raise _error(response)
+        try:
+            retries = retries.increment()
+        except MaxRetryError:
+            raise _error(response) from None
+        wait = retries.get_backoff_time()
+        with suppress(InvalidHeader, ValueError, OverflowError):
+            wait = max(wait, retries.parse_retry_after(response.retry_after))
+        if wait >= deadline - time.monotonic():
+            raise _error(response)
         time.sleep(wait)
-    if not status:
-        raise UnansweredError("the judge's server cannot be reached; start it, or check git.judge.url", body)
+    return response.body
+
+
+def _error(response: Response) -> UnansweredError:
+    status, body = response.status, response.body
+    if status == NO_RESPONSE:
+        return UnansweredError("the judge's server cannot be reached; start it, or check git.judge.url", body)
     if status in (401, 403):  # The body often quotes part of the key.
         advice, body = "check the key that git.judge.key_env names", ""
     elif 300 <= status < 400:
         advice = "redirects are not followed, so put the final address in git.judge.url"
-    elif passing:
+    elif status in TEMPORARY:
         advice = "check its load and your quota, and ask again later"
     else:
         advice = "check git.judge's url and model, and that the model takes tools and a prompt this long"
-    raise UnansweredError(f"the judge's server answered HTTP {status}; {advice}", body)
+    return UnansweredError(f"the judge's server answered HTTP {status}; {advice}", body)
 
 
-def _seconds(retry_after: str) -> float:
-    with suppress(ValueError):
-        return max(0, float(retry_after))
-    with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return 0
-
-
-def _exchange(request: urllib.request.Request, deadline: float) -> tuple[int, str, str]:
-    """Status (0 with no response), Retry-After and body."""
+def _send(request: urllib.request.Request, deadline: float) -> Response:
     opener = urllib.request.OpenerDirector()  # With no handler for redirects, it follows none.
     opener.add_handler(urllib.request.HTTPHandler())
     opener.add_handler(urllib.request.HTTPSHandler())
     if not re.fullmatch(r"(localhost|127\.[\d.]+|\[::1\])(:\d+)?", request.host):
         opener.add_handler(urllib.request.ProxyHandler())
-    answers: SimpleQueue[tuple[int, str, str]] = SimpleQueue()
+    answers: SimpleQueue[Response] = SimpleQueue()
     left = max(deadline - time.monotonic(), 0)
 
     def fetch() -> None:
         try:
             with opener.open(request, timeout=left + 1) as response:
-                body = response.read(MAX_REPLY).decode(errors="replace")
-                answers.put((response.status, response.headers.get("Retry-After", ""), body))
+                body = as_text(response.read(MAX_REPLY))
+                answers.put(Response(response.status, body, response.headers.get("Retry-After", "")))
         except (OSError, HTTPException, ValueError, OverflowError) as error:
-            answers.put((0, "", str(error)))
+            answers.put(Response(NO_RESPONSE, str(error)))
 
-    # urllib's timeout is for each read, so a server that trickles would outlast it.
+    # urllib's timeout is for each read, so a server that sends a byte at a time would never time out.
     Thread(target=fetch, daemon=True).start()
     try:
         return answers.get(timeout=left)
