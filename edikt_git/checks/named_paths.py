@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from edikt_git.git.repo import Repo
-from edikt_git.git.trees import listing
+from edikt_git.git.tree_search import listing
 from edikt_git.trace.sentences import named
 from edikt_git.trace.view import View
 

@@ -5,9 +5,9 @@ from functools import cache, lru_cache
 
 from edikt_git.git.reader import AT_ONCE
 from edikt_git.git.repo import TREE, Repo
+from edikt_git.git.trees import parse_row
 from edikt_git.globs import Globs, globs
 
-FOLDER = TREE.decode()
 MAX_ROWS = 1 << 16
 
 
@@ -56,19 +56,18 @@ class Pruner:
         left = self.rows = self.rows if len(self.rows) < MAX_ROWS else {}
         read, below = self.repo.rows(new), dict[Pruner, list[tuple[bytes, bytes, str]]]()
         for row in set().union(*read.values()).difference(left):
-            head, _, oid = row.lstrip(b"0").partition(b"\0")
-            mode, _, name = head.decode("utf-8", "surrogateescape").partition(" ")
-            if mode != FOLDER:
+            name, (mode, oid) = parse_row(row)
+            if mode != TREE:
                 left[row] = row.lstrip(b"0") if self.keep.matches(name) and not self.drop.matches(name) else b""
             elif (inner := _pruner(self.repo, self.keep.folder(name), self.drop.folder(name))).whole:
                 left[row] = row.lstrip(b"0")
             else:
-                below.setdefault(inner, []).append((row, head, oid.hex()))
+                below.setdefault(inner, []).append((row, row.lstrip(b"0").removesuffix(oid), oid.hex()))
         for inner, folders in below.items():
             inner.prune(tree for *_, tree in folders)
             for row, head, tree in folders:
                 pruned = inner.trees[tree]
-                left[row] = b"" if pruned == self.repo.empty_tree else head + b"\0" + bytes.fromhex(pruned)
+                left[row] = b"" if pruned == self.repo.empty_tree else head + bytes.fromhex(pruned)
         for tree, rows in read.items():
             self.trees[tree] = self.repo.hash_object("tree", b"".join(map(left.__getitem__, rows)))
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,7 +12,7 @@ from filelock import FileLock
 
 from edikt_git import files
 from edikt_git.git.diffs import diff, prefetch
-from edikt_git.git.repo import GITLINK, Repo
+from edikt_git.git.repo import GITLINK, Repo, failure, scrubbed_environment
 from edikt_git.git.worktree import PRIVATE
 from edikt_git.globs import globs
 
@@ -72,10 +73,17 @@ def _files_of(checkout: Repo) -> set[str]:
     return set(os.fsdecode(checkout.git("ls-files", "-z")).split("\0")[:-1])
 
 
+def _create(path: str, hash: str) -> None:
+    command = ("init", "--quiet", "--template=", f"--object-format={hash}", path)
+    done = subprocess.run(["git", *command], env=scrubbed_environment(), capture_output=True)
+    if done.returncode:
+        raise failure(command, done.stderr)
+
+
 def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
     git_dir = os.path.join(path, ".git")
     if not os.path.exists(os.path.join(git_dir, "HEAD")):
-        Repo.create(path, repo.hash)
+        _create(path, repo.hash)
     borrowed = filter(None, [repo.objects, repo.env.get("EDIKT_SCRATCH")])
     files.write(os.path.join(git_dir, "objects/info/alternates"), os.fsencode("\n".join(borrowed) + "\n"))
     for name in ("shallow", "info/exclude", "info/attributes"):

@@ -217,8 +217,3 @@ def wide_paths(repo: Repo, tree: str, paths: Sequence[str]) -> list[str]:
     """Those that the tree has as UTF-16 or UTF-32, so that their patches cannot be read."""
     blobs = {path: repo.lookup(tree, path) for path in paths}
     return [path for path, oid in blobs.items() if oid and repo.size(oid) and is_wide(repo.read(oid))]
-
-
-def all_paths(repo: Repo, tree: str) -> str:
-    """Every file's path, each followed by a NUL."""
-    return os.fsdecode(repo.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree))

@@ -252,13 +252,9 @@ def _telling(lines: list[bytes], span: slice, other: bytes) -> bytes:
 
 def _content(repo: Repo, tree: str, path: str) -> bytes:
     """A file between lines that mark its start and end, then its mode."""
-    mode, oid = TREE, bytes.fromhex(tree)
-    for name in path.split("/"):
-        if mode != TREE or not (found := repo.entries(oid.hex()).get(name)):
-            return ABSENT
-        mode, oid = found
-    if mode == TREE:
+    reached, mode, oid = repo.reach(tree, path)
+    if reached != path or mode == TREE:
         return ABSENT
-    data = oid.hex().encode() + b"\n" if mode == GITLINK else repo.read(oid.hex(), path)
+    data = oid.encode() + b"\n" if mode == GITLINK else repo.read(oid, path)
     ending = data[:-1] if data.endswith(b"\n") else data + b"\0"
     return b"\n\0start\n%s\n\0end\n\0mode %s" % (ending, mode)

@@ -1,7 +1,6 @@
 """Symbolic links in a tree: where they are, and which of its files they lead to."""
 
 import os
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
@@ -18,13 +17,9 @@ class Linked(NamedTuple):
     oid: str
 
 
-def links_in(repo: Repo, tree: str, wanted: Globs, folder: str = "") -> Iterator[str]:
+def links_in(repo: Repo, tree: str, wanted: Globs) -> list[str]:
     """The links that stand in the place of a matching file, or of a folder that may hold one."""
-    for name, (mode, oid) in repo.entries(tree).items():
-        if mode == SYMLINK and wanted.reaches(name):
-            yield folder + name
-        elif mode == TREE and not wanted.folder(name).nothing:
-            yield from links_in(repo, oid.hex(), wanted.folder(name), f"{folder}{name}/")
+    return [path for path, (mode, _) in repo.walk(tree, wanted) if mode == SYMLINK]
 
 
 def real_path(repo: Repo, tree: str, path: str) -> str | None:

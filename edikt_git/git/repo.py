@@ -1,4 +1,4 @@
-"""One repository: running plumbing, and reading commits, trees and files."""
+"""One repository: running git in it, and reading its objects."""
 
 import fcntl
 import os
@@ -6,20 +6,21 @@ import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import new as new_hash
 from typing import Self
 
 from edikt_git import files
 from edikt_git.documents import MAX_BYTES, as_text, decode
 from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError
-from edikt_git.git.folder import Child, Folder
 from edikt_git.git.reader import AT_ONCE as AT_ONCE
 from edikt_git.git.reader import Reader, ReaderDiedError
-from edikt_git.globs import Globs
+from edikt_git.git.trees import GITLINK as GITLINK
+from edikt_git.git.trees import LINKS as LINKS
+from edikt_git.git.trees import SYMLINK as SYMLINK
+from edikt_git.git.trees import TREE as TREE
+from edikt_git.git.trees import TreeReader
 
-TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
-LINKS = {SYMLINK: "a symbolic link", GITLINK: "a submodule"}
 MAX_AHEAD, SMALL = 512, 1 << 16
 OLDEST_GIT = [2, 39]
 UNSHALLOW = "git fetch --unshallow"
@@ -44,7 +45,7 @@ def scrubbed_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not LOCAL(name)}
 
 
-class Repo:
+class Repo(TreeReader):
     """The repository around the working folder, or another one at `path`."""
 
     def __init__(self, path: str | None = None) -> None:
@@ -67,20 +68,12 @@ class Repo:
         self.bare = len(lines) == 4
         self.root = self.git_dir if self.bare else lines[4]
         self.home = os.path.join(self.common_dir, "edikt")
-        self.empty_tree = self.hash_object("tree", b"")
+        super().__init__(empty_tree=self.hash_object("tree", b""))
         self.cleanup = ExitStack()
-        self.folder = lru_cache(maxsize=256)(self._folder)
         self._reader = Reader(self.root, self.env, self._need_current_git)
         self.incoming_notes: str | None = None  # In a push that is not accepted yet.
         self._ahead: dict[str, bytes] = {}
         self.tree_of: dict[str, str] = {}  # By commit.
-
-    @staticmethod
-    def create(path: str, hash: str) -> None:
-        command = ("init", "--quiet", "--template=", f"--object-format={hash}", path)
-        done = subprocess.run(["git", *command], env=scrubbed_environment(), capture_output=True)
-        if done.returncode:
-            raise failure(command, done.stderr)
 
     def __enter__(self) -> Self:
         return self
@@ -232,12 +225,6 @@ class Repo:
             )
         return frozenset()
 
-    def _folder(self, tree: str) -> Folder:
-        return Folder(b"" if tree == self.empty_tree else self.read(tree), len(self.empty_tree) // 2)
-
-    def entries(self, tree: str) -> dict[str, Child]:
-        return self.folder(tree).entries
-
     def read_ahead(self, oids: Sequence[str]) -> None:
         """Keep the small ones for the reads that follow, in place of those kept before."""
         small = [oid for oid, size in self.sizes(oids[:MAX_AHEAD]).items() if size < SMALL]
@@ -250,46 +237,6 @@ class Repo:
     def contents(self, oids: Sequence[str]) -> Iterator[bytes]:
         """One at a time. Nothing else may be read until the last has been."""
         return (self._reader.body(found, oid) for oid, found in self._reader.ask_all("contents", oids))
-
-    def rows(self, trees: Sequence[str]) -> dict[str, list[bytes]]:
-        """Each tree's entries as git stores them: `MODE NAME\\0ID`."""
-        row = re.compile(rb"(?s)[^\0]++\0.{%d}" % (len(self.empty_tree) // 2))
-        return dict(zip(trees, map(row.findall, self.contents(trees)), strict=True))
-
-    def lookup(self, tree: str, path: str) -> str | None:
-        """The id of the file or folder at `path`."""
-        mode = TREE
-        for name in path.split("/"):
-            if mode != TREE or not (found := self.folder(tree).get(name)):
-                return None
-            mode, tree = found[0], found[1].hex()
-        return tree
-
-    def reach(self, tree: str, path: str) -> tuple[str, bytes, str]:
-        """The longest part of a path that the tree has, with its mode and id."""
-        mode, reached = TREE, []
-        for name in path.split("/"):
-            if mode != TREE or not (found := self.folder(tree).get(name)):
-                break
-            mode, tree = found[0], found[1].hex()
-            reached.append(name)
-        return "/".join(reached), mode, tree
-
-    def link_at(self, tree: str, path: str) -> tuple[str, str] | None:
-        """The link or submodule in the place of a file or of one of its folders, and which of the two it is."""
-        reached, mode, _ = self.reach(tree, path)
-        return (reached, LINKS[mode]) if mode in LINKS else None
-
-    def files(self, tree: str, globs: Globs, prefix: str = "") -> dict[str, str]:
-        """Path to id for each matching file, links and submodules aside."""
-        found: dict[str, str] = {}
-        for name, (mode, oid) in self.entries(tree).items():
-            if mode == TREE:
-                if not (inside := globs.folder(name)).nothing:
-                    found |= self.files(oid.hex(), inside, f"{prefix}{name}/")
-            elif mode not in (GITLINK, SYMLINK) and globs.matches(name):
-                found[prefix + name] = oid.hex()
-        return found
 
 
 def failure(args: tuple[str, ...], stderr: bytes) -> EdiktError:

@@ -1,82 +1,119 @@
-"""Questions about whole trees that are asked many times, so that none may cost a process of its own."""
+"""Reading tree objects. Each is a list of rows, `MODE NAME\\0ID`, and only this module parses them."""
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 
-from edikt_git.git.repo import TREE, Repo
-from edikt_git.model import Entry
+from edikt_git.errors import CANNOT_TELL, EdiktError
+from edikt_git.globs import Globs
 
-Skip = Callable[[str], object]  # Says of a path that it lies in a folder which does not matter.
+TREE, GITLINK, SYMLINK = b"40000", b"160000", b"120000"
+LINKS = {SYMLINK: "a symbolic link", GITLINK: "a submodule"}
+MAX_SEARCHES = 8  # After this many names have been searched for in one folder, parsing every row is quicker.
 
-
-def differences(repo: Repo, old: str, new: str, skip: Skip | None = None) -> Iterator[Entry]:
-    """What `diff-tree -r` lists for two trees, read through the batch process."""
-    level = [("", old, new)] if old != new else []
-    while level:
-        rows = repo.rows(list({tree for _, *pair in level for tree in pair} - {"", repo.empty_tree}))
-        below = []
-        for folder, *pair in level:
-            left, right = (set(rows.get(tree, ())) for tree in pair)
-            sides: dict[tuple[str, bool], list[str]] = defaultdict(lambda: ["", "", "000000"])
-            for side, changed in enumerate((left - right, right - left)):
-                for row in changed:
-                    heading, _, oid = row.partition(b"\0")
-                    mode, _, name = heading.partition(b" ")
-                    found = sides[folder + os.fsdecode(name), mode.lstrip(b"0") == TREE]
-                    found[side] = oid.hex()
-                    found[2] = mode.decode() if side else found[2]
-            for (path, is_folder), (before, after, kind) in sorted(sides.items()):
-                if not is_folder:
-                    yield Entry(path, before, after, kind)
-                elif not (skip and skip(f"{path}/")):
-                    below.append((f"{path}/", before, after))
-        level = below
+Child = tuple[bytes, bytes]  # The mode and raw id of a file or folder.
 
 
-class Listing:
-    """The paths of a tree by their last part. It lists one tree, and moves to another by their differences."""
-
-    def __init__(self, repo: Repo, skip: Skip | None = None) -> None:
-        self.repo, self.skip, self.tree = repo, skip, ""
-        self.paths: dict[str, set[str]] = defaultdict(set)
-
-    def called(self, tree: str, name: str) -> list[str]:
-        if not self.tree:
-            names = self.repo.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
-            for path in os.fsdecode(names).split("\0")[:-1]:
-                if not (self.skip and self.skip(path)):
-                    self.paths[path.rpartition("/")[2]].add(path)
-        for entry in differences(self.repo, self.tree or tree, tree, self.skip):
-            same = self.paths[entry.path.rpartition("/")[2]]
-            same.add(entry.path) if entry.new else same.discard(entry.path)
-        self.tree = tree
-        return sorted(self.paths.get(name, ()))
-
-    def ending(self, tree: str, path: str) -> list[str]:
-        """The files that `path` means when it is written from some folder."""
-        return [
-            found for found in self.called(tree, path.rpartition("/")[2]) if f"/{found}".endswith(f"/{path}")
-        ]
+@cache
+def _row_pattern(id_size: int) -> re.Pattern[bytes]:
+    return re.compile(rb"(?s)[^\0]++\0.{%d}" % id_size)
 
 
-@lru_cache(maxsize=1)
-def listing(repo: Repo) -> Listing:
-    return Listing(repo)
+def parse_row(row: bytes) -> tuple[str, Child]:
+    heading, _, oid = row.partition(b"\0")
+    mode, _, name = heading.partition(b" ")
+    return os.fsdecode(name), (mode.lstrip(b"0"), oid)  # Old tools wrote a folder's mode as 040000.
 
 
-def containing(
-    repo: Repo, tree: str, patterns: Iterable[str], suffixes: Collection[str]
-) -> list[tuple[str, str]] | None:
-    """Each match, in any case, with its file. None if git cannot read every file with these suffixes."""
-    done = repo.run(
-        "grep", "-o", "-z", "-a", "-i", "-E", "--no-color", "--no-textconv", "--no-recurse-submodules",
-        "--no-line-number", "--no-column", "--full-name", "-f", "-", tree, "--",
-        *(f"*.{suffix}" for suffix in sorted(suffixes)),
-        input="|".join(sorted(patterns)).encode(), env={"GIT_LITERAL_PATHSPECS": "0"},
-    )  # fmt: skip
-    if done.returncode > 1 or b"unable to read" in done.stderr:
-        return None
-    return re.findall(r"\w+:([^\0]*)\0(.*)\n", os.fsdecode(done.stdout))
+class Folder:
+    """One tree object."""
+
+    def __init__(self, data: bytes, id_size: int) -> None:
+        self.data, self.id_size, self.searches_left = data, id_size, MAX_SEARCHES
+
+    @cached_property
+    def rows(self) -> list[bytes]:
+        rows = _row_pattern(self.id_size).findall(self.data)
+        if sum(map(len, rows)) != len(self.data):
+            raise EdiktError("a tree object is damaged; run `git fsck`", CANNOT_TELL)
+        return rows
+
+    @cached_property
+    def entries(self) -> dict[str, Child]:
+        """In git's order."""
+        self.searches_left = 0
+        return dict(map(parse_row, self.rows))
+
+    def get(self, name: str) -> Child | None:
+        """Parses only that row, since an audit asks each version of a large folder for a name or two."""
+        if not self.searches_left:
+            return self.entries.get(name)
+        self.searches_left -= 1
+        wanted = b" %s\0" % name.encode("utf-8", "surrogateescape")
+        if (at := self.data.find(wanted)) < 0:
+            return None
+        earlier_rows = re.compile(rb"(?s)(?:[^\0]++\0.{%d})*+" % self.id_size).match(self.data, 0, at)
+        start = earlier_rows.end() if earlier_rows else 0
+        if not self.data[start:at].isdigit():  # What was found is the end of another name.
+            return self.entries.get(name)
+        return parse_row(self.data[start : at + len(wanted) + self.id_size])[1]
+
+
+class TreeReader(ABC):
+    """The methods of `Repo` that look into trees."""
+
+    def __init__(self, empty_tree: str) -> None:
+        self.empty_tree, self._id_size = empty_tree, len(empty_tree) // 2
+        self.folder = lru_cache(maxsize=256)(self._folder)
+
+    @abstractmethod
+    def read(self, oid: str) -> bytes: ...
+
+    @abstractmethod
+    def contents(self, oids: Sequence[str]) -> Iterator[bytes]: ...
+
+    def _folder(self, tree: str) -> Folder:
+        return Folder(b"" if tree == self.empty_tree else self.read(tree), self._id_size)
+
+    def entries(self, tree: str) -> dict[str, Child]:
+        return self.folder(tree).entries
+
+    def rows(self, trees: Sequence[str]) -> dict[str, list[bytes]]:
+        """The unparsed rows of several trees. Asking git for them together is much quicker than one by one."""
+        read = dict(zip(trees, self.contents(trees), strict=True))
+        return {tree: Folder(data, self._id_size).rows for tree, data in read.items()}
+
+    def reach(self, tree: str, path: str) -> tuple[str, bytes, str]:
+        """The longest start of a path that the tree has, with its mode and id."""
+        mode, oid, reached = TREE, tree, []
+        for name in path.split("/"):
+            if mode != TREE or not (child := self.folder(oid).get(name)):
+                break
+            mode, oid = child[0], child[1].hex()
+            reached.append(name)
+        return "/".join(reached), mode, oid
+
+    def lookup(self, tree: str, path: str) -> str | None:
+        """The id of the file or folder at `path`."""
+        reached, _, oid = self.reach(tree, path)
+        return oid if path and reached == path else None
+
+    def link_at(self, tree: str, path: str) -> tuple[str, str] | None:
+        """The link or submodule in the place of a file or of one of its folders, and which of the two it is."""
+        reached, mode, _ = self.reach(tree, path)
+        return (reached, LINKS[mode]) if mode in LINKS else None
+
+    def walk(self, tree: str, globs: Globs, prefix: str = "") -> Iterator[tuple[str, Child]]:
+        """Each matching file or submodule, and each link in the place of one or of a folder with one."""
+        for name, child in self.entries(tree).items():
+            if child[0] == TREE:
+                if not (inside := globs.folder(name)).nothing:
+                    yield from self.walk(child[1].hex(), inside, f"{prefix}{name}/")
+            elif globs.matches(name) or (child[0] == SYMLINK and globs.reaches(name)):
+                yield prefix + name, child
+
+    def files(self, tree: str, globs: Globs, prefix: str = "") -> dict[str, str]:
+        """Path to id for each matching file, without links and submodules."""
+        return {path: oid.hex() for path, (mode, oid) in self.walk(tree, globs, prefix) if mode not in LINKS}

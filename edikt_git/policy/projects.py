@@ -1,6 +1,5 @@
 """The projects of a monorepo: finding them, and taking their configs into the top's."""
 
-import os
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
@@ -8,6 +7,7 @@ from functools import cache, lru_cache
 from msgspec.structs import replace
 
 from edikt_git.git.repo import SYMLINK, TREE, Repo
+from edikt_git.git.trees import Child, parse_row
 from edikt_git.globs import Globs, globs
 from edikt_git.model import Governance
 from edikt_git.phrases import quoted
@@ -34,17 +34,17 @@ def _folders(repo: Repo, tree: str, wanted: Globs, prefix: str) -> Iterator[tupl
 
 
 @cache
-def _known(repo: Repo) -> dict[str, dict[bytes, bytes]]:
+def _known(repo: Repo) -> dict[str, dict[str, Child]]:
     return {}
 
 
 def _inside(repo: Repo, trees: dict[str, str], name: str, *modes: bytes) -> dict[str, str]:
     """The id of `name` in each tree that has it. Answers are kept, since most trees stay the same."""
-    known, size = _known(repo), len(repo.empty_tree) // 2
+    known = _known(repo)
     for tree, rows in repo.rows([tree for tree in set(trees.values()) if tree not in known]).items():
-        known[tree] = {row[:-size].lstrip(b"0"): row[-size:] for row in rows}
-    heads = [b"%s %s\0" % (mode, os.fsencode(name)) for mode in modes]
-    return {root: oid.hex() for root, tree in trees.items() for head in heads if (oid := known[tree].get(head))}
+        known[tree] = dict(map(parse_row, rows))
+    children = {root: known[tree].get(name) for root, tree in trees.items()}
+    return {root: child[1].hex() for root, child in children.items() if child and child[0] in modes}
 
 
 def merged(top: Config, own: Mapping[str, Config]) -> Config:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from edikt_git.git.trees import containing
+from edikt_git.git.tree_search import containing
 from edikt_git.model import Reason
 from edikt_git.source.roles import SOURCE, is_source, suffix
 from edikt_git.trace.asks import Ask, Symbol

@@ -10,7 +10,7 @@ from edikt_git.documents import as_text, is_wide
 from edikt_git.errors import EdiktError
 from edikt_git.git.diffs import prefetch
 from edikt_git.git.repo import Repo
-from edikt_git.git.trees import Listing, differences
+from edikt_git.git.tree_search import Listing, differences
 from edikt_git.model import Change, Entry, Tick
 from edikt_git.source import outline as code
 from edikt_git.source.languages import language_of

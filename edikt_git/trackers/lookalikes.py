@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from edikt_git.errors import EdiktError
-from edikt_git.git.folder import Child
 from edikt_git.git.repo import GITLINK, SYMLINK, TREE, Repo
+from edikt_git.git.trees import Child
 from edikt_git.globs import WILD, Globs, escape, globs
 from edikt_git.trackers.formats import Formats, Tracker
 from edikt_git.trackers.table import COMMON_SIDE_FILES, FORMATS, TOOL_FOLDERS

@@ -9,7 +9,7 @@ from functools import lru_cache
 from edikt_git.errors import MalformedError
 from edikt_git.git.diffs import prefetch
 from edikt_git.git.repo import LINKS, Repo
-from edikt_git.git.trees import differences
+from edikt_git.git.tree_search import differences
 from edikt_git.model import Item
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import COMMON, stems

@@ -11,7 +11,7 @@ from edikt_git.checks import Context
 from edikt_git.checks.pin.knockout import Attempt, knocked_out, same_code
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import UNSHALLOW, Repo
-from edikt_git.git.trees import differences
+from edikt_git.git.tree_search import differences
 from edikt_git.git.worktree import scratch_blob, with_entries
 from edikt_git.model import Claim, Entry, Subject, Tick
 from edikt_git.policy import policy_of

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.git.repo import Repo
-from edikt_git.git.trees import containing
+from edikt_git.git.tree_search import containing
 from edikt_git.model import Change, Check, Evidence, Item, Record, Requirement
 from edikt_git.phrases import some
 from edikt_git.policy import policy_of

@@ -1,0 +1,93 @@
+"""Finding files by name or content, and what differs between the many trees of an audit."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
+
+from edikt_git.git.repo import Repo
+from edikt_git.git.trees import TREE, Child, parse_row
+from edikt_git.model import Entry
+
+Skip = Callable[[str], object]  # Says whether to leave out the folder that a path lies in.
+ABSENT: Child = (b"000000", b"")
+
+
+def differences(repo: Repo, old: str, new: str, skip: Skip | None = None) -> Iterator[Entry]:
+    """The entries of `diffs.diff`, those nearest the top first. An empty id is an empty tree.
+
+    This starts no process. With one for each pair of trees, an audit would take two to three times as long.
+    """
+    level = [("", old, new)] if old != new else []
+    while level:
+        rows = repo.rows(list({tree for _, *pair in level for tree in pair} - {"", repo.empty_tree}))
+        next_level = []
+        for folder, old_tree, new_tree in level:
+            old_rows, new_rows = set(rows.get(old_tree, ())), set(rows.get(new_tree, ()))
+            before, after = _by_name(old_rows - new_rows), _by_name(new_rows - old_rows)
+            for key in sorted(before | after):
+                name, is_folder = key
+                (_, old_id), (mode, new_id) = before.get(key, ABSENT), after.get(key, ABSENT)
+                if not is_folder:
+                    yield Entry(folder + name, old_id.hex(), new_id.hex(), mode.decode())
+                elif not (skip and skip(f"{folder}{name}/")):
+                    next_level.append((f"{folder}{name}/", old_id.hex(), new_id.hex()))
+        level = next_level
+
+
+def _by_name(rows: Iterable[bytes]) -> dict[tuple[str, bool], Child]:
+    """The key also says whether it is a folder, since a file may replace a folder of the same name."""
+    return {(name, child[0] == TREE): child for name, child in map(parse_row, rows)}
+
+
+def all_paths(repo: Repo, tree: str) -> list[str]:
+    return os.fsdecode(repo.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)).split("\0")[:-1]
+
+
+class Listing:
+    """The paths of a tree, by file name. Only the first tree is listed whole; later ones update that list."""
+
+    def __init__(self, repo: Repo, skip: Skip | None = None) -> None:
+        self.repo, self.skip, self.tree = repo, skip, ""
+        self.paths: dict[str, set[str]] = defaultdict(set)
+
+    def called(self, tree: str, name: str) -> list[str]:
+        """The files with this name, in any folder."""
+        if not self.tree:
+            for path in all_paths(self.repo, tree):
+                if not (self.skip and self.skip(path)):
+                    self.paths[path.rpartition("/")[2]].add(path)
+        for entry in differences(self.repo, self.tree or tree, tree, self.skip):
+            with_same_name = self.paths[entry.path.rpartition("/")[2]]
+            if entry.new:
+                with_same_name.add(entry.path)
+            else:
+                with_same_name.discard(entry.path)
+        self.tree = tree
+        return sorted(self.paths.get(name, ()))
+
+    def ending(self, tree: str, path: str) -> list[str]:
+        """The files whose path ends with `path`."""
+        with_same_name = self.called(tree, path.rpartition("/")[2])
+        return [found for found in with_same_name if f"/{found}".endswith(f"/{path}")]
+
+
+@lru_cache(maxsize=1)
+def listing(repo: Repo) -> Listing:
+    return Listing(repo)
+
+
+def containing(
+    repo: Repo, tree: str, patterns: Iterable[str], suffixes: Collection[str]
+) -> list[tuple[str, str]] | None:
+    """The path and text of each match, ignoring case. None if git cannot read one of the files."""
+    done = repo.run(
+        "grep", "-o", "-z", "-a", "-i", "-E", "--no-color", "--no-textconv", "--no-recurse-submodules",
+        "--no-line-number", "--no-column", "--full-name", "-f", "-", tree, "--",
+        *(f"*.{suffix}" for suffix in sorted(suffixes)),
+        input="|".join(sorted(patterns)).encode(), env={"GIT_LITERAL_PATHSPECS": "0"},
+    )  # fmt: skip
+    if done.returncode > 1 or b"unable to read" in done.stderr:
+        return None
+    return re.findall(r"\w+:([^\0]*)\0(.*)\n", os.fsdecode(done.stdout))
