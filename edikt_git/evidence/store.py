@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from edikt_git import files
+from edikt_git.documents import as_text
 from edikt_git.errors import Problem
 from edikt_git.evidence.index import Index
 from edikt_git.evidence.records import NotedVerdict, decode
@@ -146,9 +147,7 @@ class Store:
 
     def damage(self) -> list[Problem]:
         return [
-            Problem(
-                f"note of {commit[:12]}", line, f"damaged and ignored: {text.decode(errors='replace')}", False
-            )
+            Problem(f"note of {commit[:12]}", line, f"damaged and ignored: {as_text(text)}", False)
             for commit, line, text in self._noted("select note, at, text from line where key = 'damaged'")
         ]
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from edikt_git import files
+from edikt_git.documents import as_text
 from edikt_git.git.repo import Repo
 from edikt_git.git.worktree import PRIVATE, private_index, scratch_objects, writing_scratch
 from edikt_git.phrases import quoted
@@ -34,6 +35,6 @@ def as_if_added(repo: Repo, untracked: Sequence[str]) -> Iterator[dict[str, str]
             "INDEX": index["GIT_INDEX_FILE"],
             "OBJECTS": scratch_objects(repo),
         }
-        script = re.sub(r"@([A-Z_]+)@", lambda found: quoted(values[found[1]]), files.read(SOURCE).decode())
+        script = re.sub(r"@([A-Z_]+)@", lambda found: quoted(values[found[1]]), as_text(files.read(SOURCE)))
         files.write(os.path.join(folder, "git"), os.fsencode(script), 0o755)
         yield {"PATH": os.pathsep.join([folder, *os.get_exec_path()])}

@@ -39,7 +39,7 @@ def is_ancestor(repo: Repo, commit: str, heads: Sequence[str]) -> bool:
 
 def was_checked_out(repo: Repo, commit: str) -> bool:
     """Whether HEAD has ever been at this commit, as far as its log goes back."""
-    return commit in repo.run("rev-list", "--walk-reflogs", "HEAD", "--").stdout.decode().split()
+    return commit in as_text(repo.run("rev-list", "--walk-reflogs", "HEAD", "--").stdout).split()
 
 
 def cut_off(repo: Repo, heads: Sequence[str], since: str = "") -> bool:

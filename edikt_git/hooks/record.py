@@ -7,6 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from edikt_git import files, gate
+from edikt_git.documents import as_text
 from edikt_git.gate import blocks
 from edikt_git.gate.scope import NOTE, Scope
 from edikt_git.git import diffs, notes
@@ -21,7 +22,7 @@ from edikt_git.report.terminal import say
 
 def post_commit(repo: Repo) -> int:
     head, queue = repo.commit("HEAD"), os.path.join(repo.git_dir, shortcut.QUEUE)
-    waiting = files.read(queue).decode().split() if os.path.exists(queue) else []
+    waiting = as_text(files.read(queue)).split() if os.path.exists(queue) else []
     ids = list(dict.fromkeys([*filter(repo.resolve, waiting), head]))
     commits = {commit.id: commit for commit in diffs.commits(repo, ["--no-walk", *ids])}
     if (left := shortcut.left_note(repo, commits[head])) is not None and not notes.read(repo, head):
@@ -69,6 +70,6 @@ def _warn(repo: Repo, verdicts: list[Verdict], rebase_folder: str) -> None:
             return
         files.write(mark, b"")
         subject = "the commits rebased so far have"
-        onto = files.read(os.path.join(rebase_folder, "onto")).decode()
+        onto = as_text(files.read(os.path.join(rebase_folder, "onto")))
     step = next_step(repo, replace(verdicts[0], rulings=blocked), Caller("post-commit", rebase_onto=onto))
     say([f"edikt-git: {subject} {' and '.join(faults)}, and cannot be pushed yet.", *step.advice], error=True)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from edikt_git.checks import Context
 from edikt_git.checks.pin.knockout import Attempt, knocked_out, same_code
+from edikt_git.documents import as_text, is_utf8
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import UNSHALLOW, Repo
 from edikt_git.git.tree_search import differences
@@ -92,10 +93,11 @@ def _is_for_no_code(claim: Claim, done: Work) -> bool:
 
 def _texts(repo: Repo, entry: Entry) -> tuple[str, str] | None:
     """Both versions of a file that we can take apart."""
-    with suppress(UnicodeDecodeError, EdiktError):
+    with suppress(EdiktError):
         if language_of(entry.path) and entry.mode != "120000":
             old, new = (repo.read(oid, limit=MAX_BYTES) if oid else b"" for oid in (entry.old, entry.new))
-            return old.decode("utf-8-sig"), new.decode("utf-8-sig")
+            if is_utf8(old) and is_utf8(new):
+                return as_text(old), as_text(new)
     return None
 
 

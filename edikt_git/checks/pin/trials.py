@@ -14,6 +14,7 @@ from edikt_git.checks.command import Run
 from edikt_git.checks.compare import run_isolated
 from edikt_git.checks.pin.knockout import ATTEMPTS
 from edikt_git.checks.pin.pieces import Piece, without
+from edikt_git.documents import as_text
 from edikt_git.errors import EdiktError
 from edikt_git.git.repo import Repo
 from edikt_git.globs import globs
@@ -129,7 +130,7 @@ def _has_tests(repo: Repo, tree: str, path: str) -> bool:
     """Whether a file defines a test. A runner may refuse a file that holds only helpers."""
     if not (oid := repo.lookup(tree, path)):
         return False
-    found = outline(path, repo.read(oid).decode("utf-8-sig", "replace"))
+    found = outline(path, as_text(repo.read(oid)))
     return found is None or any(definition.kind == "test" for definition in found)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from edikt_git.documents import as_text
 from edikt_git.evidence.ledger import Ledger
 from edikt_git.git.repo import Repo
 from edikt_git.git.tree_search import containing
@@ -77,7 +78,7 @@ def defining(repo: Repo, tree: str, names: Collection[str]) -> dict[str, dict[st
     found: dict[str, dict[str, code.Definition | None]] = {name: {} for name in names}
     patterns = [re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", name) for name in names]
     for path in dict(containing(repo, tree, patterns, SOURCE) or ()) if names else ():
-        text = repo.read(repo.lookup(tree, path) or "").decode("utf-8-sig", "replace")
+        text = as_text(repo.read(repo.lookup(tree, path) or ""))
         if (outline := code.outline(path, text)) is None:
             for name in filter(IDENTIFIER.fullmatch, names) if is_test(path) else ():
                 found[name] |= {path: None} if re.search(rf"\b{re.escape(name)}\b", text) else {}

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from edikt_git import files
+from edikt_git.documents import as_text
 from edikt_git.evidence.ledger import words_path
 from edikt_git.git.repo import Repo
 from edikt_git.kinds import kind_of
@@ -36,7 +37,7 @@ def words(repo: Repo, evidence: Evidence) -> str:
     if evidence.result:
         return evidence.result.words
     with suppress(OSError, IndexError):
-        return files.read(words_path(repo, evidence.records[0])).decode(errors="replace")
+        return as_text(files.read(words_path(repo, evidence.records[0])))
     return ""
 
 
