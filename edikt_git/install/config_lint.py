@@ -13,11 +13,11 @@ from edikt_git.model import Item
 from edikt_git.phrases import some
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, CheckEntry
+from edikt_git.runner.exit_status import cannot_fail
 from edikt_git.trackers.discover import config_line, unread
 from edikt_git.trackers.formats import Tracker, filled
 from edikt_git.trackers.table import not_ours
 
-ALWAYS_PASSES = re.compile(r"(?:^|\|\||;|\n)\s*(?:true|:|exit 0|echo(?: [^;&|\n]*)?)$")
 ENDS_IN_A_PIPE = re.compile(r"[^|]\| *(?:tee|tail|head|cat)\b[^|;&]*$")
 SHELL_WORDS = "cd export set source if for while until case time exec eval command unset ulimit exit trap"
 
@@ -70,11 +70,11 @@ def _checks(policy: Policy) -> Iterator[tuple[str, str]]:
         run, about = check.run.strip(), f"the check {name}"
         if name not in required:
             yield f"nothing requires {about}", f"Add this under git.claims: - require: [{name}]"
-        judged = check.junit or check.improves or re.search(r"\bset -\w*e|\bexit [^0]", run)
-        if ALWAYS_PASSES.search(run) and not judged:
-            yield f"{about} cannot fail", "Make its exit code that of the tests."
-        elif ENDS_IN_A_PIPE.search(run) and "pipefail" not in run and not judged:
+        by_exit_code = not (check.junit or check.improves)
+        if by_exit_code and ENDS_IN_A_PIPE.search(run) and "pipefail" not in run:
             yield f"{about} ends in a pipe, which hides a failure", "Start it with: set -o pipefail;"
+        elif by_exit_code and cannot_fail(run):
+            yield f"{about} cannot fail", "Make its exit code that of the tests."
         program = re.match(r"(?:! +)?([\w.-]+)(?: |$)", run)
         if program and program[1] not in SHELL_WORDS.split() and not shutil.which(program[1]):
             yield f"{about} runs {program[1]}, which is not on PATH", "Install it, or name it by its path."
