@@ -16,11 +16,12 @@ from edikt_git.install.receipts import adopt_receipts
 from edikt_git.phrases import count
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, RECEIPTS, CheckEntry
-from edikt_git.policy.config_writer import Draft, quoted
+from edikt_git.policy.config_writer import Draft
 from edikt_git.policy.links import all_linked
 from edikt_git.report.terminal import say
 from edikt_git.trackers.discover import config_line, unread
 from edikt_git.trackers.read import read_tree
+from edikt_git.yaml_text import quoted
 
 STRICT = "To refuse a tick whose work is missing, and run the checks as you commit: `edikt-git init --strict`."
 

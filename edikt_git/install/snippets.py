@@ -14,6 +14,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.install import detect
 from edikt_git.install.detect import IDS, NAMES
 from edikt_git.policy.config import Git
+from edikt_git.yaml_text import flow
 
 RUNS_TESTS = re.compile(
     r"""(?:^|\b(?:entry|run)["']? *[:=])[ "']*(?:[\w=./-]+ )*?(?:[\w./-]*/)?"""
@@ -182,19 +183,15 @@ def _hook(id: str, stage: str, source: Origin | None, more: str = "") -> dict[st
 
 
 def _yaml(config: str, keys: dict[str, Any], entry: dict[str, str], hooks: list[dict[str, Any]]) -> str:
-    def word(value: Any) -> str:
-        if isinstance(value, list):
-            return f"[{', '.join(map(word, value))}]"
-        return value if re.fullmatch(r"[a-z][a-z -]+", str(value)) else json.dumps(value)
-
-    listed = re.search(r"^( *)- +repo:", config, re.M)
-    rows = [f"{'  ' if n else '- '}{key}: {word(value)}" for n, (key, value) in enumerate(entry.items())]
-    rows.append("  hooks:")
+    first, *others = (f"{key}: {flow(value)}" for key, value in entry.items())
+    rows = [f"- {first}", *(f"  {pair}" for pair in others), "  hooks:"]
     for hook in hooks:
-        pairs = ", ".join(f"{key}: {word(value)}" for key, value in hook.items())
-        rows.append(f"    - {{{pairs}}}" if len(hook) > 1 else f"    - {pairs}")
-    rows = ["repos:"] * (not listed) + [(listed[1] if listed else "  ") + row for row in rows]
-    return "\n".join([*rows, *(f"{key}: {word(value)}" for key, value in keys.items())])
+        rows.append(f"    - {flow(hook)}" if len(hook) > 1 else f"    - id: {hook['id']}")
+    if listed := re.search(r"^( *)- +repo:", config, re.M):  # Indented as the user's entries are.
+        rows = [listed[1] + row for row in rows]
+    else:
+        rows = ["repos:", *(f"  {row}" for row in rows)]
+    return "\n".join([*rows, *(f"{key}: {flow(value)}" for key, value in keys.items())])
 
 
 def _toml(config: str, keys: dict[str, Any], entry: dict[str, str], hooks: list[dict[str, Any]]) -> str:

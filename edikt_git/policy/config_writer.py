@@ -1,6 +1,5 @@
 """Adding to the config, and leaving every other byte of it as it is."""
 
-import json
 import re
 from contextlib import suppress
 from typing import Any
@@ -96,13 +95,6 @@ def _no_place(what: str) -> EdiktError:
     return EdiktError(
         f"{CONFIG} was left as it is, since its layout has no safe place for {what}. Add it yourself."
     )
-
-
-def quoted(text: str) -> str:
-    """As a YAML scalar. Single quotes leave a command's double ones readable."""
-    if '"' in text and text.isprintable():
-        return "'" + text.replace("'", "''") + "'"
-    return json.dumps(text, ensure_ascii=False)
 
 
 def _load(data: bytes) -> Any:

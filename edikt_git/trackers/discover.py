@@ -1,6 +1,5 @@
 """The trackers of a tree that a policy does not read, as the config entries that would."""
 
-import json
 import posixpath
 import re
 from collections import Counter, defaultdict
@@ -20,6 +19,7 @@ from edikt_git.trackers.formats import USUAL, Formats, Tracker, filled
 from edikt_git.trackers.read import read_at
 from edikt_git.trackers.table import DONE, Found, anywhere, backlog_paths, locate, not_ours
 from edikt_git.trackers.words import dropped_as, is_done, is_unfinished
+from edikt_git.yaml_text import flow
 
 BACKLOG_CONFIG = re.compile(r"(.*/|)(?:backlog\.config|(\.?backlog)/config)\.ya?ml").fullmatch
 BMAD_CONFIG = re.compile(r"(.*/|)(?:[._]?bmad/bmm/config|\.bmad-core/core-config)\.ya?ml").fullmatch
@@ -56,16 +56,7 @@ def unread(repo: Repo, tree: str, formats: Formats) -> list[Tracker]:
 
 def config_line(tracker: Tracker) -> str:
     """One entry of git.trackers, in flow style."""
-
-    def word(text: str) -> str:
-        return text if re.fullmatch(r"(?!null$)[a-z][a-z-]*", text) else json.dumps(text, ensure_ascii=False)
-
-    pairs = (
-        f"{key}: " + (f"[{', '.join(map(word, value))}]" if isinstance(value, tuple) else word(value))
-        for key, value in asdict(tracker).items()
-        if value
-    )
-    return "{" + ", ".join(pairs) + "}"
+    return flow({key: value for key, value in asdict(tracker).items() if value})
 
 
 def _is_missed(reader: Tracker | None, found: Found, done: Words) -> bool:
