@@ -8,18 +8,8 @@ from typing import Any
 from ast_grep_py import SgRoot
 
 from edikt_git.policy.syntax_words import HOLE
+from edikt_git.source.roles import GRAMMAR_OF, UNPARSED
 
-LANGUAGES = {
-    suffix: language
-    for language, suffixes in {
-        "python": "py pyi pyw", "javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx",
-        "go": "go", "rust": "rs", "java": "java", "kotlin": "kt kts", "c": "c h",
-        "cpp": "cc cpp cxx hh hpp hxx", "csharp": "cs", "ruby": "rb", "php": "php", "swift": "swift",
-        "scala": "scala", "lua": "lua", "bash": "sh bash", "elixir": "ex exs", "haskell": "hs", "css": "css",
-        "html": "html", "json": "json", "yaml": "yml yaml",
-    }.items()
-    for suffix in suffixes.split()
-}  # fmt: skip
 INTERPRETERS = {
     "python": "py",
     "node": "js",
@@ -30,11 +20,6 @@ INTERPRETERS = {
     "bash": "sh",
 }
 DATA = ("css", "html", "json", "yaml")
-# Programs that no parser here reads.
-UNPARSED = (
-    r"astro|clj[cs]?|coffee|cu|dart|ejs|elm|erb|erl|f90|fish|fs|gradle|groovy|hcl|ino|ipynb|jl|jsp|m|ml|mm|nim"
-    r"|nix|pl|pm|ps1|pyx|r|sol|sql|svelte|tf|vb|vue|zig|zsh"
-)
 # Standing alone, these parse as something else: in Go `fmt.Println(x)` is a conversion, in C `gets(x)` a type.
 CONTEXTS = {
     "c": ("void f() { return %s; }", "call_expression"),
@@ -54,13 +39,13 @@ def language_of(path: str, source: str = "") -> str | None:
     """By the file's ending, else by its `#!` line."""
     words = re.findall(r"[a-z]+", source[:200].partition("\n")[0]) if source.startswith("#!") else []
     suffixes = (ending(path), *(INTERPRETERS.get(word, "") for word in words))
-    return next((LANGUAGES[suffix] for suffix in suffixes if suffix in LANGUAGES), None)
+    return next((GRAMMAR_OF[suffix] for suffix in suffixes if suffix in GRAMMAR_OF), None)
 
 
 def is_program(path: str, source: str) -> bool:
     if language := language_of(path):
         return language not in DATA
-    return source.startswith("#!") or bool(re.fullmatch(UNPARSED, ending(path)))
+    return source.startswith("#!") or ending(path) in UNPARSED
 
 
 def endings(paths: tuple[str, ...]) -> set[str]:
@@ -110,9 +95,9 @@ def fault(pattern: str, paths: tuple[str, ...]) -> str:
     bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", pattern)
     if any(bare.count(opening) != bare.count(closing) for opening, closing in ("()", "[]", "{}")):
         return "its brackets do not balance"
-    named = {LANGUAGES[suffix] for suffix in endings(paths) if suffix in LANGUAGES}
+    named = {GRAMMAR_OF[suffix] for suffix in endings(paths) if suffix in GRAMMAR_OF}
     cause = ""
-    for language in sorted(named or set(LANGUAGES.values())):
+    for language in sorted(named or set(GRAMMAR_OF.values())):
         if not (cause := _fault_in(pattern, language)):
             break
     return cause

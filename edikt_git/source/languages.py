@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from edikt_git.phrases import words
+from edikt_git.source.roles import GRAMMAR_OF
 
 
 class Language(NamedTuple):
     """Sets hold tree-sitter node kinds. Strings are patterns; an empty one matches nothing."""
 
     name: str  # ast-grep's.
-    suffixes: frozenset[str]
     functions: frozenset[str]
     types: frozenset[str]
     values: frozenset[str]  # Whatever else gives a name a meaning: variables, fields, keys, aliases.
@@ -25,7 +25,7 @@ class Language(NamedTuple):
 
 
 _SCRIPT = Language(
-    "javascript", words("js jsx mjs cjs"),
+    "javascript",
     words("""
         function_declaration generator_function_declaration method_definition arrow_function function_expression
     """),
@@ -43,7 +43,7 @@ _SCRIPT = Language(
     exempt=r"^(?:\w+ )*constructor\b",
 )  # fmt: skip
 _TYPED = _SCRIPT._replace(
-    name="typescript", suffixes=words("ts mts cts"),
+    name="typescript",
     functions=_SCRIPT.functions | words("method_signature abstract_method_signature function_signature"),
     types=words("""
         class_declaration abstract_class_declaration interface_declaration type_alias_declaration
@@ -54,7 +54,7 @@ _TYPED = _SCRIPT._replace(
 
 LANGUAGES = (
     Language(
-        "python", words("py"), words("function_definition"), words("class_definition"),
+        "python", words("function_definition"), words("class_definition"),
         words("assignment attribute aliased_import keyword_argument"),
         words("call assert_statement raise_statement"),
         test_name=r"test",
@@ -66,9 +66,9 @@ LANGUAGES = (
     ),
     _SCRIPT,
     _TYPED,
-    _TYPED._replace(name="tsx", suffixes=words("tsx")),
+    _TYPED._replace(name="tsx"),
     Language(
-        "go", words("go"), words("function_declaration method_declaration method_elem"),
+        "go", words("function_declaration method_declaration method_elem"),
         words("type_spec type_alias"),
         words("var_spec const_spec field_declaration expression_list"),
         words("call_expression"),
@@ -79,7 +79,7 @@ LANGUAGES = (
         r"|t\.Run\([^,]+, [\w.]+\)",
     ),
     Language(
-        "rust", words("rs"), words("function_item function_signature_item"),
+        "rust", words("function_item function_signature_item"),
         words("struct_item enum_item trait_item type_item union_item mod_item"),
         words("""
             const_item static_item field_declaration enum_variant let_declaration macro_definition use_as_clause
@@ -90,7 +90,7 @@ LANGUAGES = (
         assertion=r"(?s:.*)(?:\?|\.unwrap(?:_err)?\(\))$",
     ),
     Language(
-        "csharp", words("cs"), words("method_declaration local_function_statement"),
+        "csharp", words("method_declaration local_function_statement"),
         words("""
             class_declaration interface_declaration struct_declaration enum_declaration record_declaration
             delegate_declaration
@@ -104,7 +104,7 @@ LANGUAGES = (
         exempt=r"\bvirtual\b",
     ),
     Language(
-        "swift", words("swift"), words("function_declaration protocol_function_declaration"),
+        "swift", words("function_declaration protocol_function_declaration"),
         words("class_declaration protocol_declaration typealias_declaration"),
         words("pattern enum_entry"),
         words("call_expression macro_invocation"),
@@ -113,7 +113,7 @@ LANGUAGES = (
         skip_statement=r"throw XCTSkip\b|try XCTSkip(?:If\(true|Unless\(false)",
     ),
     Language(
-        "java", words("java"), words("method_declaration"),
+        "java", words("method_declaration"),
         words("""
             class_declaration interface_declaration enum_declaration record_declaration
             annotation_type_declaration
@@ -125,7 +125,7 @@ LANGUAGES = (
         skip_statement=r"(?:\w+\.)?assume(?:True\(false|False\(true)",
     ),
     Language(
-        "ruby", words("rb"), words("method singleton_method"), words("class module"),
+        "ruby", words("method singleton_method"), words("class module"),
         words("assignment alias argument_list"),
         words("call"),
         test_name=r"test_",
@@ -136,7 +136,12 @@ LANGUAGES = (
         assertion=r"refute|flunk|[\w.]+\.wont_",
     ),
 )  # fmt: skip
-BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
+BY_SUFFIX = {
+    suffix: language
+    for language in LANGUAGES
+    for suffix, grammar in GRAMMAR_OF.items()
+    if grammar == language.name and suffix != "pyi"  # Every body in a .pyi file is a stub on purpose.
+}
 
 
 def language_of(path: str) -> Language | None:

@@ -1,15 +1,40 @@
-"""What a file is for, by its path: source, a test, prose or a tool's output."""
+"""What a file is for, by its path: source, a test, prose or a tool's output. All file endings are here."""
 
 import re
 from functools import lru_cache
 
 from edikt_git.phrases import words
 
-SOURCE = words("""
-    astro bash c cc cjs clj cpp cs cshtml cts cxx dart erl ex exs fs go groovy h hpp hs java jl js jsx kt kts
-    lua m mjs ml mm mts php pl proto ps1 py pyi pyx r razor rb rs scala sh sql svelte swift tf ts tsx vb vue zig
-""")
+# The endings of each language that ast-grep parses.
+_GRAMMARS = {
+    "python": "py pyi pyw", "javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx",
+    "go": "go", "rust": "rs", "java": "java", "kotlin": "kt kts", "c": "c h",
+    "cpp": "cc cpp cxx hh hpp hxx", "csharp": "cs", "ruby": "rb", "php": "php", "swift": "swift",
+    "scala": "scala", "lua": "lua", "bash": "sh bash", "elixir": "ex exs", "haskell": "hs", "css": "css",
+    "html": "html", "json": "json", "yaml": "yml yaml",
+}  # fmt: skip
+GRAMMAR_OF = {ending: grammar for grammar, endings in _GRAMMARS.items() for ending in endings.split()}
+_DATA = words("css html json yaml yml")
 PROSE = words("adoc markdown md mdc mdx rst txt")
+_UNPARSED_SOURCE = words("astro clj dart erl fs groovy jl m ml mm pl ps1 pyx r sql svelte tf vb vue zig")
+# Where the trace looks for an item's work.
+SOURCE = (frozenset(GRAMMAR_OF) - _DATA) | _UNPARSED_SOURCE | words("cshtml proto razor")
+# Programs in which a syntax pattern cannot be searched for.
+UNPARSED = _UNPARSED_SOURCE | words(
+    "cljc cljs coffee cu ejs elm erb f90 fish gradle hcl ino ipynb jsp nim nix pm sol zsh"
+)
+
+# In a sentence, a word with one of the likely endings may name a file, and one with a sure ending does.
+_OTHER = words("""
+    bat cfg cmake conf csproj csv fish gradle graphql ini ipynb jsonc less nix png prisma sass scss svg tex toml
+    xml zsh
+""")
+_RARE = words("""
+    axaml cshtml cxx fs groovy hh hxx ico markdown mdc ml mm pl plist props pyw pyx razor resx sln tmpl vb xaml
+""")
+LIKELY_ENDINGS = (SOURCE | _DATA | PROSE | _OTHER | _RARE) - {"m", "r"}
+SURE_ENDINGS = LIKELY_ENDINGS - _RARE
+
 TEST = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|e2e|[\w.]*Tests?)/"
     r"|(?:^|/)test_[^/]*$|(?:[._-](?:tests?|spec|cy)|\w(?:Tests?|Spec)|[a-z]IT|(?:^|/)tests?)\.\w+$"

@@ -6,16 +6,13 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from edikt_git.phrases import words
-from edikt_git.source.roles import SOURCE, is_source
+from edikt_git.source.roles import LIKELY_ENDINGS, is_source
 from edikt_git.trace import sentences
 from edikt_git.trace.sentences import AFTER_OBJECT, ASIDES, CLAUSE_ENDS, DOUBTS, REMOVES
 from edikt_git.trace.stems import CHANGES, LOOKS, MAY_LOOK, stems
 
 SymbolKind = Literal["function", "type", "test", "definition", "name"]
 
-EXTENSIONS = (
-    sentences.EXTENSIONS | (SOURCE - {"m", "r"}) | words("axaml xaml props sln resx plist mdc ico tmpl cshtml")
-)
 MAX_TEXT = 8000
 
 DEFINES = words("create created implement implemented write wrote define extract")
@@ -212,7 +209,7 @@ def _files(tokens: list[str], lower: list[str], title: str) -> Iterator[tuple[st
                 re.sub(SUFFIX, "", token) if ":" in token or "#" in token else token,
                 lower[index + 1 : index + 3],
             )
-            if path := sentences.file_in(bare, EXTENSIONS):
+            if path := sentences.file_in(bare, LIKELY_ENDINGS):
                 # Settings and documents are as often what the program reads or writes when it runs.
                 placed = index and lower[index - 1] in ("in", "to", "into", "(", ":", "在", "到")
                 own = "/" in path or is_source(path)
@@ -294,4 +291,4 @@ def _kind(token: str, name: str, called: bool, verb: str, beside: set[str]) -> S
 
 
 def _is_name(token: str, name: str) -> bool:
-    return name.lower() not in BRANDS and not ("." in token and name.lower() in EXTENSIONS)
+    return name.lower() not in BRANDS and not ("." in token and name.lower() in LIKELY_ENDINGS)

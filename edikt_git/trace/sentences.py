@@ -5,13 +5,8 @@ import re
 from collections.abc import Iterator
 
 from edikt_git.phrases import words
+from edikt_git.source.roles import SURE_ENDINGS
 
-EXTENSIONS = words("""
-    adoc astro bash bat c cc cfg cjs clj cmake conf cpp cs csproj css csv cts dart erl ex exs fish go gradle
-    graphql h hpp hs html ini ipynb java jl js json jsonc jsx kt kts less lua md mdx mjs mts nix php png
-    prisma proto ps1 py pyi rb rs rst sass scala scss sh sql svelte svg swift tex tf toml ts tsx txt vue xml
-    yaml yml zig zsh
-""")
 WHOLE_NAMES = words("""
     Dockerfile Gemfile Jenkinsfile Makefile Procfile Rakefile go.mod .dockerignore .editorconfig .env.example
     .gitattributes .gitignore .npmignore
@@ -125,7 +120,7 @@ def _is_target(verb: str, link: str, rest: list[str]) -> bool:
     return link in ("in", "at") and (verb in PLACES or verb in PLACED)
 
 
-def file_in(token: str, extensions: frozenset[str] = EXTENSIONS) -> str | None:
+def file_in(token: str, extensions: frozenset[str] = SURE_ENDINGS) -> str | None:
     if "." not in token and "file" not in token:
         return None
     quoted = token.startswith("`")
