@@ -88,7 +88,7 @@ def _parse(patterns: Iterable[str]) -> frozenset[Segments]:
 def _expand(pattern: str) -> list[str]:
     if "{" not in pattern:
         return [pattern]
-    import bracex
+    import bracex  # Slow to import, and few globs have braces.
 
     try:
         return [str(p) for p in bracex.iexpand(pattern, keep_escapes=True, limit=MAX_EXPANSIONS)]

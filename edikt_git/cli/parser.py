@@ -75,7 +75,7 @@ def _check_hook(given: Namespace) -> None:
 
 
 def completion(shell: str) -> str:
-    import shtab
+    import shtab  # Slow to import, and only this command needs it.
 
     return str(shtab.complete(build()[0], shell))
 

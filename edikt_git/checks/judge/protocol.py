@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from edikt_git.checks.judge import backends, transport
 from edikt_git.documents import load_json
 from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
@@ -119,8 +120,6 @@ def read_reply(question: Question, text: str) -> dict[str, Result]:
 
 def ask(repo: Repo, judge: Judge, question: Question, root: str, env: dict[str, str] = {}) -> dict[str, Result]:
     """Put one question to the configured back end. Its failure is cannot tell, for every point."""
-    from edikt_git.checks.judge import backends, transport
-
     start = time.monotonic()
     try:
         asked = request(question, backends.DIFF_FILE)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
 CHECKOUT = os.environ.get("EDIKT_CHECKOUT", "")
@@ -35,8 +36,6 @@ class Redirect:
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
         if spec is None or not spec.has_location or not spec.origin or moved(spec.origin) == spec.origin:
             return spec
-        from importlib.util import spec_from_file_location
-
         if not os.path.exists(moved(spec.origin)):
             raise ModuleNotFoundError(
                 f"{name} is in another copy of the project, but not in the content being verified", name=name
@@ -50,8 +49,6 @@ def install() -> None:
     sys.meta_path.insert(0, Redirect)
     shadowed = PathFinder.find_spec("sitecustomize")
     if shadowed and shadowed.loader:
-        from importlib.util import module_from_spec
-
         shadowed.loader.exec_module(module_from_spec(shadowed))
 
 
