@@ -5,13 +5,13 @@ import sys
 
 
 def run() -> None:
-    # Looking for garbage among the imports, and again on the way out, is a tenth of a hook's time.
+    # Garbage collection during the imports and at exit would take a tenth of a hook's time.
     gc.set_threshold(100_000)
     try:
         from edikt_git.cli import main
 
         code = main()
-    except KeyboardInterrupt:  # During the imports, or a second one.
+    except KeyboardInterrupt:  # Ctrl-C during the imports, or while main handles an earlier one.
         code = 130
     gc.freeze()
     sys.exit(code)

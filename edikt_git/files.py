@@ -70,7 +70,7 @@ def write_state(root: str, path: str, data: bytes) -> str:
 
 
 def file_hash(root: str, path: str) -> str:
-    """The SHA-256 of a file inside the project, or nothing."""
+    """The SHA-256 of a file inside the project. Empty for any other path."""
     with suppress(OSError, ValueError):
         real = os.path.realpath(os.path.join(root, path))
         if (

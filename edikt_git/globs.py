@@ -1,4 +1,4 @@
-"""Globs matched one folder at a time, so that a walk can skip what they cannot reach."""
+"""Globs matched one folder at a time, so that a walk can skip folders in which nothing can match."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -46,7 +46,9 @@ class Globs:
         if folder:
             return self.folder(folder).matches(name)
         if (found := self._files.get(name)) is None:
-            found = self._files[name] = _ends(self.include, name) and not _ends(self.exclude, name)
+            found = self._files[name] = _matches_file(self.include, name) and not _matches_file(
+                self.exclude, name
+            )
         return found
 
     def reaches(self, name: str) -> bool:
@@ -96,50 +98,54 @@ def _expand(pattern: str) -> list[str]:
         raise EdiktError(f"the glob {pattern[:80]} has more than {MAX_EXPANSIONS} alternatives") from None
 
 
-def _skip_stars(states: Iterable[Segments]) -> frozenset[Segments]:
-    """`**/` may stand for no folder at all."""
+def _skip_stars(patterns: Iterable[Segments]) -> frozenset[Segments]:
+    """Also each glob without its leading `**/`, which may match no folder at all."""
     found = set()
-    for state in states:
-        found.add(state)
-        while len(state) > 1 and state[0] == "**":
-            state = state[1:]
-            found.add(state)
+    for segments in patterns:
+        found.add(segments)
+        while len(segments) > 1 and segments[0] == "**":
+            segments = segments[1:]
+            found.add(segments)
     return frozenset(found)
 
 
-def _enter(states: frozenset[Segments], name: str) -> frozenset[Segments]:
-    staying = [s for s in states if s[0] == "**"]
-    moving = [s[1:] for s in states if len(s) > 1 and s[0] != "**" and _segment(s[0])(name)]
+def _enter(patterns: frozenset[Segments], name: str) -> frozenset[Segments]:
+    """What is left to match of each glob, inside the folder of this name."""
+    staying = [s for s in patterns if s[0] == "**"]
+    moving = [s[1:] for s in patterns if len(s) > 1 and s[0] != "**" and _name_matcher(s[0])(name)]
     return _skip_stars(staying + moving)
 
 
-def _ends(states: frozenset[Segments], name: str) -> bool:
-    return any(len(state) == 1 and _segment(state[0])(name) for state in states)
+def _matches_file(patterns: frozenset[Segments], name: str) -> bool:
+    return any(len(segments) == 1 and _name_matcher(segments[0])(name) for segments in patterns)
 
 
 @cache
-def _segment(pattern: str) -> Callable[[str], object]:
+def _name_matcher(pattern: str) -> Callable[[str], object]:
     if WILD.isdisjoint(pattern):
         return pattern.__eq__
     head, star, tail = pattern.partition("*")
     if star and WILD.isdisjoint(head + tail):  # The usual shape, which needs no regex compiled.
         return lambda name: name.startswith(head) and name[len(head) :].endswith(tail)
-    runs = [""]  # What lies between the stars.
+    runs = [""]  # A regex for each part between stars.
     for piece in re.findall(PIECE, pattern):
         if piece[0] == "*":
             runs.append("")
         elif piece[0] == "[" and len(piece) > 1:
-            runs[-1] += _class(piece[1:-1])
+            runs[-1] += _character_class(piece[1:-1])
         else:
             runs[-1] += "." if piece == "?" else re.escape(piece[-1])
-    # The first place where a middle run fits is as good as any, so there is nothing to backtrack into.
+    # Atomic groups keep matching linear: the first place where a middle part fits is as good as any.
     middle = "".join(f"(?>.*?{run})" for run in runs[1:-1])
     return re.compile(runs[0] + middle + (f".*{runs[-1]}" if runs[1:] else ""), re.S).fullmatch
 
 
-def _class(inside: str) -> str:
+def _character_class(inside: str) -> str:
     """A regex for one character of a `[...]`."""
     negated, members = inside[0] in "!^", ""
-    for name, low, high in re.findall(r"(?s)\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?", inside[negated:]):
+    listed = inside[1:] if negated else inside
+    for name, low, high in re.findall(r"(?s)\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?", listed):
         members += CLASSES.get(name, "") if name else f"{re.escape(low)}-{re.escape(max(low, high))}"
-    return f"[{'^' * negated}{members}]" if members else "(?!)"
+    if not members:
+        return "(?!)"
+    return f"[^{members}]" if negated else f"[{members}]"

@@ -1,4 +1,4 @@
-"""Arguments in, exit code out."""
+"""Running a command line, and turning any error into a message and an exit code."""
 
 import io
 import os
@@ -19,7 +19,7 @@ CRASHED, INTERRUPTED, PIPE_CLOSED = 70, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, as `edikt-git` does, and return its exit code."""
     for name in ("stdin", "stdout", "stderr"):
-        if (stream := getattr(sys, name)) is None:  # It was closed, as by `>&-`.
+        if (stream := getattr(sys, name)) is None:  # The caller closed it, as with `>&-`.
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
         elif isinstance(stream, io.TextIOWrapper) and name != "stdin":
             stream.reconfigure(errors="replace")

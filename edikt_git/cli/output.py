@@ -25,6 +25,7 @@ def run(words: list[str]) -> int:
         return 0
     command = import_module(f"edikt_git.commands.{given['module']}").run
     given["typed"] = [word.partition("=")[0] for word in words if word.startswith("--")]
+    # A command gets the arguments that its function names.
     wanted = [name for name in command.__annotations__ if name != "return"]
     with ExitStack() as stack:
         if "repo" in wanted:

@@ -35,7 +35,7 @@ class Parser(ArgumentParser):
             self.add_argument("--format", choices=names, help="what to print (default: text)")
         self.set_defaults(format="text")
 
-    def running(self) -> None:
+    def run_options(self) -> None:
         self.value("--jobs", "N", "commands at a time (default: git.jobs)", type=_positive)
         self.flag("--sign", "sign new evidence with git's SSH key")
 
@@ -94,142 +94,150 @@ def build() -> tuple[Parser, dict[str, Parser]]:
         parser.set_defaults(command=name, module=module or name.replace("-", "_"))
         return parser
 
-    for group in (_everyday, _now_and_then, _for_edikt, _plumbing):
+    for group in (_everyday, _occasional, _edikt_compatible, _internal):
         group(command)
     return top, commands.choices
 
 
 def _everyday(command: Any) -> None:
-    p = command("init", "add git: to the config and install the hooks", "--check 'pytest -q'")
-    p.value("--check", "CMD", "the check that every claim requires (default: the project's tests)")
-    p.flag("--strict", "also refuse a tick whose work is missing, and run the checks as you commit")
-    p.flag("--agents", "tell coding agents: a block in AGENTS.md, and the Stop hook")
-    p.flag("--receipts", "turn receipts on, and record what is already done")
+    parser = command("init", "add git: to the config and install the hooks", "--check 'pytest -q'")
+    parser.value("--check", "CMD", "the check that every claim requires (default: the project's tests)")
+    parser.flag("--strict", "also refuse a tick whose work is missing, and run the checks as you commit")
+    parser.flag("--agents", "tell coding agents: a block in AGENTS.md, and the Stop hook")
+    parser.flag("--receipts", "turn receipts on, and record what is already done")
 
-    p = command("status", "show what is open, and which ticks do not hold yet", "specs/001-fees")
-    p.value("target", "WHAT", "a tracker, folder, feature or item (default: all)")
-    p.formats()
+    parser = command("status", "show what is open, and which ticks do not hold yet", "specs/001-fees")
+    parser.value("target", "WHAT", "a tracker, folder, feature or item (default: all)")
+    parser.formats()
 
-    p = command("verify", "run checks and record the evidence", "late-fees --phase 1")
-    p.value("target", "WHAT", f"a plan, gov|prd|spec, all, a check, {TARGET} (default: what the change needs)")
-    p.value("id", "ID", "the record's id, after gov, prd or spec")
-    p.value("--phase", "N", "one phase of the plan")
-    p.value("--since", "REV", "what all commits after REV need; root means all of history")
-    p.value("--at", "REV", "verify this commit or tree, not the files on disk")
-    p.flag("--staged", "verify what is staged, not the files on disk")
-    p.flag("--force", "run again what already passes")
-    p.flag("--pin", "also take each item's work away, and see whether a test fails")
-    p.flag("--falsify", "report which checks passed before any work was done")
-    p.flag("--allow-failures", "exit 0 even if a check fails")
-    p.flag("--gov-only", "with all: leave out PRDs and specs")
-    p.running()
-    p.formats()
+    parser = command("verify", "run checks and record the evidence", "late-fees --phase 1")
+    parser.value(
+        "target", "WHAT", f"a plan, gov|prd|spec, all, a check, {TARGET} (default: what the change needs)"
+    )
+    parser.value("id", "ID", "the record's id, after gov, prd or spec")
+    parser.value("--phase", "N", "one phase of the plan")
+    parser.value("--since", "REV", "what all commits after REV need; root means all of history")
+    parser.value("--at", "REV", "verify this commit or tree, not the files on disk")
+    parser.flag("--staged", "verify what is staged, not the files on disk")
+    parser.flag("--force", "run again what already passes")
+    parser.flag("--pin", "also take each item's work away, and see whether a test fails")
+    parser.flag("--falsify", "report which checks passed before any work was done")
+    parser.flag("--allow-failures", "exit 0 even if a check fails")
+    parser.flag("--gov-only", "with all: leave out PRDs and specs")
+    parser.run_options()
+    parser.formats()
 
-    p = command("gate", "allow or refuse the staged change, or a range", "origin/main..HEAD --rerun")
-    p.value("range", "A..B", "claims commit by commit, and rules on the net diff")
-    p.flag("--tree", "judge the checked-out files alone")
-    p.flag("--rerun", "trust no stored result: run the checks")
-    p.flag("--signed", "count only evidence under a trusted signature")
-    p.flag("--judge", "put undecided directives to the judge")
-    p.flag("--explain", "show how each demand was settled")
-    p.running()
-    p.formats("text", *FORMATS)
+    parser = command("gate", "allow or refuse the staged change, or a range", "origin/main..HEAD --rerun")
+    parser.value("range", "A..B", "claims commit by commit, and rules on the net diff")
+    parser.flag("--tree", "judge the checked-out files alone")
+    parser.flag("--rerun", "trust no stored result: run the checks")
+    parser.flag("--signed", "count only evidence under a trusted signature")
+    parser.flag("--judge", "put undecided directives to the judge")
+    parser.flag("--explain", "show how each demand was settled")
+    parser.run_options()
+    parser.formats("text", *FORMATS)
 
-    p = command("audit", "list the claims in history, and how each is known", "v1.2..v1.3 --format markdown")
-    p.value("range", "A..B|REV", "default: since the last tag; REV means all its history")
-    p.value("--since", "DATE", "only claims committed since then, such as 2026-03-01 or '1 week ago'")
-    p.value("--until", "DATE", "only claims committed until then")
-    p.value("--author", "TEXT", "only claims whose author's name or address holds this")
-    p.flag("--all", "list the sound claims one by one")
-    p.flag("--rules", "also judge the range's rules")
-    p.flag("--rerun", "run every check at the tip, and record the results")
-    p.flag("--pin", "with --rerun: take each item's work away, and see whether a test fails")
-    p.flag("--each", "rerun at each claim's own commit")
-    p.flag("--bisect", "rerun, and find the commit that broke each regressed claim")
-    p.value("--shard", "I/N", "take the I-th of N shares of the claims", type=_shard, default=(1, 1))
-    p.flag("--signed", "count only evidence under a trusted signature")
-    p.value("--config", "FILE", "judge history by this config")
-    p.flag("--anonymize", "leave out names, paths and titles")
-    p.running()
-    p.formats("text", *FORMATS)
+    parser = command(
+        "audit", "list the claims in history, and how each is known", "v1.2..v1.3 --format markdown"
+    )
+    parser.value("range", "A..B|REV", "default: since the last tag; REV means all its history")
+    parser.value("--since", "DATE", "only claims committed since then, such as 2026-03-01 or '1 week ago'")
+    parser.value("--until", "DATE", "only claims committed until then")
+    parser.value("--author", "TEXT", "only claims whose author's name or address holds this")
+    parser.flag("--all", "list the sound claims one by one")
+    parser.flag("--rules", "also judge the range's rules")
+    parser.flag("--rerun", "run every check at the tip, and record the results")
+    parser.flag("--pin", "with --rerun: take each item's work away, and see whether a test fails")
+    parser.flag("--each", "rerun at each claim's own commit")
+    parser.flag("--bisect", "rerun, and find the commit that broke each regressed claim")
+    parser.value("--shard", "I/N", "take the I-th of N shares of the claims", type=_shard, default=(1, 1))
+    parser.flag("--signed", "count only evidence under a trusted signature")
+    parser.value("--config", "FILE", "judge history by this config")
+    parser.flag("--anonymize", "leave out names, paths and titles")
+    parser.run_options()
+    parser.formats("text", *FORMATS)
 
-    p = command("show", "explain one commit's verdict", "HEAD~2 --explain")
-    p.value("rev", "REV", "default: HEAD", default="HEAD")
-    p.flag("--explain", "show how each demand was settled")
-    p.formats()
+    parser = command("show", "explain one commit's verdict", "HEAD~2 --explain")
+    parser.value("rev", "REV", "default: HEAD", default="HEAD")
+    parser.flag("--explain", "show how each demand was settled")
+    parser.formats()
 
     command("doctor", "say what is wrong with the set-up, and how to mend it", "").formats()
 
 
-def _now_and_then(command: Any) -> None:
+def _occasional(command: Any) -> None:
     for name, help, example in (
         ("approve", "sign off a claim, a rule or a policy edit", "policy --reason 'The test moved'"),
         ("override", "waive a claim's or rule's checks, on the record", "no-print --reason 'Hotfix'"),
     ):
-        p = command(name, help, example, "approve")
-        p.add_argument("target", metavar="TARGET", help=TARGET)
-        p.value("--reason", "R", "why; it is kept in the note", required=True)
-        p.value("--since", "REV", "look in the commits after REV")
-        p.flag("--yes", "do not ask on a terminal")
-        p.formats()
+        parser = command(name, help, example, "approve")
+        parser.add_argument("target", metavar="TARGET", help=TARGET)
+        parser.value("--reason", "R", "why; it is kept in the note", required=True)
+        parser.value("--since", "REV", "look in the commits after REV")
+        parser.flag("--yes", "do not ask on a terminal")
+        parser.formats()
 
-    p = command("sync", "fetch, merge and push the notes", "origin")
-    p.value("remote", "REMOTE", "default: the branch's remote, or origin")
-    p.formats()
+    parser = command("sync", "fetch, merge and push the notes", "origin")
+    parser.value("remote", "REMOTE", "default: the branch's remote, or origin")
+    parser.formats()
 
-    p = command("install", "install the hooks, beside any that are there", "--claude")
-    p.flag("--claude", "also add the Stop hook to .claude/settings.json")
+    parser = command("install", "install the hooks, beside any that are there", "--claude")
+    parser.flag("--claude", "also add the Stop hook to .claude/settings.json")
 
     command("uninstall", "remove the hooks, and put earlier ones back", "", "install")
 
-    p = command("stats", "count how rules and checks have fared", "--replay HEAD~100..HEAD")
-    p.value("range", "A..B|REV", "the commits whose notes are counted (default: HEAD)", default="HEAD")
-    p.value("--replay", "RANGE", "try today's pattern rules on these commits instead")
-    p.value("--promote-after", "N", "clean events before a promotion (default: 20)", type=_positive, default=20)
-    p.formats("text", "json", "prometheus")
+    parser = command("stats", "count how rules and checks have fared", "--replay HEAD~100..HEAD")
+    parser.value("range", "A..B|REV", "the commits whose notes are counted (default: HEAD)", default="HEAD")
+    parser.value("--replay", "RANGE", "try today's pattern rules on these commits instead")
+    parser.value(
+        "--promote-after", "N", "clean events before a promotion (default: 20)", type=_positive, default=20
+    )
+    parser.formats("text", "json", "prometheus")
 
-    p = command("witness", "ask git directly", "landed:fix-rounding --at v1.3")
-    p.value("witnesses", "KIND:ARG", "ancestor, landed, clean, commit, committed, grep or untouched", nargs="+")
-    p.value("--at", "REV", "the commit to ask about (default: HEAD)", default="HEAD")
-    p.formats()
+    parser = command("witness", "ask git directly", "landed:fix-rounding --at v1.3")
+    parser.value(
+        "witnesses", "KIND:ARG", "ancestor, landed, clean, commit, committed, grep or untouched", nargs="+"
+    )
+    parser.value("--at", "REV", "the commit to ask about (default: HEAD)", default="HEAD")
+    parser.formats()
 
 
-def _for_edikt(command: Any) -> None:
-    p = command(
+def _edikt_compatible(command: Any) -> None:
+    parser = command(
         "verify-diff", "give a verdict on each directive that a diff touches", "main..HEAD", "edikt.verify_diff"
     )
-    p.value("range", "A..B", "default: HEAD~1..HEAD", default="HEAD~1..HEAD")
-    p.formats()
+    parser.value("range", "A..B", "default: HEAD~1..HEAD", default="HEAD~1..HEAD")
+    parser.formats()
 
-    p = command("evaluate", "put a phase's criteria to the judge", "late-fees --phase 1")
-    p.add_argument("plan", metavar="PLAN", help="the plan's id or file")
-    p.value("--phase", "N", "the phase", required=True)
-    p.flag("--preflight", "ask whether the criteria can be tested, not whether they are met")
-    p.flag("--force", "judge again although the content is unchanged")
-    p.value("--verdict", "FILE", "the host agent's answer, where evaluator.mode is subagent")
-    p.formats()
+    parser = command("evaluate", "put a phase's criteria to the judge", "late-fees --phase 1")
+    parser.add_argument("plan", metavar="PLAN", help="the plan's id or file")
+    parser.value("--phase", "N", "the phase", required=True)
+    parser.flag("--preflight", "ask whether the criteria can be tested, not whether they are met")
+    parser.flag("--force", "judge again although the content is unchanged")
+    parser.value("--verdict", "FILE", "the host agent's answer, where evaluator.mode is subagent")
+    parser.formats()
 
-    p = command("contract", "work through the verification contract", "plan approved --by human")
-    p.add_argument("verb", choices=VERBS, metavar="VERB", help=", ".join(VERBS))
-    p.value("words", "WORD", "approved or rejected; a run's id; for baseline, the new file", nargs="*")
-    p.value("--config", "FILE", "default: verification.json in .ak-harness/ or .codex/")
-    p.value("--by", "NAME", "the person who decides (default: user.email)", default="")
-    p.value("--reason", "R", "why; baseline needs one", default="")
-    p.flag("--allow-dirty", "plan although there are uncommitted changes")
-    p.value("--delegate", "IDS", "with plan: print a packet for these outcomes")
-    p.value("--packet", "FILE", "work under this packet; results are provisional")
-    p.flag("--periodic", "with clean: succeed even if some entries must stay")
-    p.formats()
+    parser = command("contract", "work through the verification contract", "plan approved --by human")
+    parser.add_argument("verb", choices=VERBS, metavar="VERB", help=", ".join(VERBS))
+    parser.value("words", "WORD", "approved or rejected; a run's id; for baseline, the new file", nargs="*")
+    parser.value("--config", "FILE", "default: verification.json in .ak-harness/ or .codex/")
+    parser.value("--by", "NAME", "the person who decides (default: user.email)", default="")
+    parser.value("--reason", "R", "why; baseline needs one", default="")
+    parser.flag("--allow-dirty", "plan although there are uncommitted changes")
+    parser.value("--delegate", "IDS", "with plan: print a packet for these outcomes")
+    parser.value("--packet", "FILE", "work under this packet; results are provisional")
+    parser.flag("--periodic", "with clean: succeed even if some entries must stay")
+    parser.formats()
 
 
-def _plumbing(command: Any) -> None:
-    p = command("hook", "what the installed hooks call", "pre-receive --signed")
-    p.add_argument("name", choices=HOOKS, metavar="NAME", help=", ".join(HOOKS))
-    p.value("arguments", "ARG", "what git passed to the hook", nargs="*")
-    p.flag("--framework", "pre-commit or prek is the caller")
-    p.flag("--signed", "with pre-receive: count only evidence under a trusted signature")
+def _internal(command: Any) -> None:
+    parser = command("hook", "what the installed hooks call", "pre-receive --signed")
+    parser.add_argument("name", choices=HOOKS, metavar="NAME", help=", ".join(HOOKS))
+    parser.value("arguments", "ARG", "what git passed to the hook", nargs="*")
+    parser.flag("--framework", "pre-commit or prek is the caller")
+    parser.flag("--signed", "with pre-receive: count only evidence under a trusted signature")
 
     command("schema", "print the JSON Schema of the config", "> edikt.schema.json")
 
-    p = command("completion", "print a shell's completion script", "zsh > ~/.zfunc/_edikt-git")
-    p.add_argument("shell", choices=("bash", "zsh", "tcsh"))  # edikt: allow processes-in-runner a name
+    parser = command("completion", "print a shell's completion script", "zsh > ~/.zfunc/_edikt-git")
+    parser.add_argument("shell", choices=("bash", "zsh", "tcsh"))  # edikt: allow processes-in-runner a name

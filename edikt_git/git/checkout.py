@@ -1,4 +1,4 @@
-"""A private checkout: its own locked repository that borrows our objects, kept warm between runs."""
+"""A private checkout: a locked repository that shares our objects, and is reused between runs."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from edikt_git.git.repo import GITLINK, Repo, failure, scrubbed_environment
 from edikt_git.git.worktree import PRIVATE
 from edikt_git.globs import globs
 
-CONVERSIONS = r"^(filter\..*\.(clean|smudge|process)|core\.(autocrlf|eol))$"  # Files must look as on disk.
+CONVERSIONS = r"^(filter\..*\.(clean|smudge|process)|core\.(autocrlf|eol))$"  # Copied, so files match ours.
 DEPENDENCIES = ("node_modules", ".venv", "venv", ".tox", "vendor", "deps", ".bundle", ".gradle", "Pods")
 IDENTITY = ("-c", "user.name=edikt-git", "-c", "user.email=edikt-git@localhost")
 
@@ -25,26 +25,26 @@ _one_at_a_time = threading.Lock()  # A repository has one reader, which threads 
 
 @contextmanager
 def private_checkout(repo: Repo, tree: str, commit: str | None, name: str) -> Iterator[Repo]:
-    """Each `name` is a checkout of its own, which one run holds at a time."""
+    """Each `name` is a separate checkout, locked for one run at a time."""
     # Not under .git: test runners skip such paths, and would find the work tree's config above them.
     home = files.cache_home()
     folder = os.path.join(home, sha256(os.fsencode(repo.common_dir)).hexdigest()[:16])
     with _one_at_a_time:
         if not os.path.isdir(folder):
-            _forget_deleted(home)
+            _remove_orphans(home)
             files.write(os.path.join(folder, "source"), os.fsencode(repo.common_dir))
     path = os.path.join(folder, name)
-    busy = f"{path}-updating"
+    marker = f"{path}-updating"
     with ExitStack() as stack:
         with files.naming(f"{path}-lock"):
             stack.enter_context(FileLock(f"{path}-lock"))
-        if os.path.exists(busy):  # The last update was killed or failed part-way.
+        if os.path.exists(marker):  # The last update was killed or failed part-way.
             shutil.rmtree(path, ignore_errors=True)
-        files.write(busy, b"")
+        files.write(marker, b"")
         with _one_at_a_time:
-            checkout = _fill(repo, path, tree, commit)
+            checkout = _check_out(repo, path, tree, commit)
         with checkout:
-            os.unlink(busy)
+            os.unlink(marker)
             yield checkout
 
 
@@ -62,7 +62,7 @@ def exported(repo: Repo, tree: str) -> Iterator[str]:
         yield folder
 
 
-def _forget_deleted(home: str) -> None:
+def _remove_orphans(home: str) -> None:
     for name in os.listdir(home) if os.path.isdir(home) else ():
         with suppress(OSError):
             if not os.path.exists(files.read(os.path.join(home, name, "source"))):
@@ -80,7 +80,7 @@ def _create(path: str, hash: str) -> None:
         raise failure(command, done.stderr)
 
 
-def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
+def _check_out(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
     git_dir = os.path.join(path, ".git")
     if not os.path.exists(os.path.join(git_dir, "HEAD")):
         _create(path, repo.hash)
@@ -122,7 +122,7 @@ def _fill(repo: Repo, path: str, tree: str, commit: str | None) -> Repo:
         elif entry.mode == GITLINK.decode():
             with (
                 Repo(source) as module,
-                _fill(module, os.path.join(path, entry.path), module.tree(entry.new), entry.new),
+                _check_out(module, os.path.join(path, entry.path), module.tree(entry.new), entry.new),
             ):
                 pass
     return checkout

@@ -1,4 +1,4 @@
-"""Where history took a file away."""
+"""Finding the commits that changed or deleted a file."""
 
 import os
 from functools import cache
@@ -8,28 +8,28 @@ from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import listed
 from edikt_git.model import Commit
 
-HORIZON = 1000  # Commits. A commit hook must not take longer as history grows.
-ONE_BY_ONE = 4  # After this many questions, listing every deletion is quicker.
+MAX_COMMITS = 1000  # Commits. A commit hook must not take longer as history grows.
+MAX_SINGLE_QUERIES = 4  # After this many questions, listing every deletion is quicker.
 
 
 def recent(repo: Repo, commit: str, path: str) -> list[Commit]:
     """The latest commits that touched a path, newest first."""
-    start = repo.resolve(f"{commit}~{HORIZON}")
+    start = repo.resolve(f"{commit}~{MAX_COMMITS}")
     return commits(repo, [commit, *(["--not", start] if start else [])], [path])[::-1]
 
 
 class Deletions:
-    """A quick no, for a walk that asks about many files of one folder."""
+    """Rules out files that were never deleted, when an audit asks about many files of one folder."""
 
     def __init__(self, repo: Repo, folder: str) -> None:
         self.repo, self.folder, self.asked = repo, folder, 0
         self.tips: list[str] = []
-        self.rank: dict[str, int] = {}  # No commit ranks below one of its ancestors.
+        self.rank: dict[str, int] = {}  # Each commit's position, ancestors first.
         self.first: dict[str, int] = {}  # The rank of each path's first deletion.
 
-    def may_hold(self, commit: str, path: str) -> bool:
+    def may_be_deleted(self, commit: str, path: str) -> bool:
         self.asked += 1
-        if self.asked <= ONE_BY_ONE:
+        if self.asked <= MAX_SINGLE_QUERIES:
             return True
         if commit not in self.rank:
             self._extend([commit, *filter(None, [self.repo.resolve("HEAD")])])
@@ -55,5 +55,6 @@ _deletions = cache(Deletions)
 
 
 def before_absence(repo: Repo, commit: str, path: str) -> list[Commit]:
-    """As `recent`, for a path that `commit` does not have."""
-    return recent(repo, commit, path) if _deletions(repo, path.partition("/")[0]).may_hold(commit, path) else []
+    """Like `recent`, but quicker for a path that `commit` does not have."""
+    deletions = _deletions(repo, path.partition("/")[0])
+    return recent(repo, commit, path) if deletions.may_be_deleted(commit, path) else []

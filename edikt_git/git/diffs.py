@@ -9,7 +9,7 @@ from io import BytesIO, TextIOWrapper
 from itertools import chain
 from typing import NamedTuple
 
-from edikt_git.documents import as_text, is_binary, is_wide
+from edikt_git.documents import as_text, is_binary
 from edikt_git.git.repo import SYMLINK, Repo
 from edikt_git.model import Change, Commit, Entry
 
@@ -23,7 +23,7 @@ def entry(header: bytes, path: bytes) -> Entry:
 
 
 def diff(repo: Repo, old: str, new: str) -> tuple[Entry, ...]:
-    """Between two commits or trees; an empty `old` is the empty tree."""
+    """The files that differ between two commits or trees. An empty `old` is the empty tree."""
     fields = repo.git(*DIFF, "--no-renames", old or repo.empty_tree, new).split(b"\0")
     return tuple(map(entry, fields[:-1:2], fields[1::2]))
 
@@ -120,7 +120,7 @@ class Section(NamedTuple):
 
 
 def renamed(repo: Repo, old: str, new: str) -> dict[str, str]:
-    """Old name to new."""
+    """The new name of each renamed file, by its old name."""
     options = ("-r", "-z", "-M", "--name-status", "--diff-filter=R")
     fields = os.fsdecode(repo.git("diff-tree", *options, old or repo.empty_tree, new)).split("\0")
     return dict(zip(fields[1::3], fields[2::3], strict=True))
@@ -181,10 +181,10 @@ def hunks(patch: bytes) -> Iterator[Hunk]:
 
 
 class Lines:
-    """Line numbers, kept as the ascending ends of their runs."""
+    """A set of line numbers, kept as sorted ranges."""
 
     def __init__(self) -> None:
-        self.ends: list[int] = []  # The first of a run, the one after its last, and so on.
+        self.ends: list[int] = []  # The start of a range, its stop, the start of the next, and so on.
 
     def __contains__(self, number: int) -> bool:
         return bisect(self.ends, number) % 2 == 1
@@ -203,7 +203,7 @@ def added_lines(
 
 
 def text_paths(repo: Repo, old: str, new: str, paths: Sequence[str]) -> list[str]:
-    """Those that hold text. Judged by content, in whatever encoding, and never by an attribute."""
+    """The paths of text files in any encoding. Only content decides, and never .gitattributes."""
 
     def binary(tree: str, path: str) -> bool:
         oid = repo.lookup(tree, path)
@@ -211,9 +211,3 @@ def text_paths(repo: Repo, old: str, new: str, paths: Sequence[str]) -> list[str
 
     old, new = repo.tree(old), repo.tree(new)
     return [path for path in paths if not binary(new if repo.lookup(new, path) else old, path)]
-
-
-def wide_paths(repo: Repo, tree: str, paths: Sequence[str]) -> list[str]:
-    """Those that the tree has as UTF-16 or UTF-32, so that their patches cannot be read."""
-    blobs = {path: repo.lookup(tree, path) for path in paths}
-    return [path for path, oid in blobs.items() if oid and repo.size(oid) and is_wide(repo.read(oid))]

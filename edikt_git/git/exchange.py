@@ -1,4 +1,4 @@
-"""Exchanging notes with a remote. It gets only those on commits that it has or is getting."""
+"""Exchanging notes with a remote. It gets only the notes on commits that it has or is getting."""
 
 import os
 import re
@@ -14,9 +14,9 @@ from edikt_git.git.repo import Repo
 from edikt_git.model import fingerprint
 from edikt_git.phrases import count
 
-RECENT = 1000  # Versions of our notes in which to look for theirs, to save a connection.
+RECENT_VERSIONS = 1000  # Versions of our notes in which to look for theirs, to save a connection.
 # How git and the hosts word a push that lost to another one.
-RACED = rb"\[rejected\]|cannot lock ref|failed to (lock|update ref)|incorrect old value|already exists"
+LOST_RACE = rb"\[rejected\]|cannot lock ref|failed to (lock|update ref)|incorrect old value|already exists"
 
 
 class Unsent(NamedTuple):
@@ -24,7 +24,7 @@ class Unsent(NamedTuple):
 
     ours: str
     outgoing: dict[str, list[bytes]]
-    withheld: set[str]  # The commits that it does not have, whose notes stay here.
+    withheld: set[str]  # The commits that the remote lacks. Their notes are not sent.
 
 
 def _unsent(repo: Repo, remote: Listing, pushed: Collection[str] = ()) -> Unsent:
@@ -53,9 +53,9 @@ def fetch(repo: Repo, address: str) -> Listing:
     if remote.notes in ("", ours):
         return remote
     # Asking git about an id that we lack would make a partial clone fetch it.
-    if ours and remote.notes in repo.text("rev-list", f"--max-count={RECENT}", ours, "--").split():
+    if ours and remote.notes in repo.text("rev-list", f"--max-count={RECENT_VERSIONS}", ours, "--").split():
         return remote
-    # By name and into no ref: nothing to force, and no lock shared with another sync.
+    # Fetching into no ref needs no force, and takes no lock that another sync may hold.
     remotes.connect(
         repo, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
         "--no-auto-maintenance", "--no-filter", "--", address, REF,
@@ -65,15 +65,15 @@ def fetch(repo: Repo, address: str) -> Listing:
 
 
 def sync(repo: Repo, address: str, pushed: Collection[str] = (), insist: bool = True) -> str:
-    """Returns what happened, in words.
+    """Fetch, merge and push the notes. Returns a sentence on what happened.
 
-    `pushed` are the commits that the remote is about to get. Without `insist`, what it declined is not
-    offered again.
+    `pushed` are the commits that the remote is about to get. Without `insist`, notes that it rejected
+    before are not pushed again.
     """
     exchange = _Exchange(repo, pushed, insist)
     source = exchange.receive(address)
     errors = []
-    # Someone who has nothing of their own needs no working push URL.
+    # With nothing to send, the push URL need not work.
     for target in remotes.push_addresses(repo, address) if source.notes != notes.tip(repo) else ():
         try:
             exchange.send(source if target == address else exchange.receive(target))
@@ -102,7 +102,7 @@ class _Exchange:
 
     def send(self, remote: Listing) -> None:
         repo, declined = self.repo, os.path.join(self.repo.home, "declined")
-        lost_to: list[str] = []
+        tips_seen: list[str] = []
         for attempt in range(notes.ATTEMPTS):
             unsent = _unsent(repo, remote, self.pushed)
             self.withheld = unsent.withheld
@@ -120,15 +120,15 @@ class _Exchange:
                 self.sent = True
                 _merge(repo, version)  # So that the next exchange need not fetch it.
                 return
-            if not re.search(RACED, done.stderr):  # Each try may cost a passphrase, or a touch of a key.
+            if not re.search(LOST_RACE, done.stderr):  # Each try may cost a passphrase, or a touch of a key.
                 if b"[remote rejected]" in done.stderr:
                     files.write(declined, offer)
                 break
-            lost_to.append(remote.notes)
+            tips_seen.append(remote.notes)
             notes.pause(attempt)
             remote = self.receive(remote.address)
-            # A remote that keeps saying no while its notes stand still is not racing us.
-            if lost_to[-3:] == [remote.notes] * 3:
+            # If its notes have not changed in three tries, the cause is not a parallel push.
+            if tips_seen[-3:] == [remote.notes] * 3:
                 break
         raise EdiktError(remotes.one_line(done.stderr))
 
@@ -138,22 +138,22 @@ class _Exchange:
             done.append("received notes")
         if self.sent:
             done.append("sent notes")
-        idle = "notes are up to date" if notes.tip(self.repo) else "no notes on either side yet"
-        words = " and ".join(done) or idle
+        unchanged = "notes are up to date" if notes.tip(self.repo) else "no notes on either side yet"
+        words = " and ".join(done) or unchanged
         if self.withheld:
             words += f"; those on {count(len(self.withheld), 'commit')} that it does not have stay here"
         return words
 
 
 def _version_to_send(repo: Repo, theirs: str, unsent: Unsent) -> str:
-    """Our own tip where all of its history may go, so that both sides end on the same commit."""
+    """Our own tip if all its history may be sent, so that both sides end on one commit. Else a new one."""
     if unsent.withheld or notes.history_holds_more(repo, theirs, unsent.ours):
         return notes.version_with(repo, theirs, unsent.outgoing)
     return unsent.ours
 
 
 def compare(repo: Repo, address: str) -> Literal["level", "ahead", "different", "unreachable"]:
-    """Level where `sync` would move no line either way. It fetches nothing, and asks for no password."""
+    """Our notes against the remote's: "level" if `sync` has nothing to do. Fetches nothing."""
     ours = notes.tip(repo)
     try:
         source = remotes.listing(repo, address, prompt=False)

@@ -1,4 +1,4 @@
-"""Whether a change landed, as an ancestor or as a copy, and stayed."""
+"""Whether a commit's change is in a history, as an ancestor or as a copy, and was not reverted."""
 
 import os
 import re
@@ -33,7 +33,7 @@ def landed(repo: Repo, rev: str, target: Change) -> Landing | None:
     if not is_ancestor(repo, rev, heads):
         return _copied(repo, rev, target)
     patch = _own_patch(repo, rev)
-    if patch and Timeline(repo, target, None).holds(patch, target.tree):
+    if patch and Timeline(repo, target, None).is_applied(patch, target.tree):
         return Landing(rev, None)
     return Landing(rev, Timeline(repo, target, rev).revert(rev, [patch]))
 
@@ -64,20 +64,20 @@ class Timeline:
         self.names: dict[str, list[str]] = {}
         self.content = lru_cache(maxsize=256)(partial(_content, repo))
 
-    def follow(self, patch: Patch) -> None:
-        """Learn the later names of the patch's files."""
+    def follow_renames(self, patch: Patch) -> None:
+        """Record the later names of the patch's files."""
         paths = {hunk.path for hunk in patch}
         new = {path: [path] for path in paths - self.names.keys()}
-        owner = {path: path for path in new}
+        first_name = {path: path for path in new}
         wanted = []
         for step in self.steps.values() if new else ():
-            touched = [entry for entry in step.entries.values() if entry.path in owner]
+            touched = [entry for entry in step.entries.values() if entry.path in first_name]
             wanted += [entry.new for entry in touched if entry.mode.encode() != GITLINK]
             if any(not entry.new for entry in touched):
                 for old, name in _renames(self.repo, step).items():
-                    if old in owner and name not in paths:
-                        owner[name] = owner[old]
-                        new[owner[old]].insert(0, name)
+                    if old in first_name and name not in paths:
+                        first_name[name] = first_name[old]
+                        new[first_name[old]].insert(0, name)
         if wanted:
             diffs.prefetch(self.repo, wanted)
         self.names |= new
@@ -86,31 +86,31 @@ class Timeline:
         found = (self.content(tree, name) for name in self.names.get(path, [path]))
         return next((content for content in found if content != ABSENT), ABSENT)
 
-    def holds(self, patch: Patch, tree: str) -> bool:
+    def is_applied(self, patch: Patch, tree: str) -> bool:
         return bool(patch) and all(hunk.after in self.file(tree, hunk.path) for hunk in patch)
 
-    def lacks(self, patch: Patch, tree: str) -> bool:
+    def is_undone(self, patch: Patch, tree: str) -> bool:
         return bool(patch) and all(hunk.before in self.file(tree, hunk.path) for hunk in patch)
 
     def touching(self, patch: Patch) -> list[str]:
         """The commits that differ from every parent in one of the patch's files."""
-        self.follow(patch)
+        self.follow_renames(patch)
         names = {name for hunk in patch for name in self.names[hunk.path]}
         return [oid for oid, step in self.steps.items() if not names.isdisjoint(step.entries)]
 
-    def brings(self, patch: Patch, commit: str) -> bool:
+    def introduces(self, patch: Patch, commit: str) -> bool:
         step = self.steps[commit]
-        before = (self.holds(patch, self.repo.tree(parent)) for parent in step.parents)
-        return self.holds(patch, step.tree) and not any(before)
+        before = (self.is_applied(patch, self.repo.tree(parent)) for parent in step.parents)
+        return self.is_applied(patch, step.tree) and not any(before)
 
     def revert(self, start: str, patches: Sequence[Patch]) -> str | None:
-        """The commit that took out what `start` brought, unless a later one put it back."""
+        """The commit that undid the change of `start`, unless a later one restored it."""
         for patch in patches:
-            self.follow(patch)
+            self.follow_renames(patch)
         names = {name for patch in patches for hunk in patch for name in self.names[hunk.path]}
-        # For each descendant: the last commit that put the change in or took it out, and whether it is in.
+        # For each descendant: the position and id of the last commit to add or undo the change, and which.
         state = {start: (-1, start, True)}
-        carriers = {start: True}  # Whether the commit put it in; reverting that commit does the opposite.
+        adds_change = {start: True}  # True if the commit added the change, False if it undid it.
         for position, (oid, step) in enumerate(self.steps.items()):
             if not (parents := [parent for parent in step.parents if parent in state]):
                 continue
@@ -119,22 +119,24 @@ class Timeline:
             was = now = state[parent][2]
             for undone, mainline in re.findall(REVERTS, self.messages.get(oid, "")):
                 undone, mainline = self.repo.resolve(undone), mainline and self.repo.resolve(mainline)
-                if undone in carriers:
-                    now = not carriers[undone]
+                if undone in adds_change:
+                    now = not adds_change[undone]
                 elif mainline and undone in state and mainline not in state:
                     now = False
             if now != was or any(entry.path in names for entry in diff):
-                if self.holds(patches[0], step.tree):
+                if self.is_applied(patches[0], step.tree):
                     now = True
-                elif any(self.lacks(p, step.tree) and not self.moves(p, parent, step, diff) for p in patches):
-                    now = now and any(self.lacks(p, self.repo.tree(parent)) for p in patches)
+                elif any(
+                    self.is_undone(p, step.tree) and not self.only_moves(p, parent, step, diff) for p in patches
+                ):
+                    now = now and any(self.is_undone(p, self.repo.tree(parent)) for p in patches)
             if now != was:
-                carriers[oid] = now
+                adds_change[oid] = now
             state[oid] = state[parent] if now == was else (position, oid, now)
-        _, last, standing = state[next(reversed(state))]
-        return None if standing else last
+        _, last, applied = state[next(reversed(state))]
+        return None if applied else last
 
-    def moves(self, patch: Patch, parent: str, step: Change, diff: Sequence[Entry]) -> bool:
+    def only_moves(self, patch: Patch, parent: str, step: Change, diff: Sequence[Entry]) -> bool:
         """Whether the patch's longest addition only went to another place."""
         block = max((hunk.added for hunk in patch), key=len)
         before, after = (
@@ -158,18 +160,18 @@ def _copied(repo: Repo, rev: str, target: Change) -> Landing | None:
 
 
 def _copies(timeline: Timeline, rev: str, heads: Sequence[str]) -> Iterator[tuple[str, Patch]]:
-    """The commits that carry `rev`, each with the patch that shows it, if one does."""
+    """The commits that copy `rev`, each with the patch found in it. It is empty if only the message matches."""
     repo = timeline.repo
     own = _own_patch(repo, rev)
-    bare = [hunk._replace(after=hunk.added or hunk.after) for hunk in own]
+    without_context = [hunk._replace(after=hunk.added or hunk.after) for hunk in own]
     title = subject(repo, rev)
     for commit in timeline.touching(own):
         message = timeline.messages.get(commit, "")
-        if timeline.brings(own, commit):
+        if timeline.introduces(own, commit):
             yield commit, own
-        # Resolving a conflict changes the lines around an edit, so the message has to vouch for it.
+        # Resolving a conflict changes the lines around an edit, so then the message must name the commit.
         elif re.search(COPIED_FROM + rev, message) or (
-            title and title in message and timeline.brings(bare, commit)
+            title and title in message and timeline.introduces(without_context, commit)
         ):
             yield commit, []
     # A squash holds only the branch's net change, in which later commits may have rewritten this one's lines.
@@ -180,7 +182,7 @@ def _copies(timeline: Timeline, rev: str, heads: Sequence[str]) -> Iterator[tupl
         if all(entry.path in touched for entry in entries):
             net = _patch(repo, base, end, entries)
             for commit in timeline.touching(net):
-                if timeline.brings(net, commit):
+                if timeline.introduces(net, commit):
                     on_branch = landed(repo, rev, Change(repo.tree(end), (), ((),), end))
                     if on_branch and on_branch.revert is None:
                         yield commit, net
@@ -198,14 +200,14 @@ def _descendants(repo: Repo, rev: str) -> list[str]:
 
 
 def _renames(repo: Repo, step: Change) -> dict[str, str]:
-    """Old name to new. A file that keeps its name in another folder counts, however much it was edited."""
-    born = {os.path.basename(e.path): e.path for e in step.diffs[0] if not e.old}
-    moved = {e.path: name for e in step.diffs[0] if not e.new and (name := born.get(os.path.basename(e.path)))}
-    return moved | diffs.renamed(repo, step.parents[0], step.tree) if born else {}
+    """New names by old. A file that keeps its name in another folder counts, however much it was edited."""
+    added = {os.path.basename(e.path): e.path for e in step.diffs[0] if not e.old}
+    moved = {e.path: name for e in step.diffs[0] if not e.new and (name := added.get(os.path.basename(e.path)))}
+    return moved | diffs.renamed(repo, step.parents[0], step.tree) if added else {}
 
 
 def _own_patch(repo: Repo, commit: str) -> Patch:
-    """Against its first parent. Empty where a shallow clone lacks that parent."""
+    """The commit's patch against its first parent. Empty if a shallow clone lacks that parent."""
     parent = next(iter(repo.parents(commit)), "")
     return [] if commit in repo.shallow else _patch(repo, parent, commit, diffs.diff(repo, parent, commit))
 
@@ -227,7 +229,10 @@ def _patch(repo: Repo, old: str, new: str, entries: Sequence[Entry]) -> Patch:
             continue
         for hunk in hunks[entry.path]:
             old_span, span = _span(hunk.old), _span(hunk.new)
-            sides = _telling(old_lines, old_span, after), _telling(new_lines, span, before)
+            sides = (
+                _with_unique_context(old_lines, old_span, after),
+                _with_unique_context(new_lines, span, before),
+            )
             patch.append(Hunk(entry.path, *sides, b"\n".join(new_lines[span]).strip()))
     return [h._replace(added=b"") if any(h.added in text for text in olds) else h for h in patch]
 
@@ -238,8 +243,8 @@ def _span(lines: range) -> slice:
     return slice(first, first + len(lines))
 
 
-def _telling(lines: list[bytes], span: slice, other: bytes) -> bytes:
-    """These lines with the least context, one line or more, that `other` does not hold."""
+def _with_unique_context(lines: list[bytes], span: slice, other: bytes) -> bytes:
+    """These lines with enough context, one line or more, that they are not found in `other`."""
     context = 1
     while True:
         text = b"\n%s\n" % b"\n".join(

@@ -18,12 +18,12 @@ class Linked(NamedTuple):
 
 
 def links_in(repo: Repo, tree: str, wanted: Globs) -> list[str]:
-    """The links that stand in the place of a matching file, or of a folder that may hold one."""
+    """The links that are in the place of a matching file, or of a folder that may hold one."""
     return [path for path, (mode, _) in repo.walk(tree, wanted) if mode == SYMLINK]
 
 
 def real_path(repo: Repo, tree: str, path: str) -> str | None:
-    """With every link followed. None if that leads out of the tree, or to nothing in it."""
+    """The path with every link followed. None if that leads out of the tree, or to nothing."""
     real: list[str] = []
     waiting, hops = path.split("/"), 0
     while waiting:

@@ -15,7 +15,7 @@ RELATIVE = (
 
 
 def narrowed(repo: Repo, span: Span, since: str | None, until: str | None, author: str | None) -> Span:
-    """To the commits of those dates and that author. As for `git log`, a date is the committer's."""
+    """Only the span's commits of those dates and that author. As for `git log`, a date is the committer's."""
     limits = [f"--since-as-filter={_date('--since', since, '00:00:00')}"] if since is not None else []
     limits += [f"--until={_date('--until', until, '23:59:59')}"] if until is not None else []
     limits += ["--fixed-strings", "--regexp-ignore-case", f"--author={author}"] if author else []
@@ -25,7 +25,7 @@ def narrowed(repo: Repo, span: Span, since: str | None, until: str | None, autho
 
 
 def _date(flag: str, typed: str, hour: str) -> str:
-    """git takes any text for some date, so only the forms that it surely understands get through."""
+    """git turns any text into some date, so only forms that it surely understands are accepted."""
     if re.fullmatch(RELATIVE, text := typed.strip().lower().replace(".", " ")):
         return (
             text if text.endswith("ago") or text == "now" else f"{text.replace('today', '0 days ago')} {hour}"

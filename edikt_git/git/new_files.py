@@ -21,7 +21,7 @@ SOURCE = os.path.join(os.path.dirname(__file__), "new_files.sh")
 
 @contextmanager
 def as_if_added(repo: Repo, untracked: Sequence[str]) -> Iterator[dict[str, str]]:
-    """The variables under which git lists these files as staged."""
+    """Variables with which git lists these files as staged."""
     if not (paths := [path for path in untracked if not path.endswith("/")]):
         yield {}
         return

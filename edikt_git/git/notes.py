@@ -79,7 +79,7 @@ def only_in(repo: Repo, version: str, other: str) -> dict[str, list[bytes]]:
 
 
 def history_holds_more(repo: Repo, old: str, new: str) -> bool:
-    """Whether a version after `old` has a line that was removed again before `new`."""
+    """Whether a version between `old` and `new` has a line that `new` lacks."""
     versions = repo.git("rev-list", new, "--not", *old.split(), "--")
     options = ("--stdin", "--root", "-c", "--no-commit-id", "--no-renames")
     fields = repo.git(*DIFF, *options, input=versions).split(b"\0")
@@ -93,9 +93,9 @@ def history_holds_more(repo: Repo, old: str, new: str) -> bool:
 
 
 def append(repo: Repo, lines: Lines, merged: str = "") -> None:
-    """`merged` is another version of the ref, which becomes the second parent.
+    """Add lines to notes. `merged` is another version of the ref, which becomes the second parent.
 
-    fast-import moves the ref only forward from the commit we read, so a parallel writer costs a retry.
+    fast-import moves the ref only forward from the commit we read, so a parallel write means a retry.
     """
     for attempt in range(ATTEMPTS):
         current = tip(repo)
@@ -148,4 +148,5 @@ def _fast_import(repo: Repo, commands: bytes) -> subprocess.CompletedProcess[byt
 
 
 def pause(attempt: int) -> None:
+    """Wait a random time, so that parallel writers do not collide again."""
     time.sleep(os.urandom(1)[0] / 255 * min(0.02 * (attempt + 1), 0.3))

@@ -1,4 +1,4 @@
-"""Reading the command line of a `git push`, of which git tells its hook nothing."""
+"""Reading the command line of a `git push`, which git does not pass to the pre-push hook."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ DRY = re.compile(r"-[a-np-z46]*n.*|--dr(y(-(r(un?)?)?)?)?").fullmatch
 
 
 def dry_run(commands: Iterable[Sequence[str]]) -> bool:
-    """Whether the first `git push` among these sends nothing. For an alias, git starts the full command."""
+    """Whether the first `git push` among these is a dry run. An alias shows up as the command it runs."""
     for words in commands:
         if "push" in words:
             dry, rest = False, iter(words[words.index("push") + 1 :])

@@ -1,4 +1,4 @@
-"""Which of many commits are here, and which some heads reach. A partial clone fetches nothing to answer."""
+"""Which commits this clone has, and which are in a branch's history. A partial clone fetches nothing here."""
 
 from collections.abc import Collection, Iterable
 
@@ -19,7 +19,7 @@ def present(repo: Repo, ids: Iterable[str]) -> set[str]:
 
 
 def reached(repo: Repo, commits: Collection[str], heads: Collection[str]) -> set[str]:
-    """Those that are one of `heads`, or that this clone can show to be in the history of one."""
+    """The commits that are among `heads` or, as far as this clone shows, in their history."""
     found = set(commits).intersection(heads)
     if others := present(repo, set(commits) - found).intersection(commits):
         found |= others - _rev_list(repo, [*others, *(f"^{head}" for head in present(repo, heads))])

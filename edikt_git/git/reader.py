@@ -13,11 +13,11 @@ Header = tuple[str, int] | None  # An object's id and size, if there is one.
 
 
 class ReaderDiedError(EdiktError):
-    """Never to be taken for "no such object"."""
+    """`git cat-file` ended. This does not mean that the object is missing."""
 
 
 class Reader:
-    """It starts at first use. If it dies, `diagnose` may raise a better error than ours."""
+    """The process starts at first use. If it dies, `diagnose` is called and may raise a clearer error."""
 
     def __init__(self, root: str, env: Mapping[str, str], diagnose: Callable[[], None]) -> None:
         self.root, self.env, self.diagnose = root, env, diagnose
@@ -37,16 +37,16 @@ class Reader:
         return self._header()
 
     def ask_all(self, verb: str, oids: Sequence[str]) -> Iterator[tuple[str, Header]]:
-        """Waking git costs more than a read does."""
+        """Sends requests in batches, since a round trip to git takes longer than reading an object."""
         for start in range(0, len(oids), AT_ONCE):
             batch = oids[start : start + AT_ONCE]
             self._send("".join(f"{verb} {oid}\n" for oid in batch).encode())
             yield from ((oid, self._header()) for oid in batch)
 
     def body(self, found: Header, file: str, limit: int | None = None) -> bytes:
-        """What follows the header that `contents` gave."""
+        """The content that follows the header of a `contents` request."""
         if not found:
-            self.stop()  # Other answers may be on their way.
+            self.stop()  # Unread answers to the same batch would confuse the next request.
             raise EdiktError(f"{file}: git cannot read this object; fetch it first", CANNOT_TELL)
         if limit is not None and found[1] > limit:
             self.stop()
@@ -68,7 +68,7 @@ class Reader:
                 env=self.env,
             )
         assert self.process.stdin
-        with suppress(BrokenPipeError):  # The read that follows finds it dead.
+        with suppress(BrokenPipeError):  # The next read reports that git has died.
             self.process.stdin.write(requests)
             self.process.stdin.flush()
 

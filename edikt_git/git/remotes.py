@@ -54,12 +54,14 @@ class LastSeen(Struct):
 def usual(repo: Repo) -> str:
     branch = repo.answer("symbolic-ref", "--quiet", "--short", "HEAD")
     remotes = repo.text("remote").split()
-    wanted = [repo.config(f"branch.{branch}.remote"), "origin", *remotes[: len(remotes) == 1]]
+    wanted = [repo.config(f"branch.{branch}.remote"), "origin"]
+    if len(remotes) == 1:
+        wanted += remotes
     return next((remote for remote in wanted if remote in remotes), "")
 
 
 def _urls(repo: Repo, address: str) -> tuple[Urls, dict[str, Urls]]:
-    """Those of the address, and those of each named remote, after `insteadOf` and `pushInsteadOf`."""
+    """The URLs of the address and of each named remote, after `insteadOf` and `pushInsteadOf`."""
     table = os.fsdecode(repo.run("-c", f"remote.{UNNAMED}.url={address}", "remote", "--verbose").stdout)
     named = {name: Urls(url, []) for name, url in re.findall(r"(?m)^(.+?)\t(.*) \(fetch\)", table)}
     for name, url in re.findall(r"(?m)^(.+?)\t(.*) \(push\)$", table):
@@ -69,13 +71,13 @@ def _urls(repo: Repo, address: str) -> tuple[Urls, dict[str, Urls]]:
 
 
 def push_addresses(repo: Repo, address: str) -> list[str]:
-    """Where a push to this address goes. A name is kept where it can be, for the settings under it."""
+    """Where a push to this address goes. A remote's name is kept if possible, so that its settings apply."""
     urls, _ = _urls(repo, address)
     return [address] if urls.push == [urls.fetch] else urls.push
 
 
 def push_settings(repo: Repo, address: str) -> tuple[str, ...]:
-    """Where a fetch refspec covers our notes ref, a push would reset that ref to what was pushed."""
+    """Options that stop a push from resetting our notes ref, as it does if a fetch refspec covers it."""
     return ("-c", f"remote.{address}.fetch={NOT_OUR_NOTES}") if fetches_our_notes(repo, address) else ()
 
 
@@ -87,7 +89,7 @@ def fetches_our_notes(repo: Repo, remote: str) -> bool:
 
 
 def connect(repo: Repo, *args: str, prompt: bool = True) -> str:
-    """An error quotes git and not the command, whose URL may hold a token."""
+    """Run a command that contacts a remote. An error leaves out the command, whose URL may hold a token."""
     done = repo.run(*args, env=writing_store() | ({} if prompt else {"GIT_TERMINAL_PROMPT": "0"}))
     if done.returncode:
         raise EdiktError(f"cannot fetch {notes.REF}: {one_line(done.stderr)}", REFUSED)
@@ -105,7 +107,7 @@ def listing(repo: Repo, address: str, prompt: bool = True) -> Listing:
 
 
 def _tracked(repo: Repo, address: str) -> list[tuple[str, str]]:
-    """A remote with a push URL of its own is left out: its tracking refs follow both places."""
+    """Remote-tracking refs for this URL. Not of a remote with a separate push URL, which also moves them."""
     urls, named = _urls(repo, address)
     rows = repo.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/remotes").split("\n")
     ids = dict(row.split(" ") for row in rows if row)
@@ -120,7 +122,7 @@ def _tracked(repo: Repo, address: str) -> list[tuple[str, str]]:
 
 
 def _from_an_earlier_url(repo: Repo, name: str, urls: Urls, ids: Collection[str]) -> set[str]:
-    """`git remote set-url` keeps the tracking refs, and git does not record where they came from."""
+    """The ids of tracking refs that were fetched before a `git remote set-url`, which keeps those refs."""
     path, now = os.path.join(repo.home, "remotes", fingerprint(name)), fingerprint(urls.places)
     seen = None
     with suppress(OSError, msgspec.DecodeError):
@@ -133,7 +135,7 @@ def _from_an_earlier_url(repo: Repo, name: str, urls: Urls, ids: Collection[str]
 
 
 def has(repo: Repo, remote: Listing, commits: Collection[str], pushed: Collection[str] = ()) -> set[str]:
-    """Those of `commits` that the remote has, or gets with the `pushed` ones."""
+    """The commits that the remote has, or will have after it gets the `pushed` ones."""
     if not commits:
         return set()
     tracked = [(remote.refs[branch], id) for branch, id in remote.tracked if branch in remote.refs]

@@ -21,28 +21,28 @@ from edikt_git.git.trees import SYMLINK as SYMLINK
 from edikt_git.git.trees import TREE as TREE
 from edikt_git.git.trees import TreeReader
 
-MAX_AHEAD, SMALL = 512, 1 << 16
+MAX_READ_AHEAD, SMALL = 512, 1 << 16
 OLDEST_GIT = [2, 39]
 UNSHALLOW = "git fetch --unshallow"
 ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
-PINNED = {
+FIXED_VARIABLES = {
     "LC_ALL": "C",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_GRAFT_FILE": os.path.join(os.devnull, "none"),
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
 }
-# What git tells a hook about this repository. A command that inherited it would work on the wrong one.
-LOCAL = re.compile(
+# Variables that git sets for a hook. A command in another repository must not inherit them.
+IS_HOOK_VARIABLE = re.compile(
     r"GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|CONFIG_PARAMETERS|OBJECT_DIRECTORY|DIR|WORK_TREE|PREFIX"
     r"|IMPLICIT_WORK_TREE|GRAFT_FILE|INDEX_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE|SHALLOW_FILE|COMMON_DIR"
     r"|INTERNAL_SUPER_PREFIX|QUARANTINE_PATH|EDITOR|REFLOG_ACTION|AUTHOR_DATE)"
 ).fullmatch
-UNPINNED = ("GIT_DIFF_OPTS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+IGNORED_VARIABLES = ("GIT_DIFF_OPTS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 
 
 def scrubbed_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not LOCAL(name)}
+    return {name: value for name, value in os.environ.items() if not IS_HOOK_VARIABLE(name)}
 
 
 class Repo(TreeReader):
@@ -50,7 +50,7 @@ class Repo(TreeReader):
 
     def __init__(self, path: str | None = None) -> None:
         given = scrubbed_environment() if path else os.environ
-        self.env = {k: v for k, v in given.items() if k not in UNPINNED} | PINNED
+        self.env = {k: v for k, v in given.items() if k not in IGNORED_VARIABLES} | FIXED_VARIABLES
         for name in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY"):
             if name in self.env:
                 self.env[name] = os.path.abspath(self.env[name])
@@ -71,8 +71,8 @@ class Repo(TreeReader):
         super().__init__(empty_tree=self.hash_object("tree", b""))
         self.cleanup = ExitStack()
         self._reader = Reader(self.root, self.env, self._need_current_git)
-        self.incoming_notes: str | None = None  # In a push that is not accepted yet.
-        self._ahead: dict[str, bytes] = {}
+        self.incoming_notes: str | None = None  # The notes ref of a push that is not accepted yet.
+        self._read_ahead: dict[str, bytes] = {}
         self.tree_of: dict[str, str] = {}  # By commit.
 
     def __enter__(self) -> Self:
@@ -85,7 +85,7 @@ class Repo(TreeReader):
     def run(
         self, *args: str, input: bytes = b"", env: Mapping[str, str] = {}, detached: bool = False
     ) -> subprocess.CompletedProcess[bytes]:
-        """`detached` keeps a signal to our process group from killing git while it holds a ref lock."""
+        """With `detached`, a signal to our process group does not kill git while it holds a ref lock."""
         pipe = subprocess.PIPE
         with subprocess.Popen(
             ["git", *args], stdin=pipe, stdout=pipe, stderr=pipe, cwd=self.root, env={**self.env, **env},
@@ -108,7 +108,7 @@ class Repo(TreeReader):
         return os.fsdecode(self.git(*args, input=input, env=env)).rstrip("\n")
 
     def answer(self, *args: str) -> str:
-        """For a command that exits 1 to say "none". Any other failure is not that answer."""
+        """Like `text`, for a command that exits 1 when it finds nothing."""
         done = self.run(*args)
         if done.returncode not in (0, 1):
             raise failure(args, done.stderr)
@@ -147,13 +147,13 @@ class Repo(TreeReader):
         return [int(part) for part in re.findall(r"\d+", self.text("version"))[:2]]
 
     def _need_current_git(self) -> None:
-        """Asked only once something has failed, since it costs a process."""
+        """Called only after a failure, since it starts a process."""
         if (version := self.version()) < OLDEST_GIT:
-            ours, needed = ("{}.{}".format(*numbers) for numbers in (version, OLDEST_GIT))
-            raise EdiktError(f"git {ours} is too old; install git {needed} or later", CANNOT_TELL)
+            found, needed = ("{}.{}".format(*numbers) for numbers in (version, OLDEST_GIT))
+            raise EdiktError(f"git {found} is too old; install git {needed} or later", CANNOT_TELL)
 
     def listing(self, commit: str, paths: Sequence[str]) -> str:
-        """As `ls-tree` prints these paths."""
+        """What `ls-tree` prints for these paths."""
         return self.text("ls-tree", "--full-tree", commit, "--", *paths)
 
     def hooks_folder(self) -> str:
@@ -169,7 +169,9 @@ class Repo(TreeReader):
         return found[1] if (found := self._reader.ask(b"info", oid)) else None
 
     def read(self, oid: str, file: str = "", limit: int | None = None) -> bytes:
-        return self._ahead.get(oid) or self._reader.body(self._reader.ask(b"contents", oid), file or oid, limit)
+        return self._read_ahead.get(oid) or self._reader.body(
+            self._reader.ask(b"contents", oid), file or oid, limit
+        )
 
     def document(self, oid: str, file: str) -> str:
         """A tracker or policy file, as text."""
@@ -205,7 +207,7 @@ class Repo(TreeReader):
             raise EdiktError(f"{missing} is not in this shallow clone. Run `{UNSHALLOW}`.", CANNOT_TELL)
 
     def parents(self, commit: str) -> tuple[str, ...]:
-        """The true parents, which a shallow clone may lack."""
+        """The parents that the commit names, even if a shallow clone lacks them."""
         header = self.read(commit).partition(b"\n\n")[0]
         return tuple(line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent "))
 
@@ -226,16 +228,16 @@ class Repo(TreeReader):
         return frozenset()
 
     def read_ahead(self, oids: Sequence[str]) -> None:
-        """Keep the small ones for the reads that follow, in place of those kept before."""
-        small = [oid for oid, size in self.sizes(oids[:MAX_AHEAD]).items() if size < SMALL]
-        self._ahead = dict(zip(small, self.contents(small), strict=True))
+        """Read the small objects in one batch, and keep them for `read` until the next batch."""
+        small = [oid for oid, size in self.sizes(oids[:MAX_READ_AHEAD]).items() if size < SMALL]
+        self._read_ahead = dict(zip(small, self.contents(small), strict=True))
 
     def sizes(self, oids: Sequence[str]) -> dict[str, int]:
-        """Of those that are here."""
+        """The size of each object that the repository has."""
         return {oid: found[1] for oid, found in self._reader.ask_all("info", oids) if found}
 
     def contents(self, oids: Sequence[str]) -> Iterator[bytes]:
-        """One at a time. Nothing else may be read until the last has been."""
+        """Each object's content. No other object may be read until this iterator ends."""
         return (self._reader.body(found, oid) for oid, found in self._reader.ask_all("contents", oids))
 
 

@@ -72,7 +72,7 @@ ROOT = "root"  # For --since: before the first commit.
 
 
 def parse(repo: Repo, text: str) -> Span:
-    """`A..B`, `A...B` (from where they part) or `REV` (all its history)."""
+    """`A..B`, `A...B` (from their merge base) or `REV` (all its history)."""
     start, dots, end = text.strip().partition("..")
     if not dots:
         return Span(repo.commit(start), name=start)
@@ -112,7 +112,7 @@ def leading_to(repo: Repo, start: str, end: str) -> list[str]:
 
 
 def independent(repo: Repo, commits: Collection[str]) -> list[str]:
-    """Those that no other one contains."""
+    """The commits that are not ancestors of another of them."""
     return repo.text("merge-base", "--independent", *commits).split() if len(commits) > 1 else list(commits)
 
 
@@ -138,7 +138,7 @@ def head_ref(repo: Repo) -> str:
 
 
 def recent(repo: Repo, head: str) -> Span:
-    """What is not pushed yet or, with no remote to ask, the last commit."""
+    """What is not pushed yet or, if there is no remote, the last commit."""
     return (
         unpushed(repo, head) if repo.text("for-each-ref", "--count=1", "refs/remotes") else single(repo, head)
     )
@@ -151,13 +151,13 @@ def unshallow(repo: Repo, remote: str) -> None:
 
 
 def author_of(repo: Repo, commit: str) -> tuple[str, str]:
-    """The name and address."""
+    """The author's name and email address."""
     found = re.search(r"(?m)^author (.*?) ?<(.*)>", as_text(repo.read(commit)))
     return (found[1], found[2]) if found else ("", "")
 
 
 def forge(repo: Repo) -> str | None:
-    """The address that a commit's id is appended to, where the remote shows a known forge. No login is kept."""
+    """The web address of a commit, without its id or a login, if origin is on a known host."""
     url = repo.config("remote.origin.url")
     found = re.fullmatch(
         r"(?:(https?)://|ssh://)?(?:[^@/]*@)?([\w.-]+)(:\d+(?=/))?[:/]([\w./-]+?)(?:\.git)?/?", url

@@ -1,4 +1,4 @@
-"""The index and the work tree as trees, without touching either."""
+"""The index and the work tree as trees, without changing either."""
 
 import os
 import re
@@ -55,7 +55,7 @@ def private_index(repo: Repo, copy: bool = True, dated: bool = False) -> Iterato
 
 
 def scratch_objects(repo: Repo) -> str:
-    """An object folder that lasts as long as this command, so that disk content stays out of the store."""
+    """A temporary object folder, so that uncommitted content is not written to the repository."""
     if "EDIKT_SCRATCH" not in repo.env:
         folder = repo.cleanup.enter_context(files.scratch_folder("edikt-objects-"))
         files.write(os.path.join(folder, "info", "alternates"), os.fsencode(repo.objects) + b"\n")
@@ -70,7 +70,7 @@ def writing_scratch(repo: Repo) -> dict[str, str]:
 
 
 def writing_store() -> dict[str, str]:
-    """git skips writing an object that it can already see, so it must not see the scratch folder."""
+    """Variables for writing to the repository. git would skip an object that the scratch folder has."""
     return {ALTERNATES: os.environ.get(ALTERNATES, "")}
 
 
@@ -119,7 +119,7 @@ def disk(repo: Repo, with_untracked: bool = True) -> Disk:
         nested = [path[:-1] for path in untracked if path.endswith(b"/")]
         nested += re.findall(rb"\0. 160000 [^\t]*\t([^\0]*)", listing)
         changed = list(dict.fromkeys(row[2:] for row in rows if not row.endswith(b"/")))
-        changed.sort(key=set(untracked).__contains__)  # A path is freed before another takes it.
+        changed.sort(key=set(untracked).__contains__)  # Removals first: a file may replace a folder.
         huge = [p for p in changed if os.path.isfile(root + p) and os.lstat(root + p).st_size > HASH_ONLY_ABOVE]
         update("--add", "--remove", "--replace", "--stdin", paths=[p for p in changed if p not in huge])
         update("--add", "--replace", "--info-only", "--stdin", paths=huge)
@@ -134,7 +134,7 @@ def next_commit(repo: Repo) -> Change:
 
 
 def disk_change(repo: Repo) -> Change:
-    """The commit that the disk would make, were all of it staged."""
+    """The change that would be committed if everything on disk were staged."""
     tree, untracked, _ = disk(repo)
     return replace(change(repo, tree, repo.heads()), untracked=untracked)
 
@@ -148,7 +148,7 @@ def without_untracked(repo: Repo, whole: Change) -> Change:
 
 
 def work_trees(repo: Repo) -> list[str]:
-    """The real path of this one, then of the repository's others."""
+    """The real path of this work tree, then those of the repository's others."""
     roots = [repo.root]
     if os.path.isdir(os.path.join(repo.common_dir, "worktrees")):
         listing = os.fsdecode(repo.git("worktree", "list", "--porcelain", "-z"))
@@ -157,7 +157,7 @@ def work_trees(repo: Repo) -> list[str]:
 
 
 def _is_worktree(repo: Repo, folder: bytes) -> bool:
-    """Another work tree of this repository is no content of this one, although it may lie inside it."""
+    """Whether the folder is another work tree of this repository. Its files are not ours."""
     with suppress(OSError):
         link = files.read(os.fsdecode(folder + b".git")).removeprefix(b"gitdir: ").rstrip(b"\r\n")
         own = os.path.realpath(os.fsdecode(os.path.join(folder, link)))
@@ -166,7 +166,7 @@ def _is_worktree(repo: Repo, folder: bytes) -> bool:
 
 
 def _submodule(repo: Repo, path: str) -> str | None:
-    """Its commit or, if it is dirty, an id that no commit has."""
+    """The submodule's commit or, if it has uncommitted changes, a made-up id for that content."""
     if not os.path.exists(os.path.join(path, ".git")):
         return None
     with Repo(path) as inner:
@@ -186,7 +186,7 @@ def scratch_blob(repo: Repo, data: bytes) -> str:
 
 
 def with_entries(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
-    """The tree with the new side of each entry. It lasts as long as this command."""
+    """A temporary tree: this one with each entry's change applied."""
     if not entries:
         return tree
     rows = "".join(f"{entry.mode} {entry.new or entry.old}\t{entry.path}\0" for entry in entries)
@@ -198,7 +198,7 @@ def with_entries(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
 
 
 def ignored(repo: Repo, path: str) -> bool:
-    """Also where git cannot say."""
+    """Whether git ignores the path. True also if git fails."""
     # check-ignore refuses literal pathspecs; `./` keeps a leading colon from being magic.
     return repo.run("check-ignore", "-q", f"./{path}", env={"GIT_LITERAL_PATHSPECS": "0"}).returncode != 1
 

@@ -32,7 +32,7 @@ def write_guide(repo: Repo) -> bool:
     """Add the block, or bring it up to date. Returns whether the file changed."""
     path = os.path.join(repo.root, GUIDE)
     before = files.read(path) if os.path.exists(path) else b""
-    decode(before, GUIDE)  # Refuses UTF-16, which our bytes would spoil.
+    decode(before, GUIDE)  # Refuses UTF-16, to which we cannot add UTF-8.
     ending = b"\r\n" if b"\r\n" in before else b"\n"
     block = BLOCK.encode().replace(b"\n", ending)
     above, start, rest = before.partition(START.encode())
@@ -41,7 +41,11 @@ def write_guide(repo: Repo) -> bool:
         line = above.count(b"\n") + 1
         raise MalformedError(GUIDE, line, f"{START} has no {END} after it")
     if not start:
-        above, below = before + ending * (bool(before) + (before[-1:] not in b"\n")), ending
+        below = ending
+        if before and not before.endswith(b"\n"):
+            above += ending
+        if before:
+            above += ending  # A blank line before the block.
     if (after := above + block + below) != before:
         files.rewrite(path, after)
     return after != before
@@ -58,7 +62,10 @@ def register(repo: Repo, wanted: bool) -> bool:
     ours = {"hooks": [{"type": "command", "command": COMMAND}]}
     try:
         entries = settings.setdefault("hooks", {}).setdefault("Stop", [])
-        entries.append(ours) if wanted else entries.remove(ours)
+        if wanted:
+            entries.append(ours)
+        else:
+            entries.remove(ours)
     except (AttributeError, ValueError):
         raise EdiktError(
             f"{SETTINGS}: hooks.Stop is not as expected; {'add' if wanted else 'remove'} `{COMMAND}` yourself"

@@ -1,4 +1,4 @@
-"""Parts of a config that parse and still check nothing, and what the config leaves out."""
+"""Warnings about a valid config: entries that check nothing, and files that it leaves out."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from edikt_git.globs import escape, globs
 from edikt_git.install.health import Finding
-from edikt_git.install.toolchains import outgrown
+from edikt_git.install.toolchains import changed_test_script
 from edikt_git.model import Item
 from edikt_git.phrases import some
 from edikt_git.policy import Policy
@@ -25,7 +25,7 @@ SHELL_WORDS = "cd export set source if for while until case time exec eval comma
 def findings(policy: Policy, items: Sequence[Item]) -> Iterator[Finding]:
     for message, remedy in (
         *_checks(policy),
-        *_places(policy, items),
+        *_unmatched_paths(policy, items),
         *_unread(policy),
         *other_configs(policy),
     ):
@@ -55,7 +55,7 @@ def _unread(policy: Policy) -> Iterator[tuple[str, str]]:
 
 
 def tracker_files(policy: Policy, tracker: Tracker) -> str:
-    """Those that this entry reads and the policy does not; failing that, all that it reads."""
+    """The files that this entry would add to the policy's. If there are none, all that it reads."""
     paths = list(policy.repo.files(policy.tree, globs(filled(tracker).paths)))
     return some([path for path in paths if not policy.formats.of(path)] or paths)
 
@@ -85,16 +85,16 @@ def _checks(policy: Policy) -> Iterator[tuple[str, str]]:
                 f"{about} has junit: true, and never names $EDIKT_JUNIT",
                 "Have the runner write its report there.",
             )
-        if script := outgrown(os.path.join(policy.repo.root, check.cwd), run):
+        if script := changed_test_script(os.path.join(policy.repo.root, check.cwd), run):
             yield f"{about} calls the runner itself, and the test script is `{script}`", "Bring them into step."
-        if empty := [g for g in check.inputs if not g.startswith("!") and _no_file(policy, (g,))]:
+        if empty := [g for g in check.inputs if not g.startswith("!") and _matches_no_file(policy, (g,))]:
             yield (
                 f"{about} has inputs that match no file: {some(empty)}",
                 "Mend them, or edits there go unseen.",
             )
 
 
-def _places(policy: Policy, items: Sequence[Item]) -> Iterator[tuple[str, str]]:
+def _unmatched_paths(policy: Policy, items: Sequence[Item]) -> Iterator[tuple[str, str]]:
     git, trackers, mend = policy.git, {item.file for item in items}, "Mend its paths, which start at the top."
     for entry in git.claims:
         if entry.paths and not globs(entry.paths).among(trackers):
@@ -110,13 +110,13 @@ def _places(policy: Policy, items: Sequence[Item]) -> Iterator[tuple[str, str]]:
             )
     known = {name for rule in policy.governance.rules for name in (rule.id, rule.alias)}
     for rule in git.rules:
-        if rule.paths and _no_file(policy, rule.paths):
+        if rule.paths and _matches_no_file(policy, rule.paths):
             yield f"the rule {rule.id} matches no file", mend
         if rule.directive and rule.directive not in known:
             yield f"the rule {rule.id} names {rule.directive}, which does not exist", f"Mend it in {CONFIG}."
 
 
-def _no_file(policy: Policy, patterns: tuple[str, ...]) -> bool:
-    """A link or a submodule is no file to `files`, so a plain name is also looked up."""
+def _matches_no_file(policy: Policy, patterns: tuple[str, ...]) -> bool:
+    """`repo.files` leaves out links and submodules, so a plain name is also looked up."""
     repo = policy.repo
     return not (repo.files(policy.tree, globs(patterns)) or repo.lookup(policy.tree, patterns[0].rstrip("/*")))

@@ -1,4 +1,4 @@
-"""The ways by which git can reach us: our hook files, a framework, a user's script, or git's config."""
+"""Finding out how git calls edikt-git: our hook files, a framework, a user's script, or git's config."""
 
 import os
 import re
@@ -16,7 +16,8 @@ IDS = {
     "pre-push": "edikt-push",
 }
 NAMES = tuple(IDS)
-# An earlier hook keeps its name and depth, with links to its neighbours, since many find their parts by $0.
+# The user's hook moves to a folder with this ending. It keeps its name and depth, and gets links to the files
+# that were beside it, since many hooks find those by $0.
 EARLIER = ".before-edikt"
 SAVED_PATH = "edikt.hooksPath"
 CONFIG_HOOKS_SINCE = [2, 54]
@@ -48,12 +49,12 @@ def inside(path: str, home: str) -> bool:
 
 
 def located(repo: Repo, path: str) -> str:
-    """A path as a hook file names it, on this disk."""
+    """The full path for a path as our hook files write it."""
     return os.path.join(repo.root, path.replace(script.COMMON, repo.common_dir + os.sep))
 
 
 def own_hook(repo: Repo, name: str) -> str:
-    """Our hook file, where git reaches it: itself, or as the one that pre-commit found and kept."""
+    """The path of our hook file if it runs: called by git, or by pre-commit as NAME.legacy. Else empty."""
     path = os.path.join(repo.hooks_folder(), name)
     kept = [f"{path}.legacy"] if "hook-impl" in _script(path) else []
     return next((file for file in (path, *kept) if script.read(file) and _calls(_script(file), name)), "")
@@ -82,7 +83,7 @@ def lists(repo: Repo, file: str, name: str) -> bool:
 
 
 def others(repo: Repo, name: str) -> list[str]:
-    """What runs us at this hook, apart from our own file."""
+    """What else calls edikt-git at this hook, apart from our own hook file."""
     path = os.path.join(repo.hooks_folder(), name)
     code = _script(path)
     if code and (found := script.read(path)):
@@ -114,12 +115,12 @@ def config_hooks(repo: Repo) -> dict[str, str]:
 
 
 def enabled(repo: Repo, name: str) -> bool:
-    """For a hook in git's config, or for a whole event."""
+    """Whether git's config leaves this hook, or this whole event, enabled."""
     return repo.config(f"hook.{name}.enabled", "--type=bool") != "false"
 
 
 def text(path: str) -> str:
-    """Without its comment lines, and empty if there is no such file."""
+    """A file's text without its comment lines. Empty if it cannot be read."""
     with suppress(OSError):
         return uncommented(as_text(files.read(path)))
     return ""

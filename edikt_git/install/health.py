@@ -1,4 +1,4 @@
-"""Whether each hook runs, ours and theirs, and what to do where one does not."""
+"""Whether each hook runs, ours and the user's, and what to do where one does not."""
 
 import os
 import re
@@ -20,7 +20,7 @@ INSTALLERS = {
     "lefthook": "lefthook install",
     "husky": "npx husky",
 }
-BRING_THEIR_OWN = ("pre-commit", "prek")  # A copy of edikt-git, that is. They leave the work to our own hook.
+HAVE_OWN_COPY = ("pre-commit", "prek")  # They install edikt-git for themselves.
 Level = Literal["ok", "warning", "problem"]
 
 
@@ -31,21 +31,21 @@ class Finding(NamedTuple):
 
 
 def findings(repo: Repo) -> Iterator[Finding]:
-    modern = detect.reads_config_hooks(repo)
-    if not modern and (configured := detect.config_hooks(repo)):
+    reads_config_hooks = detect.reads_config_hooks(repo)
+    if not reads_config_hooks and (configured := detect.config_hooks(repo)):
         message = f"this git ignores the hooks in its config ({some(configured)})"
         yield Finding("warning", message, "Upgrade to git 2.54, or run `edikt-git install`.")
-    yield from (_of_hook(repo, name, modern) for name in detect.NAMES)
+    yield from (_hook_finding(repo, name, reads_config_hooks) for name in detect.NAMES)
     yield from skipped(repo)
     yield from _stop_hook(repo)
 
 
-def _of_hook(repo: Repo, name: str, modern: bool) -> Finding:
+def _hook_finding(repo: Repo, name: str, reads_config_hooks: bool) -> Finding:
     own, others = detect.own_hook(repo, name), detect.others(repo, name)
     level: Level = "problem" if name == "pre-commit" else "warning"
-    found = ["its hook file", *(r for r in others if r not in BRING_THEIR_OWN)] if own else others
+    found = ["its hook file", *(r for r in others if r not in HAVE_OWN_COPY)] if own else others
     ours = script.read(own) if own else None
-    if modern and not detect.enabled(repo, name):
+    if reads_config_hooks and not detect.enabled(repo, name):
         return Finding(level, f"{name} is switched off", f"Run `git config hook.{name}.enabled true`.")
     if not found:
         return Finding(level, f"{name} does not run edikt-git{_why_not(repo)}", _how_to_install(repo, name))
@@ -58,7 +58,7 @@ def _of_hook(repo: Repo, name: str, modern: bool) -> Finding:
     folder = os.path.join(repo.root, ".husky") if found[0] == "husky" else repo.hooks_folder()
     if fault := _fault(path := own or os.path.join(folder, name), name):
         return Finding(level, f"{os.path.relpath(path, repo.root)} {fault[0]}", fault[1])
-    if not own and found[0] not in BRING_THEIR_OWN and not shutil.which("edikt-git"):
+    if not own and found[0] not in HAVE_OWN_COPY and not shutil.which("edikt-git"):
         return Finding("warning", f"{name} calls edikt-git, which is not on PATH", "Put it on PATH.")
     if found[1:]:
         remedy = "Run `edikt-git uninstall`, then `edikt-git install`." if own else "Keep one of them."
@@ -69,7 +69,8 @@ def _of_hook(repo: Repo, name: str, modern: bool) -> Finding:
 def _why_not(repo: Repo) -> str:
     if not (given := repo.config("core.hooksPath")):
         return ""
-    return f": core.hooksPath names {given}" + ", which is not there" * (not os.path.isdir(repo.hooks_folder()))
+    missing = "" if os.path.isdir(repo.hooks_folder()) else ", which is not there"
+    return f": core.hooksPath names {given}{missing}"
 
 
 def _how_to_install(repo: Repo, name: str) -> str:
@@ -83,14 +84,16 @@ def _how_to_install(repo: Repo, name: str) -> str:
 
 
 def _switched_off(name: str, route: str) -> str:
-    """The variable that makes a framework skip our hook."""
-    if route in BRING_THEIR_OWN:
-        return "SKIP" * (detect.IDS[name] in map(str.strip, os.environ.get("SKIP", "").split(",")))
-    return route.upper() * (route in INSTALLERS and os.environ.get(route.upper()) in ("0", "false"))
+    """The variable that makes a framework skip our hook, if one is set."""
+    if route in HAVE_OWN_COPY:
+        skipped_ids = [word.strip() for word in os.environ.get("SKIP", "").split(",")]
+        return "SKIP" if detect.IDS[name] in skipped_ids else ""
+    variable = route.upper()
+    return variable if route in INSTALLERS and os.environ.get(variable) in ("0", "false") else ""
 
 
 def _fault(path: str, name: str) -> tuple[str, str] | None:
-    """What keeps a script from reaching our check, or from heeding it. Only unindented lines are judged."""
+    """Why a script never reaches our check or ignores its result, and the remedy. Reads unindented lines."""
     ours, code = script.read(path), detect.text(path)
     with suppress(OSError):
         if re.match(rb"#!.*\r\n", files.read(path)):
@@ -101,30 +104,30 @@ def _fault(path: str, name: str) -> tuple[str, str] | None:
     above = detect.uncommented(ours.above) if ours else code[: call.start()]
     if re.search(r"(?m)^(exit\b|exec +[^\s<>\d])", above):
         return "ends before it reaches edikt-git", "Move the exit or exec below our lines."
-    unfed = ours or not re.search(r"[|<]", call[0].replace("||", ""))
+    gets_no_input = ours or not re.search(r"[|<]", call[0].replace("||", ""))
     if (
         name == "pre-push"
-        and unfed
+        and gets_no_input
         and re.search(r"(?m)^(git[ -]lfs pre-push|while read|\w+=\$\(cat\))", above)
     ):
         remedy = 'Keep them with refs=$(cat), and start each command that needs them with: echo "$refs" |'
         return "reads the pushed refs before edikt-git can, so no commit is checked", remedy
-    goes_on = code[call.end() :].strip() and not re.search(
+    continues = code[call.end() :].strip() and not re.search(
         r"\bset -\w*e|\bexec |exit|&&|\bif ", above + call[0]
     )
-    lost = goes_on and ".husky" not in path and "$?" not in code  # husky stops at the first failure.
+    lost = continues and ".husky" not in path and "$?" not in code  # husky stops at the first failure.
     if not ours and name != "post-commit" and (lost or re.search(r"\|\| *(true|:|exit 0)", call[1])):
         return "goes on after edikt-git refuses", "End that line with: || exit"
     return None
 
 
 def skipped(repo: Repo) -> Iterator[Finding]:
-    """Hooks of the user's that ours no longer lead to, and worktrees where git finds no hook."""
-    hooks, theirs = repo.hooks_folder(), wrap.theirs(repo)
+    """Hooks of the user's that ours no longer call, and worktrees where git finds no hook."""
+    hooks, wrapped = repo.hooks_folder(), wrap.wrapped_folder(repo)
     aside = [
         path for path in detect.hook_files(hooks + detect.EARLIER) if os.path.basename(path) in detect.NAMES
     ]
-    for path in aside + (detect.hook_files(detect.located(repo, theirs)) if theirs else []):
+    for path in aside + (detect.hook_files(detect.located(repo, wrapped)) if wrapped else []):
         first = os.path.join(hooks, os.path.basename(path))
         ours = script.read(first) or script.read(f"{first}.legacy")
         if ours and not ours.closed:  # It may well call the user's hook.

@@ -15,7 +15,7 @@ from edikt_git.trackers.identity import match
 
 
 def adopt_receipts(policy: Policy) -> int:
-    """Record what was done when receipts were turned on, and never a later tick. Returns how many items."""
+    """Write receipts for the items that were done before receipts were turned on. Returns how many."""
     repo, tree = policy.repo, policy.tree
     for commit in reversed(diffs.commits(repo, policy.history[:1], [CONFIG]) if policy.history else []):
         if not policy_at(repo, commit.id).git.receipts:

@@ -1,4 +1,4 @@
-"""Our lines in a hook file. Other tools add to that file and copy it, so we own these lines and no others."""
+"""Our lines in a hook file. Other tools add to that file and copy it, so we change no other lines."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from edikt_git import files
 
 MARK = "# Written by `edikt-git install`, and removed by `edikt-git uninstall`."
 END = "# End of edikt-git's lines ({sum}). Lines below run once its check has passed."
-# Stands for git's common folder in a path, so that the path outlives a move and serves every worktree.
+# Stands for git's common folder in a path, so that the path works after a move and in every worktree.
 COMMON = "$edikt_common/"
 START = """\
 edikt_hook={name}
@@ -69,7 +69,7 @@ else
 fi || {stop}
 """
 READ_INPUT = ("pre-push", "post-rewrite")
-LAST = re.compile(r"^# End of edikt-git's lines \((\w+)\).*(?:\n|\Z)", re.M)
+CLOSING_LINE = re.compile(r"^# End of edikt-git's lines \((\w+)\).*(?:\n|\Z)", re.M)
 SETTING = re.compile(r"^edikt_(earlier|python|hook)=(.*)\n", re.M)
 UNCLOSED = "has no comment that says where our lines end"
 
@@ -88,12 +88,12 @@ class Script(NamedTuple):
     @property
     def closed(self) -> bool:
         """Without our closing comment, `ours` is the whole rest of the file and may hold the user's lines."""
-        return bool(LAST.search(self.ours))
+        return bool(CLOSING_LINE.search(self.ours))
 
     @property
     def edited(self) -> bool:
-        last = LAST.search(self.ours)
-        return not last or _sum(self.ours[: last.start()]) != last[1]
+        last = CLOSING_LINE.search(self.ours)
+        return not last or _checksum(self.ours[: last.start()]) != last[1]
 
     def setting(self, key: str) -> str:
         with suppress(ValueError):
@@ -102,32 +102,35 @@ class Script(NamedTuple):
 
     @property
     def earlier(self) -> str:
-        """The hook that it runs first, by a path from the top of the work tree or from COMMON."""
+        """The user's hook that this file runs first, by a path from the top of the work tree or from COMMON."""
         return self.setting("earlier")
 
 
 def read(path: str) -> Script | None:
-    """A link to our file is still the user's."""
+    """None unless the file holds our lines. A symbolic link counts as the user's, even if it leads to ours."""
     with suppress(OSError):
         above, mark, rest = os.fsdecode(files.read(path)).partition(MARK)
         if mark and not os.path.islink(path):
-            end = last.end() if (last := LAST.search(rest)) else len(rest)
+            end = last.end() if (last := CLOSING_LINE.search(rest)) else len(rest)
             return Script(above, mark + rest[:end], rest[end:])
     return None
 
 
 def lines(name: str, earlier: str, check: bool) -> str:
     """Run the earlier hook, and then our check if one is wanted."""
-    stop = "exit" if name != "post-commit" else ":"  # The commit is made, so every step still has its turn.
-    kept = name in READ_INPUT
+    stop = "exit" if name != "post-commit" else ":"  # A failure cannot undo the commit, so go on.
     body = f"{MARK}\n" + START.format(name=shlex.quote(name), earlier=shlex.quote(earlier))
-    body += (KEEP_INPUT + REWIND) * kept + EARLIER.format(stop=stop)
+    if name in READ_INPUT:
+        body += KEEP_INPUT + REWIND
+    body += EARLIER.format(stop=stop)
     if check:
         body += f"edikt_python={shlex.quote(sys.executable)}\n"
         body += BEFORE_CHECK[name] + CHECK.format(name=name, stop=stop)
-    body += REWIND * kept
-    return body + END.format(sum=_sum(body)) + "\n"
+    if name in READ_INPUT:
+        body += REWIND
+    return body + END.format(sum=_checksum(body)) + "\n"
 
 
-def _sum(text: str) -> str:
+def _checksum(text: str) -> str:
+    """A checksum that shows edits to our lines. Their settings and line ends do not count."""
     return f"{crc32(os.fsencode(SETTING.sub('', text.replace(chr(13), '')))):08x}"

@@ -56,7 +56,7 @@ class Origin(NamedTuple):
 
 
 def origin() -> Origin | None:
-    """The repository that this copy was installed from, where others can fetch it too."""
+    """The repository that this copy was installed from, if others can fetch it too."""
     with suppress(PackageNotFoundError, KeyError, ValueError, EdiktError, OSError):
         found = json.loads(distribution("edikt-git").read_text("direct_url.json") or "")
         if "vcs_info" in found:
@@ -97,15 +97,17 @@ def suite_runs(repo: Repo, framework: str, file: str) -> list[SuiteRun]:
 
 
 def snippet(repo: Repo, framework: str, file: str, check: str, source: Origin | None) -> list[str]:
-    """Instructions and lines, with a blank line between. `check` is the one that runs the project's tests."""
+    """What to tell the user to add, as lines. `check` names the check that runs the project's tests."""
     missing = [name for name in NAMES if not detect.lists(repo, file, name)]
     runs = suite_runs(repo, framework, file) if check else []
     if framework in ("pre-commit", "prek"):
         parts = _pre_commit(repo, framework, file, missing, runs, check, source)
     else:
-        parts = [f"Run this to add ours to {file}:", HUSKY.format(names=" ".join(missing))] * bool(missing)
+        parts = []
         if missing and framework == "lefthook":
             parts = _lefthook(file, _text(repo, file))
+        elif missing:
+            parts = [f"Run this to add ours to {file}:", HUSKY.format(names=" ".join(missing))]
         for run in runs:
             content = "--staged" if run.stage == "pre-commit" else "--at HEAD"
             parts += [
@@ -173,11 +175,11 @@ def _pre_commit(
     return parts
 
 
-def _hook(id: str, stage: str, source: Origin | None, more: str = "") -> dict[str, Any]:
-    """With no repository to name, a local hook that calls the program on PATH."""
+def _hook(id: str, stage: str, source: Origin | None, subcommand: str = "") -> dict[str, Any]:
+    """One hook's entry. Without a `source` repository, it is a local hook that calls edikt-git on PATH."""
     if source:
         return {"id": id}
-    entry = f"edikt-git hook {'pre-commit' if more else stage} --framework{more}"
+    entry = f"edikt-git hook {'pre-commit' if subcommand else stage} --framework{subcommand}"
     hook = {"id": id, "name": id, "entry": entry, "language": "system", "stages": [stage]}
     return hook | {"pass_filenames": stage == "commit-msg", "always_run": True, "verbose": True}
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from edikt_git import files
 from edikt_git.install.detect import text
 
-# A lock file, its package manager, and what fills a private checkout.
+# A lock file, its package manager, and the command that installs packages in a private checkout.
 NODE = (
     ("pnpm-lock.yaml", "pnpm", "pnpm install --frozen-lockfile"),
     ("bun.lock", "bun", "bun install --frozen-lockfile"),
@@ -52,7 +52,7 @@ class Suite(NamedTuple):
 
 
 class Reporting(NamedTuple):
-    """A command that writes a JUnit report or, with none, what is missing for that."""
+    """A command that writes a JUnit report, or else the program that is needed for one."""
 
     run: str = ""
     pin: str = ""
@@ -64,11 +64,11 @@ def suite(root: str) -> Suite:
     if re.search(r"^test *:(?!=)", text(os.path.join(root, "Makefile")), re.M):
         return Suite("make test", " && ".join(filter(None, (each.setup for each in found))))
     chosen = next((each for each in found if each.run), Suite())
-    return Suite(chosen.run) if chosen.run.startswith("uv run") else chosen  # That installs by itself.
+    return Suite(chosen.run) if chosen.run.startswith("uv run") else chosen  # `uv run` needs no setup.
 
 
 def setup_for(root: str, command: str) -> str:
-    """For a command that a person chose, only where it names the tool."""
+    """The setup for a command that the user chose, if the command names a package manager."""
     words = set(command.replace("npx", "npm").replace("bunx", "bun").split()) & {*LOCAL_PROGRAM, "poetry"}
     return " && ".join(setup for tool in TOOLS if words & set((setup := tool(root).setup).split()))
 
@@ -78,31 +78,31 @@ def reporting(root: str, command: str) -> Reporting:
     if re.search(r"[;&|<>#\n]|\$\(|junit", command, re.I):  # Flags at its end might not reach the runner.
         return Reporting()
     if script := SCRIPT.fullmatch(command):
-        return _of_script(root, command, script[1] or script[2])
+        return _reporting_for_script(root, command, script[1] or script[2])
     if pytest := PYTEST.fullmatch(command):
         run = f'{command} --junitxml="$EDIKT_JUNIT"'
-        return _pinned(run) if all(word.startswith("-") for word in pytest[1].split()) else Reporting(run)
+        return _with_pin(run) if all(word.startswith("-") for word in pytest[1].split()) else Reporting(run)
     if command == "bun test":
-        return _pinned('bun test --reporter=junit --reporter-outfile="$EDIKT_JUNIT"')
+        return _with_pin('bun test --reporter=junit --reporter-outfile="$EDIKT_JUNIT"')
     if command == "node --test":
-        return _pinned(f"node --test {NODE_REPORT}")
+        return _with_pin(f"node --test {NODE_REPORT}")
     if command == "go test ./...":
-        return _with("gotestsum", 'gotestsum --junitfile "$EDIKT_JUNIT" -- ./...')
+        return _if_installed("gotestsum", 'gotestsum --junitfile "$EDIKT_JUNIT" -- ./...')
     if command == "cargo test":  # nextest leaves out the examples in documentation.
         library = _has(root, "src/lib.rs") or "[workspace]" in text(os.path.join(root, "Cargo.toml"))
-        return _with("cargo-nextest", NEXTEST + " && cargo test --doc" * library)
+        return _if_installed("cargo-nextest", f"{NEXTEST} && cargo test --doc" if library else NEXTEST)
     return Reporting()
 
 
-def _pinned(run: str, flag: str = "") -> Reporting:
+def _with_pin(run: str, flag: str = "") -> Reporting:
     return Reporting(run, f'{run}{flag} "$@"')
 
 
-def _with(program: str, run: str) -> Reporting:
+def _if_installed(program: str, run: str) -> Reporting:
     return Reporting(run) if shutil.which(program) else Reporting(needs=program)
 
 
-def _of_script(root: str, command: str, manager: str) -> Reporting:
+def _reporting_for_script(root: str, command: str, manager: str) -> Reporting:
     package = _package(root)
     scripts = _table(package, "scripts")
     script, local = str(scripts.get("test", "")).strip(), LOCAL_PROGRAM[manager]
@@ -114,11 +114,11 @@ def _of_script(root: str, command: str, manager: str) -> Reporting:
         return Reporting()
     if script in ("vitest", "vitest run", "vitest --run"):
         flags = '--reporter=default --reporter=junit --outputFile.junit="$EDIKT_JUNIT"'
-        return _pinned(f"{local} vitest run {flags}")
+        return _with_pin(f"{local} vitest run {flags}")
     if script == "jest" and "jest-junit" not in _table(package, "devDependencies"):
         return Reporting(needs="jest-junit")
     if script == "jest":
-        return _pinned(
+        return _with_pin(
             f"{JEST_REPORT} {local} jest --reporters=default --reporters=jest-junit", " --runTestsByPath"
         )
     return reporting(root, script) if script in ("node --test", "bun test") else Reporting()
@@ -129,18 +129,20 @@ def _node(root: str) -> Suite:
         return Suite()
     package = _package(root)
     manager, setup = next((manager, setup) for lock, manager, setup in NODE if _has(root, lock))
-    spaces = _table(package, "workspaces").get("packages") or package.get("workspaces")
-    places = list(map(str, spaces)) if isinstance(spaces, list) else []
+    workspaces = _table(package, "workspaces").get("packages") or package.get("workspaces")
+    places = list(map(str, workspaces)) if isinstance(workspaces, list) else []
     places += re.findall(r"""^ *- *["']?([^"'\s]+)""", text(os.path.join(root, "pnpm-workspace.yaml")), re.M)
     if not (places or package.get("dependencies") or package.get("devDependencies")):
         setup = ""
-    if _tested(package):
+    if _has_test_script(package):
         return Suite("bun run test" if manager == "bun" else f"{manager} test", setup)
     members = (folder for place in places for folder in glob.glob(place, root_dir=root))
-    if manager in ALL_PACKAGES and any(_tested(_package(os.path.join(root, folder))) for folder in members):
+    if manager in ALL_PACKAGES and any(
+        _has_test_script(_package(os.path.join(root, folder))) for folder in members
+    ):
         return Suite(ALL_PACKAGES[manager], setup)
     bun_tests = manager == "bun" and any(glob.glob(f"{at}*.test.*", root_dir=root) for at in ("", "*/", "*/*/"))
-    return Suite("bun test" * bun_tests, setup)
+    return Suite("bun test" if bun_tests else "", setup)
 
 
 def _python(root: str) -> Suite:
@@ -150,16 +152,21 @@ def _python(root: str) -> Suite:
     tested = "pytest" in source or _has(root, "pytest.ini") or _has(root, "tests/conftest.py")
     tool = _table(project, "tool")
     if _has(root, "uv.lock") or ("uv" in tool and not _has(root, "poetry.lock")):
-        flags = " --all-packages" * ("workspace" in _table(tool, "uv")) + _where_pytest_is(project)
-        return Suite(f"uv run{flags} pytest -q" * tested, f"uv sync{flags}")
-    if _has(root, "poetry.lock") or "poetry" in tool:
-        extra = _where_pytest_is(project).replace("--extra", "--extras")
-        return Suite("poetry run pytest -q" * tested, POETRY + extra * ("--extras" in extra))
-    return Suite("pytest -q" * tested)
+        flags = _pytest_flag(project)
+        if "workspace" in _table(tool, "uv"):
+            flags = f" --all-packages{flags}"
+        run, setup = f"uv run{flags} pytest -q", f"uv sync{flags}"
+    elif _has(root, "poetry.lock") or "poetry" in tool:
+        run, setup = "poetry run pytest -q", POETRY
+        if "--extra" in (flag := _pytest_flag(project)):
+            setup += flag.replace("--extra", "--extras")
+    else:
+        run, setup = "pytest -q", ""
+    return Suite(run if tested else "", setup)
 
 
-def _where_pytest_is(project: dict[str, Any]) -> str:
-    """The flag that installs it, unless that happens anyway."""
+def _pytest_flag(project: dict[str, Any]) -> str:
+    """The flag that makes uv install pytest. Empty if it is installed by default."""
     groups, own = _table(project, "dependency-groups"), _table(project, "project")
     if "pytest" in f"{groups.get('dev')}{own.get('dependencies')}":
         return ""
@@ -172,8 +179,8 @@ def _where_pytest_is(project: dict[str, Any]) -> str:
 
 TOOLS: tuple[Callable[[str], Suite], ...] = (
     _node,
-    lambda root: Suite("cargo test" * _has(root, "Cargo.toml")),
-    lambda root: Suite("go test ./..." * _has(root, "go.mod")),
+    lambda root: Suite("cargo test" if _has(root, "Cargo.toml") else ""),
+    lambda root: Suite("go test ./..." if _has(root, "go.mod") else ""),
     _python,
 )
 
@@ -193,14 +200,14 @@ def _table(holder: dict[str, Any], key: str) -> dict[str, Any]:
     return found if isinstance(found := holder.get(key), dict) else {}
 
 
-def _tested(package: dict[str, Any]) -> bool:
+def _has_test_script(package: dict[str, Any]) -> bool:
     script = _table(package, "scripts").get("test")
     return bool(script) and "no test specified" not in str(script)
 
 
-def outgrown(root: str, run: str) -> str:
-    """The `test` script, if `run` stands in for it and it has become something else."""
-    if not STANDS_IN.search(run) or not _tested(package := _package(root)):
+def changed_test_script(root: str, run: str) -> str:
+    """The `test` script, if `run` was derived from it and the script has changed since."""
+    if not STANDS_IN.search(run) or not _has_test_script(package := _package(root)):
         return ""
-    same = any(run == _of_script(root, "", manager).run for manager in LOCAL_PROGRAM)
+    same = any(run == _reporting_for_script(root, "", manager).run for manager in LOCAL_PROGRAM)
     return "" if same else str(package["scripts"]["test"])

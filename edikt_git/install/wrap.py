@@ -1,6 +1,6 @@
-"""Standing in front of hooks that must not be touched, such as those that a project commits.
+"""Wrapping hooks that must not be changed, such as those that a project commits.
 
-Our files then go to `.git/hooks` and call theirs. No value of core.hooksPath would do: an absolute path is
+Our files then go to `.git/hooks` and call those. No value of core.hooksPath would do: an absolute path is
 wrong once the clone moves, and a relative one is wrong in a linked worktree.
 """
 
@@ -15,20 +15,21 @@ from edikt_git.install.detect import SAVED_PATH
 from edikt_git.install.script import COMMON
 
 PATH = "core.hooksPath"
-PARKED = "hooks.without-edikt"  # `.git/hooks` as it was. At the same depth, its links still hold.
+MOVED_HOOKS = "hooks.without-edikt"  # `.git/hooks` as it was. Its depth is the same, so relative links work.
 
 
 def folder(repo: Repo) -> str:
     return os.path.join(repo.common_dir, "hooks")
 
 
-def theirs(repo: Repo) -> str:
-    """The folder that we stand in front of, as our files name it. Nothing if git has been sent elsewhere."""
+def wrapped_folder(repo: Repo) -> str:
+    """The folder of the hooks that ours call. Empty if there is none, or git no longer runs ours."""
     saved = repo.config(SAVED_PATH, "--type=path")
     return saved.rstrip("/") if saved and repo.hooks_folder() == folder(repo) else ""
 
 
-def step_in(repo: Repo, hooks: str) -> list[str]:
+def begin(repo: Repo, hooks: str) -> list[str]:
+    """Make git run `.git/hooks` in place of this folder, and save what to restore. Returns messages."""
     given = repo.config(PATH)
     if repo.config(PATH, "--show-scope").startswith("worktree"):
         raise EdiktError(
@@ -37,26 +38,26 @@ def step_in(repo: Repo, hooks: str) -> list[str]:
         )
     moves = os.path.realpath(hooks) == os.path.realpath(folder(repo)) and not repo.config(SAVED_PATH)
     if not repo.config(SAVED_PATH):
-        _park(repo)
+        _move_hooks_aside(repo)
     files.make_folder(folder(repo))
     if moves and (not given or os.path.join(repo.root, given).rstrip("/") == folder(repo)):
-        repo.set_config(SAVED_PATH, COMMON + PARKED)
-        said = f"Your hooks are now in {os.path.relpath(_parked(repo), repo.root)}, and run first."
+        repo.set_config(SAVED_PATH, COMMON + MOVED_HOOKS)
+        message = f"Your hooks are now in {os.path.relpath(_moved_hooks(repo), repo.root)}, and run first."
     else:
         repo.set_config(SAVED_PATH, given)
-        said = f"The hooks in {given} are untouched, and ours run them first."
-        said += f" If a tool sets {PATH} again, install again."
-    return [said, *_send_git_to_us(repo)]
+        message = f"The hooks in {given} are untouched, and ours run them first."
+        message += f" If a tool sets {PATH} again, install again."
+    return [message, *_point_git_at_our_hooks(repo)]
 
 
-def step_back(repo: Repo) -> None:
-    """Our folder is empty by now. core.hooksPath stays if it has been given another value since."""
-    saved, in_front = repo.config(SAVED_PATH), theirs(repo)
+def end(repo: Repo) -> None:
+    """Undo `begin`, once our folder is empty. A core.hooksPath that was set since then is kept."""
+    saved, wrapping = repo.config(SAVED_PATH), wrapped_folder(repo)
     with suppress(FileNotFoundError):
         os.rmdir(folder(repo))
-    if os.path.lexists(_parked(repo)):
-        os.rename(_parked(repo), folder(repo))
-    if in_front and not saved.startswith(COMMON):
+    if os.path.lexists(_moved_hooks(repo)):
+        os.rename(_moved_hooks(repo), folder(repo))
+    if wrapping and not saved.startswith(COMMON):
         repo.set_config(PATH, saved)
     repo.set_config(SAVED_PATH, None)
 
@@ -73,18 +74,18 @@ def refuse_unmanaged_folder(repo: Repo) -> None:
         )
 
 
-def _parked(repo: Repo) -> str:
-    return os.path.join(repo.common_dir, PARKED)
+def _moved_hooks(repo: Repo) -> str:
+    return os.path.join(repo.common_dir, MOVED_HOOKS)
 
 
-def _park(repo: Repo) -> None:
+def _move_hooks_aside(repo: Repo) -> None:
     if os.path.lexists(folder(repo)):
-        if os.path.lexists(_parked(repo)):
-            raise EdiktError(f"{_parked(repo)} is in the way; move it, and try again", REFUSED)
-        os.rename(folder(repo), _parked(repo))
+        if os.path.lexists(_moved_hooks(repo)):
+            raise EdiktError(f"{_moved_hooks(repo)} is in the way; move it, and try again", REFUSED)
+        os.rename(folder(repo), _moved_hooks(repo))
 
 
-def _send_git_to_us(repo: Repo) -> list[str]:
+def _point_git_at_our_hooks(repo: Repo) -> list[str]:
     if repo.config(PATH, "--local"):
         repo.set_config(PATH, None)
     if repo.hooks_folder() == folder(repo):

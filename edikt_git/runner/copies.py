@@ -7,12 +7,12 @@ from collections.abc import Mapping
 
 from edikt_git import files
 
-# The largest files of an environment by far. Installers replace them and never edit them, so a link is safe.
+# Large shared libraries are linked and not copied. That is safe: installers replace them and never edit them.
 LIBRARY = re.compile(r"\.(?:so(?:\.\d+)*|dylib)$").search
 LARGE = 16 << 20
 END_OF_NAME = re.compile(r"""[/:;,\s'"]|$""")
 MAX_PATH = 4096
-CACHES = (".cache", ".vite")  # They may hold the work tree's code, already built.
+CACHES = (".cache", ".vite")  # Not copied, since they may hold built code from the work tree.
 
 
 def relocated(text: str, moves: Mapping[str, str]) -> str:

@@ -34,7 +34,7 @@ def _places(work_tree: str, checkout: str, folder: str) -> tuple[str, str]:
 
 
 def _copy(source: str, target: str, work_tree: str, checkout: str) -> None:
-    """A link to one of the workspace's own packages leads to the checkout's."""
+    """Links to packages in the work tree become links to those in the checkout."""
     if not os.path.isdir(source):
         remove(target)
         return

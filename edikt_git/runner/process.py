@@ -1,4 +1,4 @@
-"""Running a program so that it cannot hang, flood or outlive us."""
+"""Running a program with limits on its time and output, and ending it when we end."""
 
 import os
 import subprocess
@@ -16,14 +16,14 @@ from edikt_git.model import Watch
 T = TypeVar("T")
 HEAD, TAIL = 4096, 1 << 20
 TIMED_OUT = -1
-# The pipe on standard input closes when we are done or dead, even by `kill -9`; then the group goes too.
-GUARD = 'exec 9<&0 0<"$1"; shift; ( (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 9<&-'
+# A wrapper that kills the program's process group once our pipe to it closes, even after `kill -9` of us.
+WRAPPER = 'exec 9<&0 0<"$1"; shift; ( (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 9<&-'
 
-_lifelines: set[IO[bytes]] = set()
+_open_pipes: set[IO[bytes]] = set()
 
 
 class Stream:
-    """The two ends of an output of any length."""
+    """The start and the end of an output of any length."""
 
     def __init__(self, pipe: IO[bytes]) -> None:
         self.head = b""
@@ -56,7 +56,7 @@ def execute(
     """`stdin` is a path. Given an empty file or pipe, and not the null device, `rg` would search that."""
     started = time.monotonic()
     process = subprocess.Popen(
-        ["bash", "-c", GUARD, "edikt-git", stdin, *argv],
+        ["bash", "-c", WRAPPER, "edikt-git", stdin, *argv],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -66,7 +66,7 @@ def execute(
         start_new_session=True,
     )
     assert process.stdin and process.stdout and process.stderr
-    _lifelines.add(process.stdin)
+    _open_pipes.add(process.stdin)
     stdout, stderr = Stream(process.stdout), Stream(process.stderr)
     # Popen.wait(timeout) polls, which would add up to 50 ms to every command.
     waiter = threading.Thread(target=process.wait, daemon=True)
@@ -77,19 +77,23 @@ def execute(
     finally:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, 9)
-        _lifelines.discard(process.stdin)
+        _open_pipes.discard(process.stdin)
         process.stdin.close()
     waiter.join()
     ms = round((time.monotonic() - started) * 1000)
     for stream in (stdout, stderr):
-        stream.reader.join(1)  # A daemon that left the group may hold the pipe open for good.
-    return Finished(TIMED_OUT if code is None else code if code >= 0 else 128 - code, ms, stdout, stderr)
+        stream.reader.join(1)  # A daemon that left the group may keep the pipe open forever.
+    if code is None:
+        code = TIMED_OUT
+    elif code < 0:  # Killed by a signal, which shells report in this way.
+        code = 128 - code
+    return Finished(code, ms, stdout, stderr)
 
 
 def kill_all() -> None:
-    """After Ctrl-C, which programs in a session of their own do not receive."""
-    for lifeline in list(_lifelines):
-        lifeline.close()
+    """For Ctrl-C, which our programs do not receive, since each has its own session."""
+    for pipe in list(_open_pipes):
+        pipe.close()
 
 
 def in_parallel(tasks: Sequence[tuple[str, Callable[[], T]]], jobs: int, watch: Watch) -> list[T]:

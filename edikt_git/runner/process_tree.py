@@ -1,4 +1,4 @@
-"""The processes above and below this one: who called us, and what to end when time is up."""
+"""Finding the processes that called us, and ending those that we started when time is up."""
 
 import os
 import signal
@@ -12,7 +12,7 @@ PROC = "/proc/self"  # macOS has none, and a slim container has no ps.
 
 
 class OutOfTimeError(Exception):
-    """Python's TimeoutError is an OSError, which code on the way would swallow."""
+    """Not a TimeoutError, which is an OSError and so would be caught by code that handles files."""
 
 
 def _ps(*options: str) -> str:
@@ -50,10 +50,10 @@ def callers(program: str) -> Iterator[list[str]]:
 
 
 def _end_descendants(spared: Container[int]) -> None:
-    parents, family = _parents(), [os.getpid()]
-    for parent in family:
-        family += [pid for pid in parents if parents[pid] == parent and pid not in spared]
-    for pid in family[1:]:
+    parents, descendants = _parents(), [os.getpid()]
+    for parent in descendants:
+        descendants += [pid for pid in parents if parents[pid] == parent and pid not in spared]
+    for pid in descendants[1:]:
         with suppress(OSError):
             os.kill(pid, signal.SIGTERM)
 

@@ -23,7 +23,7 @@ MAX_SHEBANG = 127  # Longer ones are cut by older kernels.
 
 
 class Python(NamedTuple):
-    """The one that a command gets. `found_in` is on PATH, and may hold only a shim."""
+    """The Python that a command would run. `found_in` is its folder on PATH, which may hold only a shim."""
 
     found_in: str
     executable: str
@@ -33,7 +33,7 @@ class Python(NamedTuple):
 
 
 class Environments:
-    """Those of one private checkout. They are kept in `folder`, so that later runs copy only what changed."""
+    """The environments of one private checkout. They stay in `folder`, so later runs copy only changes."""
 
     def __init__(self, folder: str, work_tree: str, checkout: str, other_copies: Sequence[str]) -> None:
         self.folder, self.work_tree, self.checkout = folder, work_tree, checkout
@@ -41,7 +41,7 @@ class Environments:
         self.moves: dict[str, str] = {}  # From each of the user's environments to its copy.
 
     def activate(self, has_python_code: bool) -> dict[str, str]:
-        """Stand in for the active environments. Returns the variables to set, which `moves` also applies to."""
+        """Copy the active environments. Returns variables to set, to which the caller applies `moves`."""
         python = _python(self.checkout)
         for prefix in filter(_is_virtual, map(os.environ.get, ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"))):
             self._copy(str(prefix))
@@ -80,7 +80,7 @@ class Environments:
         return target
 
     def _layer_over(self, python: Python) -> str:
-        """An empty virtual environment that sees the packages of a Python which has none, such as conda's."""
+        """An empty virtual environment that sees the packages of a Python outside any, such as conda's."""
         layer, executable = self._place_of(python.executable), os.path.realpath(python.executable)
         settings = f"home = {os.path.dirname(executable)}\ninclude-system-site-packages = true\n"
         files.write(os.path.join(layer, "pyvenv.cfg"), os.fsencode(settings))
@@ -119,14 +119,14 @@ def _is_virtual(prefix: str | None) -> bool:
 
 
 def _first_on_path(environment: str, python: Python) -> dict[str, str]:
-    """Just ahead of the Python that it stands in for, so that it hides no other program."""
+    """PATH with the environment just before the Python that it replaces, so it hides no other program."""
     path = os.get_exec_path()
     at = next((n for n, folder in enumerate(path) if os.path.normpath(folder) == python.found_in), 0)
     return {"PATH": os.pathsep.join([*path[:at], os.path.join(environment, "bin"), *path[at:]])}
 
 
 def _scripts(folder: str) -> list[str]:
-    """The files in it that may name their environment's path."""
+    """The files in the folder that may name their environment's path."""
     paths = (path for path in glob(f"{escape(folder)}/*") if os.path.isfile(path) and not os.path.islink(path))
     return [path for path in paths if os.path.basename(path).startswith("activate") or _has_shebang(path)]
 

@@ -15,7 +15,7 @@ FOLDERS = {
     "XDG_DATA_HOME": ".local/share",
     "XDG_STATE_HOME": ".local/state",
 }
-# A folder is linked, so that it stays warm. A file is copied, so that the user's settings cannot change.
+# A folder is linked, so that its cache is reused. A file is copied, so that the user's settings cannot change.
 TOOLCHAINS = {
     "git": ".gitconfig .config/git/config .config/git/ignore",
     "version managers": ".asdf .asdfrc .tool-versions .local/share/mise .local/state/mise .cache/mise "
@@ -44,14 +44,14 @@ INSTALLED = ".local/lib Library/Python .cargo/bin go/bin .cache/huggingface .cac
 
 @contextmanager
 def scratch_home(home: str) -> Iterator[dict[str, str]]:
-    """Make one at that path, and give the variables that point a program at it."""
+    """Make the HOME at that path, and yield the variables that point a program at it."""
     shutil.rmtree(home, ignore_errors=True)
     files.make_folder(home, 0o700)
     try:
         for path in " ".join(TOOLCHAINS.values()).split():
-            _provide(_users_own(path), os.path.join(home, path))
+            _link_or_copy(_real_place(path), os.path.join(home, path))
         for path in INSTALLED.split():
-            if os.path.isdir(source := _users_own(path)):
+            if os.path.isdir(source := _real_place(path)):
                 with suppress(shutil.Error):  # What the user cannot read, a check cannot either.
                     shutil.copytree(source, os.path.join(home, path), symlinks=True, copy_function=os.symlink)
         # Java asks the password database for the home folder.
@@ -65,14 +65,14 @@ def scratch_home(home: str) -> Iterator[dict[str, str]]:
         shutil.rmtree(home, ignore_errors=True)
 
 
-def _users_own(path: str) -> str:
+def _real_place(path: str) -> str:
     for name, place in (*FOLDERS.items(), ("GIT_CONFIG_GLOBAL", ".gitconfig")):
         if os.environ.get(name) and f"{path}/".startswith(f"{place}/"):
             return os.environ[name] + path.removeprefix(place)
     return os.path.expanduser(f"~/{path}")
 
 
-def _provide(source: str, target: str) -> None:
+def _link_or_copy(source: str, target: str) -> None:
     if os.path.isdir(source):
         files.make_folder(os.path.dirname(target))
         os.symlink(source, target)

@@ -32,6 +32,7 @@ NO_MODULE = r"(?m)^\S*python[\d.]*: No module named (\S+)$"
 
 
 def depth() -> int:
+    """How many checks we are running inside of. Raises if a check keeps calling verify."""
     given = os.environ.get("EDIKT_VERIFY_DEPTH", "")
     if (level := int(given) if given.isdecimal() else 0) >= MAX_DEPTH:
         raise EdiktError(
@@ -41,7 +42,7 @@ def depth() -> int:
 
 
 def run_shell(check: Check, root: str, given: Mapping[str, str]) -> tuple[Result, str]:
-    """By its exit code alone, and with the end of its standard output."""
+    """The result by the command's exit code alone, and the end of its standard output."""
     if check.place == "container":
         return Result("unknown", NO_CONTAINER), ""
     need_trust(given.get("EDIKT_WORK_TREE", root))
@@ -85,7 +86,7 @@ def run_shell(check: Check, root: str, given: Mapping[str, str]) -> tuple[Result
 
 
 def _said_missing(command: str, stderr: str) -> str:
-    sourced = re.findall(r"(?:\bsource|(?<!\S)\.) +([^\s;|&]+)", command)  # Optional, as a rule.
+    sourced = re.findall(r"(?:\bsource|(?<!\S)\.) +([^\s;|&]+)", command)  # These are usually optional.
     missing = MISSING.findall(stderr) + [name for name in re.findall(NO_MODULE, stderr) if name in command]
     return next((f"{name} was not found" for name in missing if name not in sourced), "")
 

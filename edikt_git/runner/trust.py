@@ -1,4 +1,4 @@
-"""edikt's switch against running the commands of a project that nobody approved."""
+"""Honouring edikt's setting that blocks the commands of projects which the user has not approved."""
 
 import os
 from contextlib import suppress

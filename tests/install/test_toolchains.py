@@ -1,6 +1,6 @@
 import json
 
-from edikt_git.install.toolchains import outgrown, reporting, setup_for, suite
+from edikt_git.install.toolchains import changed_test_script, reporting, setup_for, suite
 
 
 def package(test=None, **more):
@@ -77,7 +77,7 @@ def test_a_chosen_command_gets_a_set_up_only_if_it_uses_the_tool(tmp_path):
 def test_a_check_that_stands_in_for_the_test_script_is_held_to_it(tmp_path):
     (tmp_path / "package.json").write_text(package("vitest"))
     run = reporting(str(tmp_path), "npm test").run
-    assert not outgrown(str(tmp_path), run)
+    assert not changed_test_script(str(tmp_path), run)
 
     (tmp_path / "package.json").write_text(package("eslint && vitest"))
-    assert outgrown(str(tmp_path), run) == "eslint && vitest"
+    assert changed_test_script(str(tmp_path), run) == "eslint && vitest"

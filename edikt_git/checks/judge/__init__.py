@@ -1,4 +1,4 @@
-"""From demands to questions for the judge: one for each topic or phase."""
+"""Turning demands into questions for the judge, one for each topic or phase."""
 
 import json
 import shlex
@@ -12,10 +12,10 @@ import msgspec
 from edikt_git.checks import Context, grouped
 from edikt_git.checks.judge.protocol import Point, Question, ask, read_reply
 from edikt_git.checks.judge.testable import objection
-from edikt_git.documents import wide_file
+from edikt_git.documents import is_wide, wide_file
 from edikt_git.evidence.digest import counts
 from edikt_git.git.checkout import exported
-from edikt_git.git.diffs import diff, hunks, sections, text_paths, wide_paths
+from edikt_git.git.diffs import diff, hunks, sections, text_paths
 from edikt_git.git.repo import Repo
 from edikt_git.model import Change, Demand, Evidence, Result
 from edikt_git.policy.config import Judge
@@ -30,7 +30,7 @@ Folder = tuple[str, dict[str, str]]  # The project's files, and the variables fo
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence | None:
-    """What shows, without a model, that a criterion cannot be tested."""
+    """Fail a criterion that clearly cannot be tested, without asking a model."""
     statement, _, command = json.loads(demand.check.text)
     cause = objection(statement, command)
     return Evidence(demand, "failed", "structure", cause, "fix") if cause else None
@@ -48,7 +48,7 @@ def run(demands: Sequence[Demand], at: Change, context: Context) -> Iterator[tup
 
 @contextmanager
 def _files_for(demand: Demand, repo: Repo, at: Change) -> Iterator[Folder]:
-    """Never the user's folder, whose ignored and untracked files may hold secrets."""
+    """A copy of the judged files. The user's own folder may hold secrets in ignored or untracked files."""
     if demand.check.run in ("", HOST_AGENT):  # No program is started.
         yield "", {}
     elif _judge(demand).command:
@@ -97,8 +97,14 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
             covered = hunk.new or hunk.old  # A deleted file has only old lines.
             lines.setdefault(path, []).append((covered.start, covered.stop - 1))
     kind: Literal["criteria", "directives"] = "criteria" if first.subject.claim else "directives"
-    wide = tuple(wide_paths(repo, at.tree, paths))
+    wide = _wide_paths(repo, at.tree, paths)
     return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines, wide)
+
+
+def _wide_paths(repo: Repo, tree: str, paths: Sequence[str]) -> tuple[str, ...]:
+    """The paths of files in UTF-16 or UTF-32, whose patches cannot be read."""
+    blobs = {path: repo.lookup(tree, path) for path in paths}
+    return tuple(path for path, oid in blobs.items() if oid and repo.size(oid) and is_wide(repo.read(oid)))
 
 
 def _consult(context: Context, group: list[Demand], question: Question, folder: Folder) -> dict[str, Result]:

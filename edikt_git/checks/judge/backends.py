@@ -1,4 +1,4 @@
-"""Carrying a request to a judge: a command, Claude Code, or an OpenAI-compatible server."""
+"""Sending a request to a judge: a command, Claude Code, or an OpenAI-compatible server."""
 
 import json
 import os
@@ -15,14 +15,14 @@ from edikt_git.documents import as_text, load_json
 from edikt_git.errors import MalformedError
 from edikt_git.git.repo import Repo
 from edikt_git.policy.config import Judge
-from edikt_git.runner.process import execute
+from edikt_git.runner.process import TIMED_OUT, execute
 from edikt_git.runner.shell import in_shell
 from edikt_git.runner.trust import need_trust
 
 Json = dict[str, Any]
 
 DIFF_FILE = "change.diff"
-PAGE, MAX_DIFF, ROUNDS = 16_000, 512_000, 20
+PAGE, MAX_DIFF, MAX_ROUNDS = 16_000, 512_000, 20
 URL = re.compile(r"https?://(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?(/[\w./~%:@+-]*)?(\?[\w.=&%-]*)?", re.A | re.I)
 CLAUDE = (
     "claude", "--print", "--output-format", "json", "--no-session-persistence",
@@ -47,7 +47,8 @@ def send(repo: Repo, judge: Judge, request: Json, diff: bytes, root: str, env: d
         return _run(in_shell(judge.command), judge, request, diff, root, env)
     if len(diff) > MAX_DIFF:
         raise UnansweredError(f"the diff is over {MAX_DIFF // 1000} kB, too large to judge; split the change")
-    # Servers cut a long prompt, and models stop reading, without a word. Only a reader knows the marks.
+    # Servers may silently cut a long prompt, and models may stop reading. So the reply must repeat the random
+    # marks that we put on each page.
     text = as_text(diff)
     marks: list[str] = []
 
@@ -77,7 +78,8 @@ def _with_marks(request: Json, count: int) -> Json:
     marks = {"type": "array", "items": {"type": "string"}, "minItems": count, "maxItems": count}
     fields = {"marks": marks} | schema["properties"]
     places = "Each page of the diff lies between two [mark CODE] lines."
-    places += " The request has a [mark CODE] too." * ("mark" in request)
+    if "mark" in request:
+        places += " The request has a [mark CODE] too."
     asked = f" {places} List each CODE once in `marks`: {count} in all."
     return request | {
         "instructions": request["instructions"] + asked,
@@ -107,7 +109,7 @@ def _run(
     output = as_text(done.stdout.tail)
     if done.code == 0:
         return output
-    if done.code == -1:
+    if done.code == TIMED_OUT:
         raise UnansweredError(SLOW)
     if done.code == 127:
         advice = "was not found; install it, or change git.judge"
@@ -134,7 +136,7 @@ def _claude(judge: Judge, request: Json, pages: list[str], root: str) -> str:
 
 
 def _endpoint(repo: Repo, judge: Judge) -> tuple[str, dict[str, str]]:
-    """The address and headers, if the user has allowed them."""
+    """The address and headers. Raises unless the user has allowed sending code and the key there."""
     if not URL.fullmatch(judge.url) or not re.fullmatch(r"\w*", judge.key_env, re.A):
         raise UnansweredError(
             "git.judge needs an http or https url with no user or password, and a variable's name as key_env"
@@ -182,7 +184,7 @@ def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) 
         raise UnansweredError("the server's answer is not a chat completion; check git.judge.url", text)
 
     # A schema stops most local servers from calling tools, and Groq refuses the two together.
-    for _ in range(ROUNDS):
+    for _ in range(MAX_ROUNDS):
         message = turn(tools=[{"type": "function", "function": READ}])
         if not isinstance(calls := message.get("tool_calls"), list) or not calls:
             match _json(text := str(message.get("content"))):
@@ -215,10 +217,10 @@ def _read(root: str, path: str, page: int) -> str:
     with suppress(OSError, ValueError):
         root = os.path.realpath(root)
         target = os.path.realpath(os.path.join(root, path))
-        if _private(os.path.relpath(target, root)):
+        if _is_forbidden(os.path.relpath(target, root)):
             return "That path may not be read."
         if os.path.isdir(target):
-            names = sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(target))
+            names = sorted(f"{entry.name}/" if entry.is_dir() else entry.name for entry in os.scandir(target))
             data = os.fsencode("\n".join(names))[(page - 1) * PAGE :]
         elif os.path.isfile(target):
             with open(target, "rb") as file:
@@ -226,10 +228,11 @@ def _read(root: str, path: str, page: int) -> str:
                 data = file.read(PAGE + 1)
         else:
             return "There is no such file."
-        return as_text(data[:PAGE]) + f"\n[more on page {page + 1}]" * (len(data) > PAGE)
+        more = f"\n[more on page {page + 1}]" if len(data) > PAGE else ""
+        return as_text(data[:PAGE]) + more
     return "That path cannot be read."
 
 
-def _private(path: str) -> bool:
+def _is_forbidden(path: str) -> bool:
     parts = path.lower().split(os.sep)
     return any(part in ("..", ".env", ".envrc") or part.startswith(".env.") for part in parts)

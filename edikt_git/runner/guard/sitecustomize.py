@@ -17,14 +17,14 @@ OTHER_COPIES = os.environ.get("EDIKT_OTHER_COPIES", "").splitlines()
 STANDARD_LIBRARY = os.path.realpath(sys.base_prefix) + os.sep + "lib"
 
 
-def moved(path: str) -> str:
+def in_checkout(path: str) -> str:
     real = os.path.realpath(path) + os.sep
     # One work tree may lie inside another.
-    holder = max((root for root in (CHECKOUT, *OTHER_COPIES) if real.startswith(root + os.sep)), default="")
+    owner = max((root for root in (CHECKOUT, *OTHER_COPIES) if real.startswith(root + os.sep)), default="")
     installed = "site-packages" in real or "dist-packages" in real or real.startswith(STANDARD_LIBRARY)
-    if holder in ("", CHECKOUT) or installed:
+    if owner in ("", CHECKOUT) or installed:
         return path
-    return os.path.normpath(CHECKOUT + real[len(holder) :])
+    return os.path.normpath(CHECKOUT + real[len(owner) :])
 
 
 class Redirect:
@@ -34,18 +34,18 @@ class Redirect:
             finder for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(finder, "find_spec")
         ]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
-        if spec is None or not spec.has_location or not spec.origin or moved(spec.origin) == spec.origin:
+        if spec is None or not spec.has_location or not spec.origin or in_checkout(spec.origin) == spec.origin:
             return spec
-        if not os.path.exists(moved(spec.origin)):
+        if not os.path.exists(in_checkout(spec.origin)):
             raise ModuleNotFoundError(
                 f"{name} is in another copy of the project, but not in the content being verified", name=name
             )
-        return spec_from_file_location(name, moved(spec.origin))
+        return spec_from_file_location(name, in_checkout(spec.origin))
 
 
 def install() -> None:
     here = os.path.dirname(os.path.abspath(__file__))
-    sys.path[:] = [moved(entry) if entry else entry for entry in sys.path if entry != here]
+    sys.path[:] = [in_checkout(entry) if entry else entry for entry in sys.path if entry != here]
     sys.meta_path.insert(0, Redirect)
     shadowed = PathFinder.find_spec("sitecustomize")
     if shadowed and shadowed.loader:
