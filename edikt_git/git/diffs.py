@@ -9,7 +9,7 @@ from io import BytesIO, TextIOWrapper
 from itertools import chain
 from typing import NamedTuple
 
-from edikt_git.documents import as_text, is_binary
+from edikt_git.documents import as_text
 from edikt_git.git.repo import SYMLINK, Repo
 from edikt_git.model import Change, Commit, Entry
 
@@ -200,14 +200,3 @@ def added_lines(
             if hunk.new:  # The patch has no context, so each of these lines is new.
                 added[path].ends += hunk.new.start, hunk.new.stop
     return added
-
-
-def text_paths(repo: Repo, old: str, new: str, paths: Sequence[str]) -> list[str]:
-    """The paths of text files in any encoding. Only content decides, and never .gitattributes."""
-
-    def binary(tree: str, path: str) -> bool:
-        oid = repo.lookup(tree, path)
-        return bool(oid and repo.size(oid) and is_binary(repo.read(oid)))
-
-    old, new = repo.tree(old), repo.tree(new)
-    return [path for path in paths if not binary(new if repo.lookup(new, path) else old, path)]

@@ -12,11 +12,12 @@ import msgspec
 from edikt_git.checks import Context, grouped
 from edikt_git.checks.judge.protocol import Point, Question, ask, read_reply
 from edikt_git.checks.judge.testable import objection
-from edikt_git.documents import is_wide, wide_file
+from edikt_git.documents import wide_file
 from edikt_git.evidence.digest import counts
 from edikt_git.git.checkout import exported
-from edikt_git.git.diffs import diff, hunks, sections, text_paths
+from edikt_git.git.diffs import diff, hunks, sections
 from edikt_git.git.repo import Repo
+from edikt_git.git.text_files import text_paths, wide_paths
 from edikt_git.model import Change, Demand, Evidence, Result
 from edikt_git.policy.config import Judge
 from edikt_git.policy.requirements import HOST_AGENT
@@ -97,14 +98,8 @@ def _question(repo: Repo, group: list[Demand], at: Change) -> Question:
             covered = hunk.new or hunk.old  # A deleted file has only old lines.
             lines.setdefault(path, []).append((covered.start, covered.stop - 1))
     kind: Literal["criteria", "directives"] = "criteria" if first.subject.claim else "directives"
-    wide = _wide_paths(repo, at.tree, paths)
+    wide = tuple(wide_paths(repo, at.tree, paths))
     return Question(kind, _topic(first), points, b"".join(patch for _, patch in patches), lines, wide)
-
-
-def _wide_paths(repo: Repo, tree: str, paths: Sequence[str]) -> tuple[str, ...]:
-    """The paths of files in UTF-16 or UTF-32, whose patches cannot be read."""
-    blobs = {path: repo.lookup(tree, path) for path in paths}
-    return tuple(path for path, oid in blobs.items() if oid and repo.size(oid) and is_wide(repo.read(oid)))
 
 
 def _consult(context: Context, group: list[Demand], question: Question, folder: Folder) -> dict[str, Result]:

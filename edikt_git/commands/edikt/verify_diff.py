@@ -14,8 +14,9 @@ from edikt_git.commands.edikt import reports
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.gate.scope import DIRECTIVES, INFORM, Scope
 from edikt_git.git import revisions
-from edikt_git.git.diffs import added_lines, diff, merge_bases, text_paths
+from edikt_git.git.diffs import added_lines, diff, merge_bases
 from edikt_git.git.repo import Repo
+from edikt_git.git.text_files import text_paths
 from edikt_git.model import PASSING, Change, Evidence, Hit, Rule, json_line
 from edikt_git.phrases import stamp
 from edikt_git.policy import policy_of
