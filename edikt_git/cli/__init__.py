@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from edikt_git import files
+from edikt_git.crashes import log_crash
 from edikt_git.errors import MALFORMED, EdiktError
 from edikt_git.hooks import GIT_HOOKS, call
 from edikt_git.report.terminal import say, write
@@ -36,8 +37,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         return _fail([f"edikt-git: {files.explain(error)}"], MALFORMED)
     except BaseException as error:  # A panic in a compiled library is not an Exception.
-        from edikt_git.crashes import log_crash  # It imports traceback, which is slow.
-
         return _fail(log_crash(error), CRASHED)
 
 

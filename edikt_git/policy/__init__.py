@@ -13,6 +13,7 @@ from edikt_git.git.diffs import commits
 from edikt_git.git.repo import Repo
 from edikt_git.globs import escape
 from edikt_git.model import Change, Check, Governance, Rule, Trust
+from edikt_git.policy import projects
 from edikt_git.policy.cache import cached
 from edikt_git.policy.config import ALLOWED_SIGNERS, ANYONE, CONFIG, CONTRACTS, LEDGER, RECEIPTS, Config, Judge
 from edikt_git.trackers.formats import Formats, formats
@@ -50,8 +51,6 @@ class Policy:
     def _with_projects(self, top: Config) -> Config:
         if not top.git.projects:
             return top
-        from edikt_git.policy import projects  # Most repositories have none.
-
         found = projects.config_files(self.repo, self.tree, top)
         top_id = self.repo.lookup(self.tree, CONFIG)
         with suppress(MalformedError):
@@ -98,8 +97,6 @@ class Policy:
         top = _governance(repo, self.tree, config.folders.governance)
         if not config.git.projects:
             return top
-        from edikt_git.policy import projects
-
         return projects.governance(repo, self.tree, config, top, partial(_governance, repo))
 
     @property

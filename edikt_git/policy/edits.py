@@ -9,6 +9,7 @@ import msgspec
 from edikt_git.model import Edit, Governance, json_line
 from edikt_git.policy import Policy
 from edikt_git.policy.config import ALLOWED_SIGNERS, CONTRACTS, Config
+from edikt_git.policy.file_edits import pieces_in
 from edikt_git.policy.requirements import describe
 
 VERDICT_FILE = r"(?:^|/)verdicts/[^/]+/phase-[^/]+\.json$"
@@ -33,8 +34,6 @@ def edits(old: Policy, new: Policy, paths: Iterable[str]) -> tuple[Edit, ...]:
                 p.contract[1] and f"blob {p.contract[1]}" for p in (old, new)
             )
         elif re.search(VERDICT_FILE, path) or (path.endswith((".yaml", ".yml")) and old.formats.of(path)):
-            from edikt_git.policy.file_edits import pieces_in  # Most commits change no such file.
-
             earlier, later = pieces_in(old, new, path)
             before |= earlier
             after |= later

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 
 from edikt_git import files
 
@@ -86,6 +87,12 @@ def copy_file(source: str, target: str) -> None:
         if error.filename is None:  # shutil leaves out the names on some platforms.
             error.filename, error.filename2 = source, target
         raise
+
+
+def link_each_file(source: str, target: str) -> None:
+    """New folders with links to the files, so that a run can add and delete files without harm."""
+    with suppress(shutil.Error):  # What the user cannot read, a check cannot either.
+        shutil.copytree(source, target, symlinks=True, copy_function=os.symlink)
 
 
 def remove(path: str) -> None:

@@ -3,10 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from edikt_git import files
-from edikt_git.runner.copies import copy_file
+from edikt_git.runner.copies import copy_file, link_each_file
 
 # Each variable, and the folder in HOME that it stands for when it is not set.
 FOLDERS = {
@@ -52,8 +52,7 @@ def scratch_home(home: str) -> Iterator[dict[str, str]]:
             _link_or_copy(_real_place(path), os.path.join(home, path))
         for path in INSTALLED.split():
             if os.path.isdir(source := _real_place(path)):
-                with suppress(shutil.Error):  # What the user cannot read, a check cannot either.
-                    shutil.copytree(source, os.path.join(home, path), symlinks=True, copy_function=os.symlink)
+                link_each_file(source, os.path.join(home, path))
         # Java asks the password database for the home folder.
         java = f'{os.environ.get("JAVA_TOOL_OPTIONS", "")} -Duser.home="{home}"'.lstrip()
         env = {"HOME": home, "JAVA_TOOL_OPTIONS": java}

@@ -21,6 +21,7 @@ SOURCES = {
 BREAKS_THE_RULES = """
 check.kind == Mode(repo.git(killpg, Namespace))
 contract = need.id == "tests" and replace(demand, subject=Subject())
+header = "@@"
 """
 TOY = """
 from edikt_git.model import Result
@@ -43,6 +44,20 @@ def test_no_import_goes_in_a_circle_even_inside_a_function():
     assert len(list(TopologicalSorter(graph).static_order())) == len(SOURCES)
 
 
+def test_few_imports_stand_inside_functions():
+    """Each hides a dependency from the reader, so it must save the commit hook some time."""
+    inner = {
+        (name, node.lineno)
+        for name, path in SOURCES.items()
+        for function in ast.walk(ast.parse(path.read_text()))
+        if isinstance(function, ast.FunctionDef)
+        for node in ast.walk(function)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    }
+
+    assert 0 < len(inner) <= 25
+
+
 def test_the_source_keeps_this_repositorys_own_rules(empty):
     for path in [ROOT / CONFIG, *SOURCES.values()]:
         empty.write(path.relative_to(ROOT), path.read_bytes())
@@ -51,7 +66,7 @@ def test_the_source_keeps_this_repositorys_own_rules(empty):
 
     empty.append("edikt_git/gate/decide.py", BREAKS_THE_RULES)
     broken = {finding["rule"] for finding in empty.json("gate", "--tree")["findings"] if finding["blocks"]}
-    assert len(broken) == 9
+    assert len(broken) == 10
 
 
 @pytest.mark.parametrize("kind", KINDS | WITNESSES)
