@@ -14,7 +14,7 @@ from edikt_git.policy.config_reader import parse
 
 from conftest import CONFIG, ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
