@@ -87,7 +87,9 @@ class Timeline:
         return next((content for content in found if content != ABSENT), ABSENT)
 
     def is_applied(self, patch: Patch, tree: str) -> bool:
-        return bool(patch) and all(hunk.after in self.file(tree, hunk.path) for hunk in patch)
+        """The old lines must be gone too, or the same edit in another place would count."""
+        texts = ((hunk, self.file(tree, hunk.path)) for hunk in patch)
+        return bool(patch) and all(hunk.after in text and hunk.before not in text for hunk, text in texts)
 
     def is_undone(self, patch: Patch, tree: str) -> bool:
         return bool(patch) and all(hunk.before in self.file(tree, hunk.path) for hunk in patch)

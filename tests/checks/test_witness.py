@@ -461,3 +461,27 @@ def test_named_paths_catches_work_that_was_never_started(project):
     assert about("Update fees.py", "Create src/late.py") == ("fail", 2)
     assert about("Create ees.py") == about("Create lib/fees.py") == ("fail", 1)
     assert about("Think it over") == ("pass", 0)
+
+
+def test_a_change_among_lines_that_repeat_is_told_by_more_of_its_context(topic):
+    block = "open\nread\nclose\n"
+    topic.git("switch", "-q", "main")
+    add(topic, "steps.txt", f"first\n{block}\nsecond\n{block}\nthird\n{block}")
+    topic.git("switch", "-qC", "topic")
+    work = edit(topic, "second\nopen\nread", "second\nopen\nwrite", file="steps.txt")
+    topic.git("switch", "-q", "main")
+    edit(topic, "third\nopen\nread", "third\nopen\nwrite", "Something else", file="steps.txt")
+    assert outcome(topic, f"landed:{work}") == "fail"
+
+    topic.git("cherry-pick", work)
+    assert outcome(topic, f"landed:{work}") == "pass"
+
+    edit(topic, "second\nopen\nwrite", "second\nopen\nread", "Read again", file="steps.txt")
+    assert outcome(topic, f"landed:{work}") == "fail"
+
+
+def test_a_new_copy_of_the_old_lines_is_no_revert(project):
+    work = edit(project, "line 3", "three")
+    edit(project, "line 15", "line 2\nline 3\nline 4")
+
+    assert outcome(project, f"landed:{work}") == "pass"
