@@ -100,8 +100,6 @@ class ChangedItems:
 
     def _read_versions_at(self, old: Policy) -> dict[Item, Item | None]:
         """What each changed item was at an earlier policy's commit."""
-        if old.history == self.change.parents:
-            return self._versions_in_parent
         pairs = compare(self.repo, self.policies.new.formats, self.policies.since(old)).pairs
         return {item: was for was, item in pairs}
 

@@ -289,3 +289,28 @@ def test_the_request_for_the_host_agent_has_no_untracked_file(library):
     diff = library.read(json.loads(library.edikt(*PHASE_1).stdout)["diff_file"])
 
     assert "# edited" in diff and "canary" not in diff
+
+
+def test_a_phase_that_starts_as_the_judge_is_removed_still_needs_its_preflight(library, judge):
+    library.configure()
+    library.mark(2, "in-progress")
+
+    refusal = library.commit("-a", check=False)
+
+    assert refusal.returncode == 1 and "Its criteria can be tested before it starts" in refusal.stderr
+    assert "new: (absent)" in refusal.stderr
+
+
+def test_our_own_model_may_read_a_branch_that_is_not_checked_out(library):
+    with Server() as server:
+        server.allow(library)
+        library.configure(judge=server.config)
+        library.save()
+        library.git("switch", "-qc", "theirs")
+        library.append(SEARCH, "# searched\n")
+        library.save()
+        library.git("switch", "-q", "main")
+
+        said = library.edikt("verify-diff", "main..theirs")
+
+        assert server.calls and "not part of HEAD" not in said.output, said.output

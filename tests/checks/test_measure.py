@@ -124,3 +124,17 @@ def test_explain_names_the_origin_and_the_rungs(library):
     library.commit()
     shown = library.edikt("show", "--explain").stdout
     assert "from PLAN-late-fees#AC-1.1" in shown and "from rules.INV-001:d01" in shown
+
+
+def test_an_item_born_done_and_reopened_is_compared_with_what_was_before_its_birth(empty):
+    planned(empty, bug="true")
+    before = empty.rev()
+    empty.write("src/total", "2")
+    task = "T2 Count renewals twice verify: `grep -q 2 src/total`"
+    for box in "x ":
+        empty.write(TASKS, f"- [ ] 1 Mend the total\n- [{box}] {task}\n")
+        empty.save()
+
+    (tried,) = empty.json("verify", f"{TASKS}#T2", "--falsify")["criteria"]
+
+    assert (tried["before"], tried["passed_before"]) == (before, False)

@@ -435,3 +435,15 @@ def test_an_amend_is_judged_as_the_commit_it_becomes(newsworthy):
 
     assert newsworthy.commit("-a", check=False).returncode == 1
     newsworthy.commit("-a", "--amend")
+
+
+def test_a_rule_that_names_a_directive_which_is_gone_is_remarked_on_and_still_applies(library):
+    library.configure(
+        rules=[{"id": "no-print", "directive": "ADR-999", "paths": ["src/**"], "forbid": "print"}]
+    )
+    library.save()
+    library.append("src/catalog/search.py", "print(1)\n")
+
+    refusal = library.commit("-a", check=False)
+
+    assert refusal.returncode == 1 and "names the directive ADR-999, which is not in force" in refusal.stderr

@@ -507,3 +507,23 @@ def test_a_real_history_is_audited_whole(shared, empty, name, claims):
 
     assert len(report["claims"]) == claims
     assert set(report["totals"]) <= {"unproven", "withdrawn"} and not report["problems"]
+
+
+def test_bisect_leaves_a_claim_that_holds_and_one_that_fails_at_its_own_commit(dev):
+    dev.sneak("T1")
+    assert dev.statuses("--bisect") == {"T1": "proven"}
+
+    dev.write("src/fees.py", "CAP = 0\n")
+    dev.sneak("T2")
+
+    assert dev.statuses("--bisect") == {"T1": "regressed", "T2": "failed"}
+
+
+def test_a_tick_that_is_not_committed_fails_and_never_held(dev):
+    dev.claim("T1")
+    dev.tick("T2")
+    dev.write("src/fees.py", "CAP = 0\n")
+
+    said = dev.edikt("verify", "--since", "v1", check=False)
+
+    assert said.returncode == 1 and "1 passed, 1 failed" in said.stdout and "held at" not in said.stdout

@@ -300,3 +300,29 @@ def test_every_field_is_documented():
 
     for shape in (Record, NotedVerdict, NotedRuling, NotedCheck):
         assert set(shape.__struct_fields__) <= documented
+
+
+def test_doctor_says_when_the_remote_has_notes_that_we_lack(dev):
+    dev.claim("T1")
+    dev.git("push", "-q")
+    other = dev.join("other")
+    assert "the notes differ from those on origin" in other.edikt("doctor", check=False).stdout
+
+    other.edikt("sync")
+    assert "notes are in sync with origin" in other.edikt("doctor", check=False).stdout
+
+    other.add_note("A line of our own", rev="v1")
+    other.git("notes", "--ref", "edikt", "remove", "HEAD")
+    assert "the notes differ from those on origin" in other.edikt("doctor", check=False).stdout
+
+
+def test_a_lock_left_on_the_remotes_notes_ends_the_tries(dev, tmp_path):
+    dev.claim("T1")
+    dev.git("push", "-q", "--no-verify")
+    script(dev.remote.path / "hooks/pre-receive", f"echo >> '{tmp_path}/tries'")
+    dev.remote.write(f"{NOTES}.lock", "")
+    dev.remote.write("reftable/tables.list.lock", "")
+
+    refusal = dev.edikt("sync", check=False)
+
+    assert refusal.returncode == 1 and (tmp_path / "tries").read_text() == "\n" * 3

@@ -182,3 +182,20 @@ def test_signing_without_a_usable_key_says_what_to_set(dev):
     dev.git("config", "user.signingKey", "~/absent")
     assert "cannot sign with" in dev.edikt("audit", "--rerun", "--sign", check=False).stderr
     assert dev.note() == []
+
+
+def test_a_signed_run_does_not_vouch_for_work_that_was_taken_back(signed):
+    become(signed, "ci")
+    signed.append(TASKS, "- [ ] T4 Add the function `remind` to src/mail.py\n")
+    signed.save()
+    signed.write("src/mail.py", "def remind(loan):\n    return loan.borrower\n")
+    signed.sneak("T4")
+    signed.edikt("audit", "--rerun", "--sign")
+    signed.edikt("audit", "--signed")
+
+    signed.remove("src/mail.py")
+    signed.save()
+
+    signed.edikt("audit")
+    refusal = signed.edikt("audit", "--signed", check=False)
+    assert refusal.returncode == 1 and "src/mail.py" in refusal.stdout

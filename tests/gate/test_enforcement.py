@@ -1,5 +1,8 @@
 """What a rerun counts, and whose code a gate runs."""
 
+import json
+import shutil
+
 import pytest
 
 TASKS = "specs/a/tasks.md"
@@ -122,3 +125,13 @@ def test_doctor_warns_where_ci_could_count_no_approval(empty, signers, warned):
     empty.configure(rules=[{"id": "pay", "paths": ["pay"], "require": ["approval"]}], signers=signers)
 
     assert ("git.signers.approvals" in empty.edikt("doctor", check=False).stdout) == warned
+
+
+def test_a_waiver_that_supersedes_itself_counts_for_nothing(empty):
+    waived(empty)
+    empty.edikt("gate", "base..HEAD")
+    records = [record | {"supersedes": [record["id"]]} for record in empty.note() if record["type"] == "waiver"]
+    empty.git("notes", "--ref", "edikt", "add", "-f", "-m", json.dumps(*records))
+    shutil.rmtree(empty.path / ".git/edikt")
+
+    assert empty.json("gate", "base..HEAD")["verdict"] == "refuse"

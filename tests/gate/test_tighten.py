@@ -243,3 +243,28 @@ def test_a_branch_is_not_blamed_for_an_edit_that_main_made(library):
         assert [(c["title"], c["status"]) for c in claim["checks"] if c["id"] == "tests"] == [
             ("sh new.sh", "proven")
         ]
+
+
+def test_a_check_that_two_entries_require_has_the_stricter_posture(empty):
+    entries = [{"require": ["tests"], "posture": posture} for posture in ("warn", "block", "warn")]
+    empty.configure(checks={"tests": "false"}, claims=entries)
+    empty.write(TASKS, "- [ ] 1 Cap the fee\n")
+    empty.save()
+    empty.replace(TASKS, "[ ]", "[x]")
+    empty.git("add", "-A")
+
+    (claim,) = empty.json("gate")["claims"]
+
+    assert claim["blocks"] and [(check["id"], check["posture"]) for check in claim["checks"]] == [
+        ("tests", "block")
+    ]
+
+
+def test_a_range_with_no_config_at_all_has_no_commits_from_before_adoption(empty):
+    empty.write(TASKS, "- [ ] 1 Cap the fee\n")
+    base = empty.save()
+    empty.replace(TASKS, "[ ]", "[x]")
+    empty.save()
+    empty.save()
+
+    assert [claim["status"] for claim in empty.json("gate", f"{base}..HEAD")["claims"]] == ["unproven"]

@@ -5,9 +5,13 @@ import shutil
 
 import pytest
 
-from edikt_git.errors import CANNOT_TELL, EdiktError
+from edikt_git.errors import CANNOT_TELL, USAGE, EdiktError
+from edikt_git.git import notes
 from edikt_git.git.diffs import merge_bases
 from edikt_git.git.repo import Repo
+from edikt_git.git.revisions import is_ancestor
+from edikt_git.git.tree_search import containing
+from edikt_git.git.unstaged import unstaged_edits
 
 
 @pytest.fixture
@@ -87,3 +91,33 @@ def test_an_index_that_git_cannot_read_is_cannot_tell(project):
     project.write(".git/index", "damaged")
 
     assert project.edikt("hook", "pre-commit", check=False).returncode == CANNOT_TELL
+
+
+def test_no_question_takes_a_failure_for_an_answer(project):
+    absent = "1" * len(project.rev())
+    with Repo(str(project.path)) as repo:
+        with pytest.raises(EdiktError, match="merge-base"):
+            is_ancestor(repo, absent, ["HEAD"])
+        with pytest.raises(EdiktError, match="ls-tree"):
+            repo.git("ls-tree", absent)
+        assert containing(repo, absent, ["fee"], ["py"]) is None
+        project.write(".git/index", "damaged")
+        with pytest.raises(EdiktError, match="diff"):
+            unstaged_edits(repo)
+
+
+def test_notes_that_git_cannot_write_are_an_error(project):
+    project.remove(".git/objects/pack")
+    project.write(".git/objects/pack", "")
+    with Repo(str(project.path)) as repo:
+        lines = {repo.commit("HEAD"): [b"{}"]}
+        with pytest.raises(EdiktError, match="fast-import"):
+            notes.append(repo, lines)
+        with pytest.raises(EdiktError, match="fast-import"):
+            notes.version_with(repo, "", lines)
+
+
+def test_a_bare_repository_has_no_staged_change_to_judge(project, tmp_path):
+    refusal = project.clone(tmp_path / "bare.git", "--bare").edikt("gate", check=False)
+
+    assert refusal.returncode == USAGE and "work tree" in refusal.stderr

@@ -506,3 +506,20 @@ def test_an_auto_check_that_edits_a_clean_work_tree_is_void(dev):
     dev.append("src/fees.py", "NEW = 1\n")
 
     assert "void: src/fees.py changed while it ran" in dev.commit("-a", check=False).stderr
+
+
+def test_a_verdict_too_long_for_one_line_of_a_note_loses_its_checks_and_then_half_its_claims(empty):
+    empty.configure(
+        checks={"tests": {"run": "true", "auto": True}}, claims=[{"require": ["tests"]}], trace="off"
+    )
+    tasks = f"specs/{'a' * 240}/tasks.md"
+    empty.write(tasks, "".join(f"- [ ] T{n} Task {n}\n" for n in range(4000)))
+    empty.save()
+    empty.edikt("install")
+    empty.write(tasks, empty.read(tasks).replace("[ ]", "[x]"))
+
+    empty.commit("-a")
+
+    verdict = empty.note()[-1]
+    assert (verdict["verdict"], len(verdict["claims"])) == ("allow", 2000)
+    assert empty.json("audit", "HEAD")["totals"] == {"proven": 4000}

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from edikt_git.runner.copies import copy_folder
 
+from scratch import Scratch
+
 TASKS = "specs/a/tasks.md"
 ERASE = 'rm -f ~/diary "$XDG_DATA_HOME/notes" dev.db "$DATABASE"\n'
 
@@ -338,3 +340,43 @@ def test_what_was_built_from_a_deleted_file_does_not_stand_in_for_it(empty):
     empty.git("rm", "-q", "src/util")
 
     assert empty.edikt("verify", "--staged", check=False).returncode == 1
+
+
+def test_the_private_checkout_has_a_submodule_at_the_commit_that_is_staged(empty, tmp_path):
+    module = Scratch.create(tmp_path / "module", empty.env)
+    module.write("version", "1")
+    module.save()
+    empty.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", module.path, "vendor")
+    require(empty, "grep -q 1 vendor/version")
+    stage_tick(empty)
+    empty.write("vendor/version", "2")
+
+    empty.edikt("verify", "--staged")
+    assert empty.read("vendor/version") == "2"
+
+    empty.git("submodule", "-q", "deinit", "-f", "vendor")
+    assert empty.edikt("verify", "--staged", "--force", check=False).returncode == 1
+
+
+def test_a_private_checkout_that_was_left_half_updated_is_made_again(empty, tmp_path):
+    require(empty, "grep -q T1 specs/a/tasks.md")
+    stage_tick(empty)
+    empty.edikt("verify", "--staged")
+    (index,) = (tmp_path / "home/.cache/edikt-git").glob("*/*/.git/index")
+    index.write_text("half")
+    Path(f"{index.parent.parent}-updating").touch()
+
+    empty.edikt("verify", "--staged", "--force")
+
+
+def test_the_private_checkout_of_a_deleted_project_is_removed(empty, tmp_path):
+    kept, last = (Scratch.create(tmp_path / name, empty.env) for name in ("kept", "last"))
+    for project in (empty, kept, last):
+        require(project, "true")
+        stage_tick(project)
+        if project is last:
+            shutil.rmtree(empty.path)
+        project.edikt("verify", "--staged")
+
+    sources = (tmp_path / "home/.cache/edikt-git").glob("*/source")
+    assert {Path(source.read_text()).parent for source in sources} == {kept.path, last.path}
