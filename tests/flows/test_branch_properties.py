@@ -51,7 +51,10 @@ def step(project, chance):
     line = lines[home][n := chance.randrange(len(lines[home]))]
     bare, mark, check = line.partition(" verify: ")
     if what in (*BODIES, "delete work"):
-        write_function(project, FUNCTIONS[int(line[7])], BODIES.get(what))
+        ticked = [row for rows in lines.values() for row in rows if "[x]" in row and what != "tick"]
+        worked_on = chance.choice(ticked or [line])
+        write_function(project, FUNCTIONS[int(worked_on[7])], BODIES.get(what))
+        what += f" {worked_on[6:8]}" if ticked else ""
     if what in ("approve", "waive"):
         edikt(
             "approve" if what == "approve" else "override", f"{home}#{line[6:8]}", "--reason", "Seen", "--yes"
