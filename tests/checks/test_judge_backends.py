@@ -391,6 +391,23 @@ def test_loopback_takes_no_proxy(server, put, monkeypatch):
         assert proxy.calls == []
 
 
+def test_another_host_is_asked_through_the_proxy(server, put, empty, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    empty.git("config", "edikt.http://judge.invalid/v1.send", "code")
+
+    assert outcomes(put(server, url="http://judge.invalid/v1")) == ["pass", "pass"]
+    assert [call["path"] for call in server.calls] == ["http://judge.invalid/v1/chat/completions"]
+
+
+def test_a_retry_through_a_proxy_is_still_https(server, put, empty, monkeypatch):
+    # In capitals, the proxy's name is treated as that of another machine.
+    monkeypatch.setenv("https_proxy", f"http://LOCALHOST:{server.http.server_port}")
+    empty.git("config", "edikt.https://judge.invalid/v1.send", "code")
+
+    assert "cannot be reached" in unanswered(put(server, url="https://judge.invalid/v1"))
+    assert server.tunnels == ["judge.invalid:443"] * 3
+
+
 @pytest.mark.parametrize(
     "script",
     [
@@ -437,6 +454,14 @@ def test_the_read_tool_keeps_to_the_project(server, put, empty, tmp_path):
     assert outcomes(put(server)) == ["pass", "pass"]
     messages = server.calls[-1]["body"]["messages"]
     assert [m["content"] for m in messages if m.get("tool_call_id") == "call1"] == [text for _, text in calls]
+
+
+@pytest.mark.parametrize("call", ["read", {"id": "call1"}, {"function": {"name": "read", "arguments": "{}"}}])
+def test_a_tool_call_that_cannot_be_answered(server, put, call):
+    server.script(first=[{"content": None, "tool_calls": [call]}])
+
+    assert "malformed tool call" in unanswered(put(server))
+    assert len(server.calls) == 1
 
 
 def test_a_model_that_never_stops_reading_is_made_to_answer(server, put):
@@ -518,6 +543,13 @@ def test_the_evaluator_shape():
 )
 def test_a_faulty_reply(text):
     assert outcomes(read_reply(ONE, text)) == ["unknown"]
+
+
+@pytest.mark.parametrize("text", ['{"verdict": "PASS"}', '{"verdicts": "PASS"}', json.dumps([verdict()])])
+def test_json_with_no_list_of_verdicts_passes_nothing(text):
+    results = read_reply(QUESTION, text)
+
+    assert "has no list of verdicts" in unanswered(results) and results["log"].words == text
 
 
 ATOMS = st.sampled_from(["PASS", "FAIL", "unmet", "log", "src/fees.py", "11", "OBEY", "```", "\ud800", 1, None])

@@ -89,6 +89,7 @@ class Server(Double):
     A call has `request`, `diff`, `body`, `headers` and `path`.
     A script's `first` lists the responses that come before the verdict: `(status, headers, body)`, or
     a message such as a tool call. `trickle` sends a byte at a time and never finishes.
+    As a proxy it refuses every tunnel, and keeps their addresses in `.tunnels`.
     """
 
     def __init__(self, **script):
@@ -97,12 +98,16 @@ class Server(Double):
         handler = type(
             "Handler",
             (BaseHTTPRequestHandler,),
-            {"do_POST": lambda http: self._answer(http), "log_message": lambda *_: None},
+            {
+                "do_POST": lambda http: self._answer(http),
+                "do_CONNECT": lambda http: self._refuse_tunnel(http),
+                "log_message": lambda *_: None,
+            },
         )
         self.http = ThreadingHTTPServer(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.http.server_port}/v1"
         self.config = {"url": self.url, "model": "stand-in"}
-        self.calls, self.closing = [], threading.Event()
+        self.calls, self.tunnels, self.closing = [], [], threading.Event()
         self.script(**script)
 
     def __enter__(self):
@@ -119,6 +124,10 @@ class Server(Double):
 
     def allow(self, scratch, key_env=""):
         scratch.git("config", f"edikt.{self.url}.send", f"code,{key_env}".rstrip(","))
+
+    def _refuse_tunnel(self, http):
+        self.tunnels.append(http.path)
+        http.send_error(502)
 
     def _answer(self, http):
         body = json.loads(http.rfile.read(int(http.headers["Content-Length"])))

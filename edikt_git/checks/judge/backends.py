@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import time
-import urllib.request
 from contextlib import suppress
 from typing import Any
 
@@ -175,7 +174,7 @@ def _chat(repo: Repo, judge: Judge, request: Json, pages: list[str], root: str) 
 
     def turn(**options: object) -> Json:
         body = {"model": judge.model, "messages": messages}
-        text = post(urllib.request.Request(url, json.dumps(body | options).encode(), headers), deadline)
+        text = post(url, json.dumps(body | options).encode(), headers, deadline)
         match _json(text):
             case {"choices": [{"finish_reason": "length"}, *_]} if "response_format" in options:
                 raise UnansweredError("the model's reply was cut off; raise its context or output limit", text)

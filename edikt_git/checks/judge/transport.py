@@ -35,14 +35,15 @@ class Response(NamedTuple):
     retry_after: str = ""
 
 
-def post(request: urllib.request.Request, deadline: float) -> str:
+def post(url: str, body: bytes, headers: dict[str, str], deadline: float) -> str:
     """The body of a successful response.
 
     urllib3 counts the retries and times them, but does not send: its own loop has no deadline, and reads the
     body of an error without a limit.
     """
     retries = RETRIES
-    while (response := _send(request, deadline)).status != 200:
+    # A new request each time: urllib rewrites one for its proxy, and on its third use would drop TLS.
+    while (response := _send(urllib.request.Request(url, body, headers), deadline)).status != 200:
         if response.status not in TEMPORARY or "insufficient_quota" in response.body:
             raise _error(response)
         try:
