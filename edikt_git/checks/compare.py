@@ -1,5 +1,7 @@
 """Checks that compare the content before the work with the content after it."""
 
+import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from statistics import median
 
@@ -12,6 +14,11 @@ from edikt_git.git.worktree import disk, overlay
 from edikt_git.model import Change, Check, Demand, Evidence, Result, Terms
 from edikt_git.runner.private import in_private_checkout
 from edikt_git.runner.workspace import voided
+
+# The file that a command gives to an interpreter.
+SCRIPT = re.compile(
+    r"""(?<![\w.-])(?:(?:ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|php) +(?:-\S+ +)*["']?([\w./-]+)"""
+)
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
@@ -83,14 +90,24 @@ def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Run:
     result = replace(after, ms=before[0].ms + after.ms)
     if before[0].outcome == "unknown":
         return before[0], tests
-    return _gain(check, before[0], after, result) if check.improves else _was_red(check, before, result), tests
+    if check.improves:
+        return _gain(check, before[0], after, result), tests
+    if before[0].exit_code in (126, 127) or (
+        before[0].exit_code and _script_is_new(repo, check, earlier, tree)
+    ):
+        cause = "it could not even start on the content before the work; list its files under tests:"
+        return replace(result, outcome="unknown", detail=cause, tail=before[0].tail), tests
+    return _was_red(check, before, result), tests
+
+
+def _script_is_new(repo: Repo, check: Check, earlier: str, tree: str) -> bool:
+    """Without its script, an interpreter may exit with the code of a failed test."""
+    paths = (posixpath.normpath(posixpath.join(check.cwd, name)) for name in SCRIPT.findall(check.run))
+    return any(repo.lookup(tree, path) and not repo.lookup(earlier, path) for path in paths)
 
 
 def _was_red(check: Check, run: Run, result: Result) -> Result:
     before, tests = run
-    if before.exit_code in (126, 127):
-        cause = "it could not even start on the content before the work; list its files under tests:"
-        return replace(result, outcome="unknown", detail=cause, tail=before.tail)
     if before.outcome != "fail":
         return replace(result, outcome="fail", detail="it passed before the work too, so it does not test it")
     if check.junit and not any(test.state == "failed" for test in tests):

@@ -1,6 +1,7 @@
 """Checks that compare before and after, and the counts that come of decisions."""
 
 import pytest
+from team import script
 
 TASKS = "openspec/changes/a/tasks.md"
 
@@ -33,6 +34,26 @@ def test_fails_before_demands_red_then_green(empty, test, said):
 
     assert said in empty.edikt("verify", check=False).stdout
     assert (empty.commit(check=False).returncode == 0) == said.startswith("failed before")
+
+
+@pytest.mark.parametrize(
+    ("run", "said"),
+    [
+        ("./probe", "it could not even start on the content before the work"),
+        ("sh probe", "it could not even start on the content before the work"),
+        ("python -S probe.py", "it could not even start on the content before the work"),
+        ("grep -q 2 src/total || { echo 2 >src/total; false; }", "void: src/total changed while it ran"),
+    ],
+)
+def test_a_run_that_says_nothing_about_the_earlier_content_is_not_red(empty, run, said):
+    planned(empty, bug={"run": run, "fails_before": True}).write("src/total", "2")
+    script(empty.path / "probe", "true")
+    empty.write("probe.py", "pass\n")
+    empty.git("add", "-A")
+
+    (claim,) = empty.json("gate", "--rerun")["claims"]
+
+    assert claim["status"] == "unknown" and said in claim["checks"][0]["detail"]
 
 
 def test_an_item_born_done_is_compared_with_its_parent(empty):
