@@ -77,6 +77,29 @@ def test_python_is_as_it_was_and_its_new_functions_are_empty(ending, names, atte
     assert scope["fees"].__doc__ == ">>> list(fees())"
 
 
+@pytest.mark.parametrize("now", ["", "SEEN.append(2)\n"], ids=["removed", "changed"])
+@pytest.mark.parametrize(("attempt", "undone"), [(0, True), (1, False)])
+def test_a_statement_comes_back_in_its_place_unless_only_bodies_are_undone(now, attempt, undone):
+    template, scope = "SEEN = []\n{}FIRST = SEEN[:]\n", {}
+    old, new = template.format("SEEN.append(1)\n"), template.format(now)
+
+    exec(knocked_out("fees.py", old, new, None, ATTEMPTS[attempt]), scope)
+
+    assert scope["FIRST"] == ([1] if undone else [2] if now else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "old"),
+    [
+        ("a.js", "class Loan {\n  constructor() { this.days = 7; }\n}\n"),
+        ("a.py", "class Loan(ABC):\n    @abstractmethod\n    def due(self, days=7): ...\n"),
+        ("a.rs", "trait Loan {\n    fn due(&self) -> [u8; 7];\n}\n"),
+    ],
+)
+def test_a_constructor_or_a_declaration_is_as_it_was(name, old):
+    assert knocked_out(name, old, old.replace("7", "14"), None, ATTEMPTS[0]) == old
+
+
 RUSTUP = {"RUSTUP_HOME": os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")}
 PROGRAMS = {
     "fees.mjs": (

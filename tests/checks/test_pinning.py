@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from team import script
 
 from scratch import Scratch
 
@@ -61,6 +62,11 @@ def tick(project, *ids):
 
 def strengths(project, *command):
     return {claim["id"]: claim["strength"] or claim["status"] for claim in project.json(*command)["claims"]}
+
+
+def pin_check(project, *command):
+    (claim,) = project.json(*command)["claims"]
+    return next(check for check in claim["checks"] if check["id"] == "pinned")
 
 
 def runs(project):
@@ -290,3 +296,90 @@ def test_with_nothing_to_commit_the_unpushed_claims_are_pinned(empty):
     empty.save()
 
     assert "pinned by test_caps" in empty.edikt("verify", "--pin").stdout
+
+
+def test_a_pin_lasts_only_while_the_content_is_the_same(empty):
+    planned(empty, "Add `cap()` to src/fees.py", require=["tests", "pinned"])
+    empty.append("src/fees.py", CAP)
+    empty.write("tests/test_fees.py", TEST_CAP)
+    tick(empty, "T1")
+    empty.edikt("verify")
+
+    empty.replace("tests/test_fees.py", "cap(30) == 10", "cap")
+    tick(empty)
+
+    assert pin_check(empty, "gate")["status"] == "stale"
+
+
+def test_a_pin_by_a_later_commit_goes_with_that_commit(empty):
+    planned(empty, "Add `cap()` to src/fees.py", require=["tests", "pinned"])
+    empty.append("src/fees.py", CAP)
+    tick(empty, "T1")
+    empty.save()
+    empty.write("tests/test_fees.py", TEST_CAP)
+    empty.save()
+    empty.edikt("verify", "--since", "HEAD~2")
+    assert pin_check(empty, "audit")["status"] == "proven"
+
+    empty.git("reset", "--hard", "HEAD~1")
+    empty.write("guide.md", "Words")
+    empty.save()
+
+    assert pin_check(empty, "audit")["status"] == "unproven"
+
+
+def test_a_shallow_clone_cannot_tell_that_no_test_is_needed(empty, tmp_path):
+    planned(empty, "Cap the fee", require=["tests", "pinned"])
+    empty.append("src/fees.py", CAP)
+    empty.save()
+    shallow = empty.clone(tmp_path / "shallow", "--depth", "1")
+    tick(shallow, "T1")
+
+    check = pin_check(shallow, "gate")
+
+    assert check["status"] == "unknown" and "git fetch --unshallow" in check["detail"]
+
+
+def test_a_test_file_that_the_work_deletes_is_not_given_to_the_runner(empty):
+    planned(empty, "Add `cap()` to src/fees.py")
+    empty.append("src/fees.py", CAP)
+    empty.remove("tests/test_old.py")
+    empty.write("tests/test_fees.py", TEST_CAP)
+    tick(empty, "T1")
+
+    assert "pinned by test_caps" in empty.edikt("verify", "--pin").stdout
+    assert runs(empty)[-1] == "tests/test_fees.py"
+
+
+def test_tests_that_need_an_ignored_file_pin_nothing(empty):
+    planned(empty, "Add `cap()` to src/fees.py")
+    empty.append(".gitignore", "limit\n")
+    empty.write("limit", "10")
+    empty.append("src/fees.py", CAP)
+    empty.write("tests/test_fees.py", TEST_CAP.replace("10", "int(open('limit').read())"))
+    tick(empty, "T1")
+
+    said = empty.edikt("verify", "--pin", check=False).stdout
+
+    assert "cannot tell: its tests do not pass with the work" in said and "git.setup can prepare" in said
+
+
+@pytest.mark.parametrize(
+    ("now", "test", "said"),
+    [
+        ("echo 10", "getoutput('src/limit.sh') == '10'", "pinned by test_limit"),
+        ("echo 10", "getoutput('src/limit.sh').isdigit()", "not pinned: 1 test passed without its work"),
+        (None, "not os.path.exists('src/limit.sh')", "pinned by test_limit"),
+        (None, "'denied' not in getoutput('src/limit.sh')", "not pinned: 1 test passed without its work"),
+    ],
+    ids=["changed", "changed and not noticed", "deleted", "deleted and not noticed"],
+)
+def test_a_file_in_another_language_is_put_back_whole_with_its_mode(empty, now, test, said):
+    script(empty.path / "src/limit.sh", "echo 5")
+    planned(empty, "Change src/limit.sh" if now else "Delete src/limit.sh")
+    script(empty.path / "src/limit.sh", now) if now else empty.remove("src/limit.sh")
+    imports = "import os\nfrom subprocess import getoutput\n"
+    empty.write("tests/test_limit.py", f"{imports}def test_limit():\n    assert {test}\n")
+    tick(empty, "T1")
+
+    assert said in empty.edikt("verify", "--pin").stdout

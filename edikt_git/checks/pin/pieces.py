@@ -29,6 +29,7 @@ AROUND_THE_CODE = re.compile(
 
 
 class Piece(NamedTuple):
+    before: str  # The tree before the work.
     tree: str
     files: tuple[
         tuple[Entry, tuple[str, ...] | None], ...
@@ -70,14 +71,16 @@ def _works(repo: Repo, ticks: tuple[Tick, ...]) -> dict[Tick, Work]:
 
 @lru_cache(maxsize=1024)
 def _piece(repo: Repo, done: Work, tree: str) -> Piece | None:
-    entries = {entry.path: entry for entry in differences(repo, repo.tree(done.before), tree)}
+    before = repo.tree(done.before)
+    entries = {entry.path: entry for entry in differences(repo, before, tree)}
     apart = done.distinct and bool(done.functions)
     files = tuple(
         (entry, done.functions if apart and path in done.shared else None)
         for path in sorted(filter(_is_code, done.sources))
         if (entry := entries.get(path)) and _changes_code(repo, entry)
     )
-    return Piece(tree, files, tuple(sorted(done.tests)), bool(done.shared) and not apart) if files else None
+    together = bool(done.shared) and not apart
+    return Piece(before, tree, files, tuple(sorted(done.tests)), together) if files else None
 
 
 def _is_code(path: str) -> bool:
@@ -108,11 +111,13 @@ def _changes_code(repo: Repo, entry: Entry) -> bool:
 
 def without(repo: Repo, piece: Piece, attempt: Attempt) -> str:
     """The tree with the piece knocked out. A file that we cannot take apart is put back whole."""
-    entries = []
+    entries, whole = [], set()
     for entry, names in piece.files:
         if entry.new and (texts := _texts(repo, entry)):
             if (text := knocked_out(entry.path, *texts, names, attempt)) != texts[1]:
                 entries.append(replace(entry, new=scratch_blob(repo, text.encode())))
         elif entry.old and names is None and (entry.new or attempt.headings):
-            entries.append(replace(entry, new=entry.old, mode=entry.mode if entry.new else "100644"))
+            whole.add(entry.path)
+    if whole:  # Only the reverse difference has each file's earlier mode.
+        entries += [entry for entry in differences(repo, piece.tree, piece.before) if entry.path in whole]
     return with_entries(repo, piece.tree, entries)
