@@ -42,6 +42,7 @@ def start(project, verdict):
         pytest.param(FAIL, [TICK | {VERDICT: PASS}], "allow", id="replaced"),
         pytest.param(FAIL, [TICK | DELETE, {VERDICT: PASS}], "allow", id="replaced later"),
         pytest.param(FAIL, [RENAME | DELETE | {MOVED: PASS}], "allow", id="replaced and renamed"),
+        pytest.param(FAIL, [RENAME | {VERDICT: PASS}], "allow", id="replaced under the old name"),
         pytest.param(PASS, [TICK | DELETE], "allow", id="PASS deleted"),
         pytest.param(FAIL, [DELETE], "allow", id="no tick"),
     ],

@@ -230,8 +230,11 @@ def test_the_stop_hook_exits_0_on_any_input(library, request_):
     assert json.loads(library.edikt("hook", "stop", input=request_).stdout) == {"continue": True}
 
 
-def test_a_directive_is_not_passed_on_a_change_that_the_judge_cannot_read(library, judge):
-    library.write(SEARCH, "import requests\n".encode("utf-16"))
+@pytest.mark.parametrize(
+    "content", ["import requests\n".encode("utf-16"), b"\x89PNG\0\0\0\r\xff"], ids=["UTF-16", "binary"]
+)
+def test_a_directive_is_not_passed_on_a_change_that_the_judge_cannot_read(library, judge, content):
+    library.write(SEARCH, content)
     library.git("add", "-A")
 
     report = library.json("gate", "--judge")

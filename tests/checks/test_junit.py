@@ -222,6 +222,21 @@ def test_one_run_holds_each_claim_to_the_tests_that_it_names(empty):
     assert empty.read(empty.env["HOME"] + "/runs") == "\n"
 
 
+def test_in_a_language_that_is_not_parsed_a_mention_in_a_test_file_is_the_test(empty):
+    empty.write("tests/FeesTest.kt", "@Test fun testCaps() {}\n@Test fun testRefunds() {}\n")
+    empty.write("src/Fees.kt", "val testMode = false\n")
+    tasks = ["Make testCaps pass", "Make testRefunds pass", "Honour testMode", "Make testRefund pass"]
+    planned(empty, tasks, report(testCaps=""))
+    tick(empty, "T1", "T2", "T3", "T4")
+
+    assert standing(empty, "gate", "--rerun") == {
+        "T1": "checked",
+        "T2": "testRefunds, which the item names, did not run: it is deselected, ignored or never collected",
+        "T3": "green",
+        "T4": "green",
+    }
+
+
 def test_a_later_tick_that_names_a_test_unheard_of_needs_a_run_and_spoils_no_earlier_one(empty):
     planned(empty, ["Cap it, see test_caps"], report(test_caps="", test_rounds="")).edikt("install")
     tick(empty, "T1")

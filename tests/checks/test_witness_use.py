@@ -1,5 +1,7 @@
 """Witnesses where people use them: the command, `require:`, items and trailers."""
 
+from collections import Counter
+
 import pytest
 import team
 from team import TASKS
@@ -8,7 +10,7 @@ dev = team.dev
 
 
 def require(dev, *witnesses):
-    dev.configure(claims=[{"require": list(witnesses)}])
+    dev.configure(checks={"tests": team.TESTS}, claims=[{"require": list(witnesses)}])
     dev.save()
     dev.git("tag", "v2")
     dev.git("push", "-q", "--no-verify")
@@ -93,6 +95,41 @@ def test_a_shallow_clone_cannot_tell(dev):
         assert done.returncode == 4 and "git fetch --unshallow" in done.stdout, command
 
 
+def test_a_shallow_clone_cannot_tell_whether_its_oldest_commit_was_reverted(dev):
+    fix = dev.edit("src/fix.py", "ROUND = True\n")
+    dev.remove("src/fix.py")
+    dev.save()
+    dev.git("push", "-q")
+
+    done = dev.join("shallow", "--depth", "2").edikt("witness", f"landed:{fix}", check=False)
+
+    assert done.returncode == 4 and "whether" in done.stdout and "git fetch --unshallow" in done.stdout
+
+
+def test_the_start_of_two_commit_ids_names_neither(dev):
+    commit = "commit refs/heads/many\ncommitter Dev <dev@example.com> 1700000000 +0000\ndata 0\n"
+    dev.git("fast-import", "--quiet", input=commit * 1500)
+    starts = Counter(id[:4] for id in dev.git("rev-list", "many").stdout.split())
+    ((start, count),) = starts.most_common(1)
+
+    done = dev.edikt("witness", f"commit:{start}", check=False)
+
+    assert count > 1 and done.returncode == 4 and "commit ids; give more of it" in done.stdout
+
+
+def test_a_damaged_history_stops_the_gate_and_refutes_nothing(dev):
+    lost = dev.edit("a", "", "Closes FEE-7")
+    dev.edit("b", "")
+    require(dev, "grep:FEE-7")
+    dev.remove(f".git/objects/{lost[:2]}/{lost[2:]}")
+    dev.tick("T1")
+    dev.git("add", "-A")
+
+    done = dev.edikt("gate", check=False)
+
+    assert done.returncode == 4 and lost in done.stderr
+
+
 def test_required_landed_refuses_until_the_squash_and_regresses_on_the_revert(dev):
     branch(dev)
     require(dev, "landed:fix")
@@ -162,6 +199,18 @@ def test_clean_needs_the_authors_disk_and_is_recorded(dev):
     dev.edikt("verify", "--since", "origin/main")
     dev.git("push")
     assert dev.remote.statuses("v2..main") == {"T1": "proven", "T2": "proven"}
+
+
+@pytest.mark.parametrize("witness", ["clean:src", "named-paths"])
+def test_a_rerun_skips_clean_and_named_paths_skips_an_item_with_no_file(dev, witness):
+    require(dev, "tests", witness)
+    dev.sneak("T1")
+    dev.write("src/forgotten.py", "")
+
+    (claim,) = dev.json("audit", "--rerun")["claims"]
+
+    assert claim["status"] == "proven"
+    assert {check["id"]: check["status"] for check in claim["checks"]} == {"tests": "proven", witness: "exempt"}
 
 
 def test_untouched_is_about_the_claims_own_commit(dev):

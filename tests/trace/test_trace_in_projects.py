@@ -81,10 +81,16 @@ def test_named_paths(empty, named, status):
 
 
 @pytest.mark.parametrize(
-    ("own", "status"), [("", "failed"), (f"@pytest.mark.skip\n{TEST}", "failed"), (TEST, "proven")]
+    ("other", "own", "status"),
+    [
+        (TEST, "", "failed"),
+        (TEST, f"@pytest.mark.skip\n{TEST}", "failed"),
+        (TEST, TEST, "proven"),
+        ("", TEST, "proven"),
+    ],
 )
-def test_a_namesake_in_another_project_does_not_pass_for_a_named_test(empty, own, status):
-    files = {f"{API}/tests/test_fees.py": TEST, f"{WEB}/tests/test_fees.py": own}
+def test_a_namesake_in_another_project_does_not_pass_for_a_named_test(empty, other, own, status):
+    files = {f"{API}/tests/test_fees.py": other, f"{WEB}/tests/test_fees.py": own}
     suite = {"checks": {"tests": {"run": REPORT, "junit": True}}, "claims": [{"require": ["tests"]}]}
     ticked(empty, "Add test_cap to tests/test_fees.py", files, trace="off", **suite)
 
