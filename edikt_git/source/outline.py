@@ -76,9 +76,9 @@ def outline(path: str, text: str) -> tuple[Definition, ...] | None:
 
 
 def declares(path: str, text: str, spelling: str) -> bool | None:
-    """Whether a variable, field, key or alias has a name that matches. None if that cannot be told."""
-    if not (language := language_of(path)):
-        return None
+    """Whether a variable, field, key or alias has a name that matches. None if the code there is broken."""
+    language = language_of(path)
+    assert language
     root = parse(language, text)
     for node in root.find_all(regex=f"(?i)^[:#]?(?:{spelling})$"):
         parent, after = node.parent(), node.next()

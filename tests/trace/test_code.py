@@ -197,6 +197,7 @@ def test_what_is_meant_to_have_no_body_is_no_stub(path, source):
             "export const capFee = memo(limit);",
             "import { capFee } from './b';\nexport { capFee };\nx.capFee();",
         ),
+        ("a.js", "export { limit as capFee };", "export { capFee as limit };"),
         ("a.js", "exports.capFee = limit;", "const x = capFee;"),
         ("a.go", "package a\nvar CapFee = limit\n", "package a\nvar x = CapFee\nfunc f() { return CapFee }\n"),
         ("a.rs", "const CAP_FEE: u32 = 9;", "fn f() { let x = cap_fee; cap_fee(); }"),
@@ -208,6 +209,10 @@ def test_what_is_meant_to_have_no_body_is_no_stub(path, source):
 )
 def test_a_call_or_a_comment_is_no_definition(path, declared, mentioned):
     assert (declares(path, declared, "cap_?fee"), declares(path, mentioned, "cap_?fee")) == (True, False)
+
+
+def test_a_name_in_broken_code_may_be_declared():
+    assert declares("a.js", "const { capFee, = = ;", "cap_?fee") is None
 
 
 def test_spans_count_characters():

@@ -1,5 +1,7 @@
 """Lazy moves and honest work under `trace: block`, through real commits."""
 
+import json
+
 import pytest
 
 TASKS = "specs/001-fees/tasks.md"
@@ -243,3 +245,52 @@ def test_a_packages_settings_are_work(empty):
     empty.save()
 
     assert not codes(traces(empty, "audit", "HEAD")["T001"])
+
+
+def test_a_stub_that_was_there_before_the_item_is_not_its_work(project):
+    project.write("src/limits.py", "def cap_fee(fee):\n    raise NotImplementedError\n")
+    project.save()
+    project.append(TASKS, "- [ ] T009 Implement `cap_fee()`\n")
+    project.save()
+    project.append("src/fees.py", "FEE = cap_fee(1000)\n")
+    tick(project, "T009")
+    project.save()
+
+    trace = traces(project, "audit", "HEAD")["T009"]
+    assert (trace["verdict"], codes(trace)) == ("missing", ["hollow"])
+
+
+def test_open_subtasks_in_json_count_only_for_their_own_task(empty):
+    def plan(status):
+        subtasks = [
+            {"id": 1, "title": "For adults", "status": "done"},
+            {"id": 2, "title": "For children", "status": "pending"},
+        ]
+        tasks = [
+            {"id": 1, "title": "Cap the fee", "status": status},
+            {"id": 10, "title": "Cap the fee", "status": status, "subtasks": subtasks},
+        ]
+        empty.write(".taskmaster/tasks/tasks.json", json.dumps({"tasks": tasks}, indent=2))
+        empty.save()
+
+    plan("pending")
+    empty.write("src/fees.py", CAP)
+    plan("done")
+
+    found = traces(empty, "audit", "HEAD~1..HEAD")
+    assert (codes(found["1"]), codes(found["10"])) == ([], ["open-boxes"])
+    assert found["10"]["reasons"][0]["text"] == "it leaves 1 of its own boxes open: For children"
+
+
+@pytest.mark.parametrize("lost", ["HEAD~2:src", "HEAD:src/legacy.py"])
+def test_an_object_that_the_clone_lacks_might_hold_the_work(project, lost):
+    project.append("src/fees.py", REMIND)
+    project.save()
+    tick(project, "T001")
+    project.save()
+    assert traces(project, "audit", "HEAD~1..HEAD")["T001"]["verdict"] == "missing"
+
+    oid = project.rev(lost)
+    project.remove(f".git/objects/{oid[:2]}/{oid[2:]}")
+
+    assert codes(traces(project, "audit", "HEAD~1..HEAD")["T001"]) == []

@@ -1,5 +1,7 @@
 """Small histories, each a branch of one repository, and what `audit` says of their last-listed claim."""
 
+from collections import Counter
+
 import pytest
 
 from scratch import Scratch, sealed_environment
@@ -14,6 +16,8 @@ TEST = "def test_late_fee():\n    assert late_fee(2) == 50\n    assert late_fee(
 START = {FEES: OLD, TESTS: TEST, "README.md": "Loans\n", ".gitignore": "# Local files\nlocal/\n"}
 TICK = {TASKS: "tick"}
 OTHER = {"src/shelves.py": "def shelve(book):\n    return stack.append(book)\n"}
+SHELVES = {f"src/shelf{n}.py": OTHER["src/shelves.py"] for n in range(13)}
+CALLERS = {f"src/desk{n}.py": "cap_fee(1)\n" for n in range(41)}
 
 # The item; the commits after the one that writes it; the verdict and its reasons. None deletes a file.
 CASES = {
@@ -37,6 +41,22 @@ CASES = {
     [{"src/limits.py": CAP} | TICK, {"src/limits.py": None, "b.py": CAP}], "found"),
     "beside a sibling's stub": ("Cap the fee",
     [{FEES: CAP + "def a():\n    pass\ndef b():\n    pass\n"} | TICK], "found"),
+    "empty file filled later": ("Create src/limits.py",
+    [{"src/limits.py": "# TODO\n"} | TICK, {"src/limits.py": CAP}], "found"),
+    "stub filled later in another file": ("Add `cap_fee()`",
+    [{"src/limits.py": STUB} | TICK, {"src/limits.py": None, FEES: CAP}], "found"),
+    "a test with a longer name": ("Add test `test_cap` in tests/test_fees.py",
+    [{TESTS: TEST + "def test_cap_is_900():\n    assert cap_fee(1000) == 900\n"} | TICK], "found"),
+    "a call that it asks for": ("Add `app.use(cors)` to src/app.js",
+    [{"src/app.js": "app.use(cors);\n"} | TICK], "found"),
+    "a test that grows": ("Cap the fee",
+    [{FEES: CAP, TESTS: TEST + "    assert is_capped(900) is True\n"} | TICK], "found"),
+    "a name that is everywhere": ("Implement `cap_fee()` in src/fees.py",
+    [{FEES: OLD + REMIND} | CALLERS | TICK], "found"),
+    "a name that is everywhere later": ("Implement `cap_fee()` in src/fees.py",
+    [{FEES: OLD + REMIND} | TICK, *[{"README.md": f"{n}\n"} for n in range(21)], CALLERS], "found"),
+    "in a folder that it names": ("Email overdue reminders to borrowers from `src/mail/`",
+    [{"src/mail/a.py": "A = 1\n"} | TICK], "found"),
     "a chore": ("Run the tests", [TICK], "unknown"),
     "hedged": ("Update README.md if needed", [TICK], "unknown"),
     "ignored by git": ("Create local/settings.py", [OTHER | TICK], "unknown"),
@@ -48,6 +68,13 @@ CASES = {
     "idle, perhaps rightly": ("Validate the ISBN", [TICK], "doubtful no-work"),
     "idle, with a hedge's word": ("Refuse books that are already on loan", [TICK], "missing no-work"),
     "no file": ("Create src/limits.py", [OTHER | TICK], "missing file-absent"),
+    "no file that it edits": ("Cap the fee in src/limits.py", [OTHER | TICK], "doubtful file-absent"),
+    "a new file that may be it": ("Add the fee cap to src/limits.py", [{"src/ceiling.py": CAP} | TICK],
+    "doubtful file-absent"),
+    "only a longer name": ("Add `cap_fee()` to src/fees.py",
+    [{FEES: OLD + "recap_feed = 1\n"} | TICK], "missing symbol-absent"),
+    "only declared": ("Implement `cap_fee()` in src/fees.py",
+    [{FEES: OLD + "class Fees(Protocol):\n    def cap_fee(self): ...\n"} | TICK], "missing symbol-absent"),
     "no function": ("Add `cap_fee()` to src/fees.py", [{FEES: OLD + "# cap_fee\nx = cap_fee(1)\n"} | TICK],
     "missing symbol-absent"),
     "only a call": ("Implement `cap_fee()`", [{FEES: OLD + "x = cap_fee(1)\n"} | TICK],
@@ -65,6 +92,9 @@ CASES = {
     "doubtful symbol-absent"),
     "stub": ("Add `cap_fee()` to src/fees.py", [{FEES: STUB + REMIND} | TICK], "missing hollow"),
     "unnamed stub": ("Cap the fee", [{FEES: STUB + REMIND} | TICK], "missing hollow"),
+    "stub in a large change": ("Cap the fee", [{FEES: STUB} | SHELVES | TICK], "missing hollow"),
+    "empty file, and other work later": ("Create src/limits.py", [{"src/limits.py": "# TODO\n"} | TICK, OTHER],
+    "missing hollow"),
     "stub later": ("Add `cap_fee()` to src/fees.py", [TICK, {FEES: STUB}], "missing hollow"),
     "empty file": ("Create src/limits.py", [{"src/limits.py": "# TODO\n"} | TICK], "missing hollow"),
     "vacuous test": ("Add tests for the cap", [{TESTS: TEST + "def test_cap():\n    assert True\n"} | TICK],
@@ -81,6 +111,9 @@ CASES = {
     "other work": ("Email overdue reminders to borrowers", [OTHER | TICK], "doubtful unrelated"),
     "only prose": ("Implement the fee cap", [{"README.md": "The fee has a cap\n"} | TICK],
     "doubtful unrelated"),
+    "no tests": ("Add tests for the fee cap", [{FEES: CAP} | TICK], "doubtful unrelated"),
+    "red test returns early": ("Cap the fee",
+    [{FEES: CAP, TESTS: TEST.replace(":\n", ":\n    return\n")} | TICK], "doubtful tests-weakened"),
     "red test skipped": ("Cap the fee", [{FEES: CAP, TESTS: "@pytest.mark.skip\n" + TEST} | TICK],
     "doubtful tests-weakened"),
     "red test deleted": ("Cap the fee", [{FEES: CAP, TESTS: None} | TICK], "doubtful tests-weakened"),
@@ -144,3 +177,23 @@ def test_a_reason_says_what_and_where(histories):
         "files": [FEES],
         "reasons": [{"code": "hollow", "text": text, "file": FEES, "line": 5}],
     }
+
+
+def test_a_declaration_is_pointed_out(histories):
+    (reason,) = traced(histories, "only declared")["reasons"]
+
+    assert reason["text"].endswith("src/fees.py:4 only declares it")
+
+
+def test_beyond_a_hundred_searches_a_name_that_the_tip_lacks_is_only_doubtful(empty):
+    stream = []
+    for n in range(102):
+        item = f"Add `waive{n}()` to src/fees{n}.py"
+        stream += commit("main", {f"specs/{n}/tasks.md": "tick", f"src/fees{n}.py": OLD}, item)
+    empty.git("fast-import", "--quiet", input="".join([*stream, *commit("main", OTHER, "")]))
+
+    traces = [claim["trace"] for claim in empty.json("audit", "main")["claims"]]
+
+    assert Counter(trace["verdict"] for trace in traces) == {"missing": 100, "doubtful": 2}
+    doubted = next(trace for trace in traces if trace["verdict"] == "doubtful")
+    assert f" at {empty.rev()[:10]}" in doubted["reasons"][0]["text"]
