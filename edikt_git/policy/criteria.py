@@ -23,8 +23,6 @@ class Criterion(NamedTuple):
 
 def source_of(repo: Repo, tree: str, item: Item, plan_folders: tuple[str, ...]) -> str | None:
     """The YAML file that holds the item's criteria, if the tree has one."""
-    if item.kind == "task":
-        return None
     folder, name = posixpath.split(item.file)
     stem, suffix = posixpath.splitext(name)
     if suffix.lower() != ".md":
@@ -93,17 +91,24 @@ def field(node: Map, key: str) -> Any:
     return next((value for name, value in node.items() if name.lower() == key), None)
 
 
+def line_of(node: Map, key: str) -> int:
+    return next((line for name, line in node.lines.items() if name.lower() == key), node.line)
+
+
 def text(node: Map, path: str, *keys: str) -> str:
     for key in keys:
         if (value := field(node, key)) is not None:
             if not isinstance(value, str) or "\0" in value:
-                raise MalformedError(path, node.lines.get(key, node.line), f"{key}: must be one piece of text")
+                raise MalformedError(path, line_of(node, key), f"{key}: must be one piece of text")
             return value.strip()
     return ""
 
 
 def entries(node: Map, key: str, path: str) -> list[Map]:
-    found = field(node, key) or []
+    return mappings(field(node, key) or [], key, path, line_of(node, key))
+
+
+def mappings(found: Any, key: str, path: str, line: int) -> list[Map]:
     if not isinstance(found, list) or not all(isinstance(entry, Map) for entry in found):
-        raise MalformedError(path, node.lines.get(key, node.line), f"{key}: must be a list of mappings")
+        raise MalformedError(path, line, f"{key}: must be a list of mappings")
     return found

@@ -94,6 +94,25 @@ def test_records_that_are_not_in_force_are_left_out(library, status):
     assert findings(library) == []
 
 
+@pytest.mark.parametrize("head", ["---\nsidecar: skip\n---\n", "<!-- edikt:migration:skip -->\n"])
+def test_a_record_that_is_marked_to_be_skipped_is_left_out(library, head):
+    library.write(f"{ADR}.md", head + library.read(f"{ADR}.md"))
+    library.save()
+    library.append(SEARCH, "\n")
+
+    assert findings(library) == []
+
+
+def test_a_glob_of_the_directive_index_keeps_its_capitals(empty):
+    index = "globs:\n  Makefile: [{id: 'ADR-001:d01', text: Use tabs.}]\n"
+    index += "  makefile: [{id: 'ADR-002:d01', text: Rename it.}]\n"
+    empty.write(f"{TOPICS}/directive-index.yaml", index)
+    empty.save()
+    empty.write("Makefile", "all:\n")
+
+    assert [rule for rule, *_ in findings(empty)] == ["ADR-001:d01"]
+
+
 def test_every_list_of_a_sidecar(library):
     library.append(
         f"{ADR}.edikt.yaml",
@@ -297,6 +316,18 @@ def test_verify_diff_reports_each_topic_and_never_gates(library):
     assert (failure["directive_id"], failure["status"]) == ("INV-001.directive[0]", "FAIL")
     assert failure["evidence"] == [{"file": FEES, "line_range": "7"}]
     assert [verdict["status"] for verdict in reports["catalog"]["verdicts"]] == ["NEEDS_REVIEW"] * 2
+
+
+@pytest.mark.parametrize("change", ["adds", "deletes"])
+def test_verify_diff_cites_the_change_where_the_check_names_no_line(library, change):
+    library.append(INV, "  - {text: Fees are logged., verify: exit 1}\n")
+    library.save()
+    library.append(FEES, "A = 1\nB = 2\n") if change == "adds" else library.write(FEES, "")
+    library.save()
+
+    (failure,) = [v for v in verify_diff(library)[1]["money"]["verdicts"] if v["status"] == "FAIL"]
+
+    assert failure["evidence"] == [{"file": FEES, "line_range": "7" if change == "adds" else "1"}]
 
 
 def test_verify_diff_starts_where_the_branches_parted(library):

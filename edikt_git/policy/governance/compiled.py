@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from edikt_git.documents import Map, frontmatter, load_yaml
 from edikt_git.errors import MalformedError
 from edikt_git.model import Rule, fingerprint
-from edikt_git.policy.criteria import entries, text
-from edikt_git.policy.governance.sidecars import grade, paths_of
+from edikt_git.policy.criteria import mappings, text
+from edikt_git.policy.governance.sidecars import grade, paths_of, valid_globs
 
 REF = re.compile(r"\(ref: *([^\s,)]+)[^()]*\)")
 BULLET = re.compile(r" {0,3}(?:[-*+]|\d+[.)])[ \t]+(\S.*)")
@@ -51,8 +51,10 @@ def index_rules(source: str, path: str) -> list[Rule]:
     if not isinstance(scoped, Map):
         raise MalformedError(path, 1, "expected globs:, a mapping from each glob to its directives")
     rules: dict[str, Rule] = {}
-    for glob in scoped:
-        for entry in entries(scoped, glob, path):
+    for glob, directives in scoped.items():
+        line = scoped.lines.get(glob, scoped.line)
+        valid_globs((glob,), path, line)
+        for entry in mappings(directives or [], glob, path, line):
             if not (id := text(entry, path, "id")):
                 raise MalformedError(path, entry.line, "a directive needs an id:")
             rule = rules.get(id) or Rule(

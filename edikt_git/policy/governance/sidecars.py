@@ -7,7 +7,7 @@ from edikt_git.documents import Map, load_yaml
 from edikt_git.errors import EdiktError, MalformedError
 from edikt_git.globs import globs
 from edikt_git.model import Check, Posture, Rule
-from edikt_git.policy.criteria import field, text
+from edikt_git.policy.criteria import field, line_of, text
 
 SUFFIX = ".edikt.yaml"
 TOPIC = re.compile(r"[a-z][a-z0-9-]{0,39}").fullmatch
@@ -45,10 +45,13 @@ def paths_of(node: Map, path: str) -> tuple[str, ...]:
     found = field(node, "paths") or []
     # A string may list several globs; a comma inside braces belongs to one.
     found = re.split(r",(?![^{]*\})", found) if isinstance(found, str) else found
-    line = node.lines.get("paths", node.line)
+    line = line_of(node, "paths")
     if not isinstance(found, list) or not all(isinstance(glob, str) for glob in found):
         raise MalformedError(path, line, "paths: must be a glob or a list of globs")
-    patterns = tuple(glob.strip() for glob in found if glob.strip())
+    return valid_globs(tuple(glob.strip() for glob in found if glob.strip()), path, line)
+
+
+def valid_globs(patterns: tuple[str, ...], path: str, line: int) -> tuple[str, ...]:
     try:
         globs(patterns)
     except EdiktError as error:
@@ -62,9 +65,7 @@ def read(source: str, path: str) -> list[Rule]:
     if not isinstance(top, Map):
         raise MalformedError(path, 1, "expected a mapping, with topic: and directives:")
     if not TOPIC(topic := text(top, path, "topic").lower()):
-        raise MalformedError(
-            path, top.lines.get("topic", 1), "topic: must be a lower-case name such as api-rules"
-        )
+        raise MalformedError(path, line_of(top, "topic"), "topic: must be a lower-case name such as api-rules")
     artifact, paths = artifact_of(path), paths_of(top, path)
     suppressed = {text(entry, path, "text") for entry in _entries(top, "suppressed_directives", path)}
     rules: list[Rule] = []
@@ -97,7 +98,7 @@ def read(source: str, path: str) -> list[Rule]:
 
 
 def _entries(top: Map, key: str, path: str) -> list[Map]:
-    found, line = field(top, key) or [], top.lines.get(key, 1)
+    found, line = field(top, key) or [], line_of(top, key)
     if not isinstance(found, list) or not all(isinstance(entry, str | Map) for entry in found):
         raise MalformedError(path, line, f"{key}: must be a list")
     entries = [entry if isinstance(entry, Map) else Map(line) for entry in found]
