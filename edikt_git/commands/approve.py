@@ -94,6 +94,7 @@ def run(
             break
         failing |= any(map(_blocked, verdicts))
     else:
+        policy.must_parse()  # The target may be in the part of the config that cannot be read.
         why = "a check or a policy edit refuses it, and approving it does not change that"
         why = why if failing and act == "approval" else NOT_WAITING
         raise EdiktError(f"nothing to {command} for {target}: {why}", REFUSED)

@@ -150,7 +150,8 @@ class Reader:
         for n, tracker in enumerate(git.trackers):
             self.globs(["git", "trackers", n], tracker.paths)
         self.globs(["git", "projects"], git.projects)
-        if any("**" in glob or glob.strip("./ ") == "" or ".." in glob for glob in git.projects):
+        only_excludes = git.projects and all(glob.strip().startswith("!") for glob in git.projects)
+        if only_excludes or any("**" in glob or not glob.strip("./ ") or ".." in glob for glob in git.projects):
             self.fail(
                 ["git", "projects"], "projects: names folders below the top, such as packages/*, without **"
             )
@@ -163,12 +164,14 @@ class Reader:
             self.require(["git", "rules", n], rule.require, git)
         if ANYONE in git.signers.evidence or (ANYONE in git.signers.approvals and git.signers.approvals[1:]):
             self.fail(["git", "signers"], f"{ANYONE} goes under signers.approvals, and with no name beside it")
+        self.command(["git", "setup"], git.setup)
         self.positive(["git", "jobs"], git.jobs)
         self.positive(["git", "timeout"], git.timeout)
         if git.retries:
             self.positive(["git", "retries", "max"], git.retries.max)
             self.positive(["git", "retries", "after"], git.retries.after)
         if isinstance(judge := git.judge, Judge):
+            self.command(["git", "judge", "command"], judge.command)
             self.positive(["git", "judge", "timeout"], judge.timeout)
             if bool(judge.command) == bool(judge.url) or (judge.url and not judge.model):
                 self.fail(["git", "judge"], "git.judge is claude, {command: ...} or {url: ..., model: ...}")
@@ -177,10 +180,11 @@ class Reader:
         for key in msgspec.to_builtins(git):
             if key not in PROJECT_KEYS:
                 self.fail(["git", key], f"{key}: holds for the whole repository; set it in the top's config")
-        if any("contract" in entry.require for entry in git.claims) or any(
-            "contract" in r.require for r in git.rules
-        ):
-            self.fail(["git"], "the contract is the whole repository's; require it in the top's config")
+        for key in ("claims", "rules"):
+            for n, entry in enumerate(getattr(git, key)):
+                if "contract" in entry.require:
+                    cause = "the contract is the whole repository's; require it in the top's config"
+                    self.fail(["git", key, n, "require"], cause)
 
     def positive(self, path: list[Any], value: str | float | None) -> None:
         try:
@@ -189,6 +193,10 @@ class Reader:
         except ValueError:
             pass
         self.fail(path, f"{_name(path)} must be a positive number, not {value}")
+
+    def command(self, path: list[Any], text: str) -> None:
+        if "\0" in text:  # As in "tr '\0' x", since YAML reads escapes between double quotes.
+            self.fail(path, f"{_name(path)} holds a NUL character; write the command in single quotes")
 
     def globs(self, path: list[Any], patterns: tuple[str, ...]) -> None:
         try:
@@ -199,8 +207,10 @@ class Reader:
     def check(self, path: list[Any], name: str, check: CheckEntry) -> None:
         if name in BUILT_IN or ":" in name:
             self.fail(path, f"a check cannot be called {name}, which means something else in require:")
-        if not check.run.strip() or "\0" in check.run:
+        if not check.run.strip():
             self.fail(path, f"the check {name} has no command")
+        self.command([*path, "run"], check.run)
+        self.command([*path, "pin"], check.pin)
         if posixpath.isabs(check.cwd) or posixpath.normpath(check.cwd).split("/")[0] == "..":
             self.fail([*path, "cwd"], "cwd: must be a folder inside the repository")
         if len(check.kinds) > 1:

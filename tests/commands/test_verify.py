@@ -9,7 +9,7 @@ import sys
 import jsonschema
 import pytest
 
-from conftest import CRITERIA
+from conftest import CRITERIA, PLAN
 from scratch import Scratch
 
 TASKS = "openspec/changes/a/tasks.md"
@@ -112,6 +112,53 @@ def test_what_can_be_named(library, arguments, ids):
 )
 def test_exit_codes(library, arguments, code):
     assert library.edikt("verify", *arguments.split(), check=False).returncode == code
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "said"),
+    [
+        (f"{PLAN}#9", 2, f"{PLAN} has no item 9; it has 1, 2, 3, 4"),
+        (TASKS, 2, f"{TASKS} is missing, or has no items"),
+        ("gov INV/001", 3, "verify gov takes an id of letters, digits and ._-"),
+    ],
+)
+def test_a_name_that_fits_nothing_is_explained(library, arguments, code, said):
+    refusal = library.edikt("verify", *arguments.split(), check=False)
+
+    assert refusal.returncode == code and said in refusal.stderr
+
+
+def test_verify_all_does_not_pass_over_a_broken_sidecar(library):
+    library.write("docs/guidelines/style.edikt.yaml", "topic: style\ndirectives: none\n")
+
+    refusal = library.edikt("verify", "all", "--gov-only", check=False)
+
+    assert refusal.returncode == 2 and "style.edikt.yaml:2: directives: must be a list" in refusal.stderr
+
+
+def test_a_box_in_a_specs_markdown_has_the_command_of_the_yaml_beside_it(empty):
+    spec = "docs/product/specs/SPEC-001-holds/spec"
+    empty.write(f"{spec}.md", "- [ ] SAC-001 Holds expire\n")
+    empty.write(f"{spec}.yaml", "acceptance_criteria:\n  - {id: SAC-001, verify: exit 1}\n")
+
+    assert statuses(empty.json("verify", f"{spec}.md#SAC-001")) == {"SAC-001": "failed"}
+
+
+def test_before_the_first_commit_there_is_nothing_to_verify(empty):
+    assert empty.edikt("verify").stdout.startswith("Nothing to verify")
+
+
+def test_only_the_last_100_results_of_a_check_wait_for_a_commit(empty):
+    checking(empty, "true").edikt("verify", TASKS)
+    (first,) = empty.path.glob(".git/edikt/pending/*/*")
+    copies = [first.with_name(f"{number:020}-copy") for number in range(99)]
+    for copy in copies:
+        copy.write_bytes(first.read_bytes())
+
+    empty.edikt("verify", TASKS, "--force")
+
+    kept = sorted(first.parent.iterdir())
+    assert (len(kept), kept[:99]) == (100, [*copies[1:], first])
 
 
 def test_malformed_criteria_are_exit_2_with_the_line(library):

@@ -131,6 +131,18 @@ def test_a_key_for_the_whole_repository_is_refused_in_a_project(mono):
     assert f"packages/api/{CONFIG}:1: trace: holds for the whole" in mono.edikt("gate", check=False).stdout
 
 
+@pytest.mark.parametrize("entry", ["claims:\n    - require:", "rules:\n    - id: a\n      require:"])
+def test_a_project_cannot_require_the_contract(mono, entry):
+    text = f"git:\n  {entry} [contract]\n"
+    mono.write(f"packages/api/{CONFIG}", text)
+    mono.git("add", "-A")
+
+    refusal = mono.edikt("gate", check=False)
+
+    assert refusal.returncode == 2
+    assert f"api/{CONFIG}:{len(text.splitlines())}: the contract is the whole repository's" in refusal.output
+
+
 def test_a_project_that_holds_only_its_tracker_can_run_an_items_check(mono):
     mono.write(tasks("new"), "- [x] T1 Check the disk verify: `true`\n")
     mono.git("add", "-A")

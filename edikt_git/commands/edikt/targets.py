@@ -49,6 +49,7 @@ def plan_items(policy: Policy, typed: str, phase: str | None) -> list[Item]:
             "a plan's id is letters, digits and ._-, and a phase is a number such as 2 or 2a", USAGE
         )
     if not (found := _plans(policy, typed, tracker)):
+        policy.must_parse()  # The name may be in the part of the config that cannot be read.
         known = some(dict.fromkeys(posixpath.basename(path)[5:-3] for path in _plans(policy, "", None)), 8)
         raise EdiktError(
             f"no plan, rule, check or item is called {typed}" + (f"; the plans are {known}" if known else "")
@@ -100,12 +101,14 @@ def _items_named(policy: Policy, name: str, phase: str | None) -> list[Item]:
         return plan_items(policy, name, phase)
     if tracker := file_and_id(policy, name):
         if not (items := items_at(policy, *tracker)):
-            known = some((item.id for item in items_at(policy, tracker[0], "")), 8)
-            raise EdiktError(f"{tracker[0]} has no item {tracker[1]}; it has {known or 'none'}")
+            if known := some((item.id for item in items_at(policy, tracker[0], "")), 8):
+                raise EdiktError(f"{tracker[0]} has no item {tracker[1]}; it has {known}")
+            raise EdiktError(f"{tracker[0]} is missing, or has no items")
         return items
     if not _plans(policy, name, None) and (tracker := by_id(policy, name)):
         return items_at(policy, *tracker)
     if "/" in name or "#" in name:
+        policy.must_parse()
         raise EdiktError(f"{name} is not in a tracker; `edikt-git doctor` lists them", USAGE)
     return plan_items(policy, name, None)
 
@@ -121,6 +124,7 @@ def _record_file(policy: Policy, kind: str, id: str) -> str:
         raise EdiktError(f"verify {kind} takes an id of letters, digits and ._-", USAGE)
     is_named = re.compile(rf"(^|/){re.escape(id)}(-[^/]*)?(/spec|\.edikt)?\.yaml$", re.I).search
     if not (paths := list(filter(is_named, _files(policy, RECORDS[kind])))):
+        policy.must_parse()
         raise EdiktError(f"there is no {kind} record {id} with a YAML file")
     return min(paths, key=len)
 
