@@ -27,8 +27,11 @@ def signing_key(repo: Repo) -> str:
         return ""
     if key := repo.config("user.signingKey", "--type=path"):
         return key
-    command = repo.config("gpg.ssh.defaultKeyCommand")
-    key = os.fsdecode(_run(*shlex.split(command)).stdout).partition("\n")[0] if command else ""
+    try:
+        command = shlex.split(repo.config("gpg.ssh.defaultKeyCommand") or "")
+    except ValueError as error:
+        raise EdiktError(f"cannot read gpg.ssh.defaultKeyCommand in git's config: {error}") from None
+    key = os.fsdecode(_run(*command).stdout).partition("\n")[0] if command else ""
     return key if key.startswith(LITERAL) else ""
 
 

@@ -60,6 +60,16 @@ def test_what_ci_signs_is_trusted_in_a_fresh_clone(signed):
     manager.edikt("gate", "v2..HEAD", "--signed")
 
 
+def test_a_gate_that_signs_a_range_notes_its_results(signed):
+    signed.sneak("T1")
+    become(signed, "ci")
+
+    signed.edikt("gate", "v2..HEAD", "--rerun", "--sign")
+    signed.forget_pending()
+
+    assert assurances(signed, "--signed") == {"T1": ("proven", "signed")}
+
+
 def test_an_altered_record_counts_for_nothing(signed):
     become(signed, "ci")
     signed.write("src/fees.py", "CAP = 0\n")
@@ -199,3 +209,24 @@ def test_a_signed_run_does_not_vouch_for_work_that_was_taken_back(signed):
     signed.edikt("audit")
     refusal = signed.edikt("audit", "--signed", check=False)
     assert refusal.returncode == 1 and "src/mail.py" in refusal.stdout
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "said"),
+    [
+        ("program", "no-such-signer", "signatures need no-such-signer; see gpg.ssh in git's config"),
+        ("program", "./src/fees.py", "./src/fees.py: Permission denied"),
+        ("defaultKeyCommand", "no-such-vault -L", "signatures need no-such-vault; see gpg.ssh"),
+        ("defaultKeyCommand", "echo 'unclosed", "gpg.ssh.defaultKeyCommand"),
+        ("defaultKeyCommand", " ", "no SSH signing key"),
+    ],
+)
+def test_a_signing_program_that_cannot_start_is_named(dev, setting, value, said):
+    dev.git("config", "gpg.format", "ssh")
+    dev.git("config", f"gpg.ssh.{setting}", value)
+    if setting == "program":
+        dev.git("config", "user.signingKey", "key")
+
+    refusal = dev.edikt("verify", "T1", "--sign", check=False)
+
+    assert refusal.returncode == 2 and said in refusal.stderr
