@@ -29,19 +29,18 @@ class Index:
         self.db: sqlite3.Connection | None = None
 
     def query(self, sql: str, *values: object) -> list[Any]:
-        """A damaged file is rebuilt, and where none can be written, memory serves."""
-        for place in (self.path, self.path, ":memory:"):
+        """A damaged file is built again. If that fails too, the index is built in memory."""
+        for _ in range(2):
             try:
-                self.db = self.db or self._open(place)
+                self.db = self.db or self._open(self.path)
                 return self.db.execute(sql, values).fetchall()
             except (sqlite3.DatabaseError, OSError) as error:
                 self.db = None
-                if place != self.path:
-                    raise
                 if getattr(error, "sqlite_errorname", "") != "SQLITE_BUSY":
                     with suppress(OSError):
                         os.unlink(self.path)
-        raise AssertionError
+        self.db = self._open(":memory:")
+        return self.db.execute(sql, values).fetchall()
 
     def _open(self, place: str) -> sqlite3.Connection:
         if place == self.path:
