@@ -23,6 +23,7 @@ RESULT = re.compile(r"[\s>-]*+[*_]{2}(result|status)[*_]*+:[*_]*+(.*)", re.I)
 CELL_BOX = re.compile(r"(?:- )?\[([ xX])\]")
 PHASE_DONE = (*DONE, "finished", "shipped", "white_check_mark")
 TITLE_COLUMNS = ("title", "name", "theme", "task", "description")
+LATER_WITNESS = "a witness counts only in the phase's first row; move it there"
 STATES = {
     "in-progress": ("in progress", "inprogress", "wip", "started", "doing", "active", "running", "ongoing"),
     "pending": ("pending", "not started", "todo", "to do"),
@@ -96,10 +97,20 @@ def _phases(lines: list[str], path: str, scope: str) -> list[Item]:
         )  # fmt: skip
         repeats[id or title, *row] += 1  # Several rows of one table are several pieces of work.
         key = id or title, repeats[id or title, *row]
-        first = phases.setdefault(key, item)
-        if done and not first.done:
-            phases[key] = replace(first, line=line, done=True, state="done")
+        phases[key] = _with_later_row(phases[key], item) if key in phases else item
     return list(phases.values())
+
+
+def _with_later_row(phase: Item, row: Item) -> Item:
+    """Stored approvals hash only the first row's checks, so those of a later row must stay out of the key."""
+    if row.done and not phase.done:
+        phase = replace(phase, line=row.line, done=True, state="done")
+    if added := tuple(command for command in row.verify if command not in phase.verify):
+        keyed = phase.verify if phase.keyed_verify is None else phase.keyed_verify
+        phase = replace(phase, verify=phase.verify + added, keyed_verify=keyed)
+    if unasked := tuple((witness, LATER_WITNESS) for witness in row.witness if witness not in phase.witness):
+        phase = replace(phase, not_run=phase.not_run + unasked)
+    return phase
 
 
 def _sections(lines: list[str]) -> tuple[dict[str, str], list[tuple[int, dict[str, str]]]]:

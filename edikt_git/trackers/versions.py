@@ -147,9 +147,7 @@ class Originals:
         for twin in twins if tracker.scope or tracker.reader == "gsd" else ():
             yield from (self._at(c.tree, twin) for c in reversed(commits(self.repo, [self.parent], [twin])))
         if tracker.format == "backlog":
-            root = _backlog_root(path)
-            others = [f"{root}{folder}/{path.rpartition('/')[2]}" for folder in BACKLOG_FOLDERS]
-            twins = [other for other in others if other != path]
+            twins = [other for other in _backlog_places(path, BACKLOG_FOLDERS) if other != path]
             yield from (self._at(before, twin) for twin in twins)
         if not self._at(before, path):
             yield from (self._last(gone) for gone in (path, *twins) if not self._at(before, gone))
@@ -165,8 +163,10 @@ class Originals:
         above, below = folders[:depth], [DATES.sub("", folder) for folder in folders[depth + 1 :]]
         if tracker.format == "conductor":  # A second copy lands inside the first.
             return ["/".join([*above, place, *below[-1:], name]) for place in ("tracks", folders[depth])]
-        if tracker.scope or tracker.format == "backlog":
-            return ["/".join([*above, *([] if tracker.scope else ["tasks"]), name])]
+        if tracker.scope:
+            return ["/".join([*above, name])]
+        if tracker.format == "backlog":
+            return list(dict.fromkeys([*_backlog_places(path, ("tasks",)), "/".join([*above, "tasks", name])]))
         holder = self.repo.lookup(self.tree, "/".join(above)) if above else self.tree
         others = [other for other, (mode, _) in self.repo.entries(holder or "").items() if mode == TREE]
         beside = ["/".join([*above, other, *below, name]) for other in others if len(others) <= FEW]
@@ -201,9 +201,13 @@ class Originals:
                 yield from (i.id for i in self._at(change.tree, path) if i.done and i.id not in earlier)
 
 
-def _backlog_root(path: str) -> str:
-    """The folder that holds `tasks`, `completed` and `archive`."""
-    folders = path.split("/")[:-1]
-    while folders and folders.pop() not in ("tasks", "completed", "archive"):
-        pass
-    return "".join(f"{name}/" for name in (folders[:-1] if folders[-1:] == ["archive"] else folders))
+def _backlog_places(path: str, homes: tuple[str, ...]) -> list[str]:
+    """The paths that a Backlog.md task would have in each of `homes`, with its subfolder and without."""
+    *folders, name = path.split("/")
+    depth = max(
+        (n for n, folder in enumerate(folders) if folder in ("tasks", "completed", "archive")), default=0
+    )
+    root, subfolder = folders[:depth], folders[depth + 1 :]
+    root = root[:-1] if root[-1:] == ["archive"] else root
+    places = ("/".join([*root, home, *inside, name]) for inside in (subfolder, []) for home in homes)
+    return list(dict.fromkeys(places))

@@ -51,6 +51,7 @@ NOT_TRACKERS = {
     "node_modules/kit/specs/a/tasks.md": BOX,
     "apps/web/specs/_template/tasks.md": BOX,
     "src/queue/tasks/tasks.json": '{"retries": 3}',
+    "apps/old/.beads/beads.jsonl": "{",
     "TODO.md": BOX,
 }
 
@@ -78,7 +79,8 @@ def test_the_entries_read_all_that_was_missed_and_nothing_else(empty):
 def test_only_a_reading_of_everything_sees_new_formats_and_places():
     for path, (name, _) in ELSEWHERE.items():
         assert (USUAL.of(path), EVERYTHING.of(path).format) == (None, name)
-    assert [path for path in NOT_TRACKERS if EVERYTHING.of(path)] == ["src/queue/tasks/tasks.json"]
+    looked_at = [path for path in NOT_TRACKERS if EVERYTHING.of(path)]
+    assert looked_at == ["src/queue/tasks/tasks.json", "apps/old/.beads/beads.jsonl"]
     assert EVERYTHING.of("specs/001/tasks.md")
 
 
@@ -102,6 +104,7 @@ def test_the_globs_that_stored_records_hold_never_change():
             "{format: beads, paths: [api/.beads/beads.jsonl, '**/x.jsonl', '{a/b,c}.jsonl']}",
             ["api/.beads/interactions.jsonl"], ["web/metadata.json"],
         ),
+        ("{format: gsd, paths: [docs/ROADMAP.md]}", [], ["docs/guide.md", "docs/package.json"]),
         ("{format: fix-plan}", [".ralph/status.json", ".ralph/logs/1.log"], [".ralph/PROMPT.md", "a.json"]),
     ],
 )  # fmt: skip

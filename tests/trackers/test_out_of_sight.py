@@ -92,6 +92,7 @@ def test_an_item_that_leaves_sight_is_followed_or_reported(empty):
         "renamed to .old": ({TASKS: None, f"{TASKS}.old": DONE + BARE}, ["claim remind"]),
         "moved to a log": ({"LOG.md": "# Log\n"}, {TASKS: DONE, "LOG.md": BARE}, ["claim remind"]),
         "a log had it before": ({"LOG.md": BARE}, {TASKS: DONE, "LOG.md": f"# Log\n{BARE}"}, ["deleted"]),
+        "beside a file that cannot be read": ({TASKS: DONE, "LOG.md": "\0"}, ["deleted"]),
         "lfs": ({TASKS: lfs}, ["it is a Git LFS pointer"]),
         "back from lfs": ({TASKS: lfs}, {TASKS: DONE + BARE}, ["claim remind"]),
         "link": (
@@ -116,6 +117,7 @@ def test_a_done_item_answers_for_the_checks_of_the_one_it_came_from(empty):
         "copied in the file": ({TASKS: DONE + OPEN + twin}, ["claim remind"]),
         "copied to the archive": ({ARCHIVED: DONE + BARE}, ["claim remind"]),
         "copied to another feature": ({OTHER: twin}, ["claim remind"]),
+        "copied while a tracker is broken": ({"specs/a/tasks.md": "\0"}, {OTHER: twin}, ["claim remind"]),
         "copied with another check": ({OTHER: TICKED.replace("`remind`", "`true`")}, ["claim remind"]),
         "moved to another feature": ({TASKS: None, OTHER: f"- [ ] a\n- [ ] b\n{twin}"}, ["claim remind"]),
         "moved to another format": ({TASKS: DONE, "backlog/tasks/t-1.md": task(1, REMIND)}, ["claim remind"]),
@@ -175,6 +177,29 @@ def test_what_only_repeats_a_tick_is_no_claim(empty):
     formats = described("{format: checklist, paths: [conductor/*/*/plan.md]}")
 
     assert outcomes(empty, {TASKS: DONE + OPEN}, cases, formats) == expected(cases)
+
+
+def test_a_box_without_an_id_can_be_reworded(empty):
+    cases = {
+        "half of its words stay": ({TASKS: "- [x] Send reminder texts\n"}, []),
+        "a typo is mended": ({TASKS: "- [x] Pagniation\n"}, {TASKS: "- [x] Pagination\n"}, []),
+        "other work": ({TASKS: "- [x] Send parcels\n"}, ["claim"]),
+    }
+
+    assert outcomes(empty, {TASKS: "- [x] Send reminder emails\n"}, cases) == expected(cases)
+
+
+def test_a_backlog_task_in_a_subfolder_is_followed_into_the_archives(empty):
+    live, done = "backlog/tasks/fees/task-1.md", task(1, CAP)
+    cases = {}
+    for folder in ("completed/fees", "archive/tasks/fees"):
+        copy = f"backlog/{folder}/task-1.md"
+        cases[f"copied to {folder}"] = {copy: done}, []
+        cases[f"restored into {folder}"] = {live: None}, {copy: done}, []
+        cases[f"copied over an old copy in {folder}"] = {copy: task(1, CAP, "To Do")}, {copy: done}, []
+    cases["other work"] = {"backlog/completed/fees/task-1.md": task(1, REMIND)}, ["claim"]
+
+    assert outcomes(empty, {live: done}, cases) == expected(cases)
 
 
 def issue(status, reason=""):

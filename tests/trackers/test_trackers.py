@@ -10,7 +10,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.policy import config_reader
 from edikt_git.policy.config import folders
 from edikt_git.trackers.formats import Tracker, formats
-from edikt_git.trackers.read import parse, read_tree
+from edikt_git.trackers.read import MAX_REMEMBERED, Memo, parse, read_tree
 
 from conftest import ROOT
 
@@ -211,6 +211,7 @@ def test_a_phase_is_done_by_the_first_words_of_its_status(status, done):
         "| **Phase** | **STATUS** |\n|:-:|:-:|\n| 11b. Fees | done |\n",
         "| Phase | Status |\n|-|-|\n| Phase 11B: Fees | done |\n\n| Phase | Model |\n|-|-|\n| 3 | done |\n",
         "## Phase 11b: Fees\n\n**Result:** completed 2026-03-01\n",
+        "| Phase | Status |\n|-|-|\n| 11b | pending |\n\n## Phase 11b: Fees\n\n**Result:** done\n",
     ],
 )
 def test_shapes_of_a_plan(text):
@@ -287,6 +288,10 @@ def test_other_items_carry_the_same_checks(path, text):
             "format: jsonl",
             '{"id": 1, "title": "Cap", "status": "done"}\n{"id": 2, "title": "Remind", "status": ""}',
         ),
+        (
+            "format: json",
+            '[{"id": 1.0, "title": "Cap", "status": "done"}, {"id": 2.0, "title": "Remind", "status": ""}]',
+        ),
         ("format: kiro", "- [x] 1. Cap\n- [ ] 2. Remind\n"),
         (
             "format: taskmaster, done: [review]",
@@ -299,6 +304,18 @@ def test_a_tracker_described_in_the_config(entry, text):
     found = items("work/list", text, described(f"{{paths: [work/*], {entry}}}"))
 
     assert [(item.id, item.title, item.done) for item in found] == [("1", "Cap", True), ("2", "Remind", False)]
+
+
+@pytest.mark.parametrize("first", ["pending", "done"])
+def test_a_phase_in_two_tables_loses_no_check(first):
+    text = f"| Phase | Status |\n|-|-|\n| 1 | {first} verify: `a` |\n\n"
+    text += "| Phase | Status | Proof |\n|-|-|-|\n| 1 | done | verify: `a` verify: `b` witness: `clean:src` |\n"
+
+    [phase] = items(PLAN, text)
+
+    assert (phase.done, phase.verify) == (True, ("a", "b"))
+    assert [written for written, _ in phase.not_run] == ["clean:src"]
+    assert (phase.keyed_verify, phase.witness) == (("a",), ())  # Stored approvals hash these.
 
 
 def test_a_described_page_and_a_built_in_format_with_other_words():
@@ -359,6 +376,8 @@ OWN = formats(
         (TASK, "---\nid: 1\ntitle: Fees: cap\nstatus: Done\n---\n", 3, "not valid YAML"),
         (TASK, "---\nstatus: To Do\nstatus: Done\n---\n", 3, "already on line 2"),
         (TASK, "---\nstatus: Done\n\n# Cap\n", 1, "no closing"),
+        (TASK, "---\nstatus:Done\n---\n", 2, "not `key: value` lines"),
+        (TASK, "---\n- status: Done\n---\n", 2, "not `key: value` lines"),
         (TASKS, "- [x] Cap\n".encode("utf-16-le").decode(), 1, "UTF-8"),
         ("docs/product/prds/PRD-001.yaml", "id: a\nrequirements: none\n", 2, "must be a list"),
         ("work.yaml", "tasks: []\n", 1, "has no `work`"),
@@ -399,3 +418,12 @@ def test_other_spellings_of_the_same_letters_read_alike():
     assert composed.id == decomposed.id == "café-fees"
     assert items(TASK, "---\nstatus: ｄｏｎｅ\n---\n")[0].done
     assert items(f"{BMAD}/1-1-cap.md", "#\xa0Story\xa01.1:\xa0Fee\xa0cap\n")[0].title == "Fee cap"
+
+
+def test_a_long_audit_forgets_the_versions_that_it_read_first():
+    memo, half = Memo(), items(TASKS, "- [ ] Cap\n") * (MAX_REMEMBERED // 2 - 1)
+
+    for version in ("first", "second", "third"):
+        memo.keep(version, half)
+
+    assert list(memo) == ["second", "third"]
