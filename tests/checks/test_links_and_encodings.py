@@ -216,6 +216,35 @@ def test_policy_behind_a_link_is_refused(library, name):
     assert "is a symbolic link; commit the file itself" in refusal.output
 
 
+def test_a_policy_file_that_links_to_nothing_is_refused(empty):
+    link(empty, CRITERIA, "absent.yaml")
+
+    refusal = staged(empty)
+
+    assert refusal.returncode == 2 and f"{CRITERIA}:1: cannot be read, since" in refusal.output
+
+
+def test_a_broken_tracker_behind_a_link_is_refused(empty):
+    empty.write(TASKS, "- [x] T1 Cap the fee\n".encode("utf-16"))
+    move_behind_link(empty, "specs", "work/real")
+
+    refusal = staged(empty)
+
+    assert refusal.returncode == 2 and f"{TASKS}:1: cannot tell what is done, since specs" in refusal.output
+
+
+def test_a_projects_own_governance_folder_behind_a_link_is_refused(empty):
+    sidecar = "packages/api/rules/style.edikt.yaml"
+    empty.configure(projects=["packages/*"])
+    empty.write(f"packages/api/{CONFIG}", "paths: {guidelines: rules}\ngit: {}\n")
+    empty.write(sidecar, "topic: style\ndirectives: [Be brief.]\n")
+    move_behind_link(empty, "packages/api/rules", "shared/real")
+
+    refusal = staged(empty)
+
+    assert refusal.returncode == 2 and f"{sidecar}:1: cannot be read, since" in refusal.output
+
+
 @pytest.mark.parametrize("name", [CONFIG, ".edikt", f"packages/api/{CONFIG}", "packages/api/.edikt"])
 def test_a_config_that_was_always_a_link_refuses_later_changes_too(empty, name):
     empty.configure(projects=["packages/*"])

@@ -103,6 +103,10 @@ def test_notes_that_are_not_pushed(library, tmp_path):
     mend(library, about(library, "notes are not pushed to origin"))
     assert "notes are in sync with origin" in findings(library)
 
+    remote.git("notes", "--ref", "edikt", "add", "-m", '{"type": "from a later release"}', "main^")
+    mend(library, about(library, "the notes differ from those on origin"))
+    assert "notes are in sync with origin" in findings(library)
+
     remote.path.rename(tmp_path / "elsewhere.git")
     assert about(library, "cannot be reached")["level"] == "warning"
 
@@ -116,10 +120,38 @@ def test_shallow_history(library, tmp_path):
     assert not any("shallow" in message for message in findings(clone))
 
 
-def test_stale_compiled_governance(library):
+def test_a_damaged_note_is_named_by_its_commit_and_line(library):
+    library.git("notes", "--ref", "edikt", "add", "-m", '{"cut short')
+
+    assert about(library, f"note of {library.rev()[:12]}:1: damaged and ignored")["level"] == "warning"
+
+
+def test_a_key_that_may_sign_only_for_git(library):
+    library.append(CONFIG, "  signers: {approvals: [lead@example.com]}\n")
+    library.write(".edikt/allowed_signers", '# Leads\nlead@example.com namespaces="git" ssh-ed25519 AAAA\n')
+
+    remedy = about(library, "signatures cannot count")["remedy"]
+
+    assert remedy.startswith(".edikt/allowed_signers:2:") and 'namespaces="git,edikt-git"' in remedy
+
+
+def test_tests_that_run_twice_until_the_advice_of_init_is_taken(empty):
+    empty.configure(checks={"tests": "npm test"}, claims=[{"require": ["tests"]}])
+    empty.write(".husky/pre-commit", "npx lint-staged\nnpm test\n")
+    assert ".husky/pre-commit:2 runs the tests, and the check tests runs them again" in findings(empty)
+
+    empty.replace(
+        ".husky/pre-commit", "npm test", re.search("edikt-git verify.*", empty.edikt("init").stdout)[0]
+    )
+
+    assert not any("runs them again" in message for message in findings(empty))
+
+
+@pytest.mark.parametrize("topic", ["catalog", "deleted"])
+def test_stale_compiled_governance(library, topic):
     library.write(
         ".claude/rules/governance/manifest.yaml",
-        f"surfaces:\n  - path: .claude/rules/governance/catalog.md\n    sha256: {'a' * 64}\n",
+        f"surfaces:\n  - path: .claude/rules/governance/{topic}.md\n    sha256: {'a' * 64}\n",
     )
 
     assert "edikt gov compile" in about(library, "no longer matches manifest.yaml")["remedy"]

@@ -135,6 +135,7 @@ def test_an_empty_section_is_filled(nothing):
     [
         ("git:\n  recipts: true\n", f"{CONFIG}:2"),
         ("usual: &usual {jobs: 2}\ngit: *usual\n", "no safe place"),
+        ("git:\n  claims: {require: [approval]}\n", "no safe place for `- "),
         ("git: &ours\n  jobs: 2\ncopy: *ours\n", "no safe place"),
     ],
 )
@@ -169,6 +170,29 @@ def test_doctor_names_trackers_and_configs_that_go_unread_and_init_adds_the_trac
 
 def test_a_blank_check_is_refused(empty):
     assert empty.edikt("init", "--check", " ", check=False).returncode == 3
+
+
+def test_a_bare_repository_is_refused_and_nothing_is_written(empty):
+    empty.git("init", "-q", "--bare", "bare.git")
+
+    refusal = empty.edikt("init", cwd="bare.git", check=False)
+
+    assert (refusal.returncode, "init needs a work tree" in refusal.stderr) == (3, True)
+    assert not (empty.path / "bare.git/.edikt").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "said", "run"),
+    [
+        ("vitest", "edit it when the test script changes", "npx --no-install vitest run"),
+        ("jest", "install jest-junit and run this again", "npm test"),
+    ],
+)
+def test_strict_says_what_a_test_report_needs(empty, script, said, run):
+    empty.write("package.json", f'{{"scripts": {{"test": "{script}"}}}}')
+
+    assert said in empty.edikt("init", "--strict").stdout
+    assert run in str(config(empty)["checks"]["tests"])
 
 
 def test_an_ignored_config_is_pointed_out(empty):

@@ -1,5 +1,9 @@
 """Approvals, waivers, flaky results and the cap on retries."""
 
+import os
+import pty
+import subprocess
+
 import pytest
 
 from conftest import PLAN
@@ -34,6 +38,28 @@ def test_an_item_can_be_approved_before_its_tick_or_after_its_commit(library):
 
     assert library.json("audit")["totals"] == {"proven": 2}
     assert library.note(claimed)[0]["reason"] == WHY[1]
+
+
+@pytest.mark.parametrize(("typed", "code", "verdict"), [(b"Y\n", 0, "allow"), (b"\n", 1, "refuse")])
+def test_on_a_terminal_only_a_yes_records_the_decision(library, typed, code, verdict):
+    library.mark(3)
+    library.git("add", "-A")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed)
+
+    command = ["edikt-git", "approve", f"{PLAN}#3", *WHY]
+    done = subprocess.run(command, cwd=library.path, stdin=terminal, capture_output=True, text=True, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+
+    assert (done.returncode, "Approve this? [y/N]" in done.stderr) == (code, True)
+    assert library.json("gate")["verdict"] == verdict
+
+
+def test_with_standard_input_closed_nothing_is_asked(library):
+    library.mark(3)
+
+    assert "Approved by" in library.run("sh", "-c", f"edikt-git approve '{PLAN}#3' --reason Seen <&-").stdout
 
 
 def test_approval_never_outweighs_a_failed_check(library):

@@ -258,3 +258,13 @@ def test_what_is_redacted(monkeypatch, text, expected):
         monkeypatch.setenv(name, value)
 
     assert redact(text) == expected.replace("#", "[REDACTED]")
+
+
+def test_a_pass_after_a_failure_on_the_same_content_is_shown_as_flaky(shop):
+    shop.begin(check(command="test -f ready.log"))
+    assert "✗ unit" in shop.refusal("verify")
+    shop.write("ready.log", "")
+
+    (line,) = [line for line in shop.contract("verify").stdout.splitlines() if "✓ unit" in line]
+
+    assert line.count("flaky") == 1

@@ -58,6 +58,32 @@ def test_a_decision_of_version_1_counts_for_the_tick_that_it_was_given_for(dev):
     assert [claim["status"] for claim in dev.json("audit", "base..HEAD")["claims"]] == ["proven", "proven"]
 
 
+def test_a_decision_of_version_1_from_before_a_reopening_does_not_count_after_it(dev):
+    adopt(dev, claims=[{"require": ["approval"]}])
+    first = dev.sneak("T1")
+    old = dev.json("approve", "T1", "--reason", "Seen")["records"][0]
+    del old["facts"]
+    dev.git("notes", "--ref", "edikt", "remove", first)
+    dev.forget_pending()
+    reopen(dev)
+    dev.sneak("T1")
+
+    dev.add_note(old | {"at": old["at"] - 60})
+
+    assert "lapsed when the item was reopened" in dev.edikt("gate", "HEAD^..HEAD", check=False).output
+
+
+def test_an_approval_that_is_noted_on_a_broken_tracker_serves_the_later_tick(dev):
+    adopt(dev, claims=[{"require": ["approval"]}])
+    approval = dev.json("approve", "T1", "--reason", "Seen")["records"][0]
+    tasks = dev.read(TASKS)
+    dev.add_note(approval, rev=dev.edit(TASKS, tasks.encode("utf-16")))
+    dev.edit(TASKS, tasks)
+    dev.sneak("T1")
+
+    assert dev.statuses("HEAD^..HEAD", command="gate") == {"T1": "proven"}
+
+
 def test_a_rerun_holds_an_approval_to_the_words_at_the_tip(dev):
     adopt(dev, claims=[{"require": ["approval"]}])
     dev.edikt("approve", "T1", "--reason", "Seen")
@@ -112,6 +138,18 @@ def test_a_rules_waiver_covers_its_own_lines_and_says_when_it_has_lapsed(dev):
         assert "the waiver by dev@example.com has lapsed: src/a" in dev.commit("-a", check=False).stderr
     dev.save()
     assert [e["lapsed"] for e in dev.json("audit", "base..HEAD")["exceptions"]] == [True]
+
+
+def test_a_rules_waiver_neither_covers_another_file_nor_lapses_by_it(dev):
+    adopt(dev, rules=RULES)
+    dev.write("src/a", "HACK\n")
+    dev.edikt("override", "no-hack", "--reason", "Hotfix")
+    dev.write("src/b", "HACK\n")
+    dev.git("add", "-A")
+
+    refusal = dev.edikt("gate", check=False)
+
+    assert refusal.returncode == 1 and "src/b:1" in refusal.output and "lapsed" not in refusal.output
 
 
 def test_an_item_that_was_reverted_with_its_work_is_withdrawn_and_a_deleted_one_is_not(dev):
