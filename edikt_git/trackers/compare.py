@@ -1,4 +1,4 @@
-"""A tree against one parent: which item is which, what is newly done, and what is dropped."""
+"""Comparing a tree with one parent: which item is which, what is newly done, and what is dropped."""
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
@@ -10,14 +10,14 @@ from edikt_git.git.repo import Repo
 from edikt_git.model import Entry, Item
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import match
-from edikt_git.trackers.replaced import copies, namesakes, replacements
+from edikt_git.trackers.replaced import copies, hidden_by_same_title, replacements
 from edikt_git.trackers.vanished import fates
 from edikt_git.trackers.versions import Originals, both_versions
 from edikt_git.trackers.words import DROPPED, is_archived, is_open, plain, slug
 
 
 class OneParent(Struct):
-    """A tree against one commit. `ticked` maps each newly done item to what it was."""
+    """The result for one parent. `ticked` maps each newly done item to its earlier version, if any."""
 
     pairs: list[tuple[Item | None, Item]] = []
     ticked: dict[Item, Item | None] = {}
@@ -25,11 +25,13 @@ class OneParent(Struct):
     dropped: dict[Item, str] = {}
 
 
-def name_of(item: Item) -> Hashable:
+def item_key(item: Item) -> Hashable:
     return item.scope, item.kind, plain(item.title) or item.id
 
 
-def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Sequence[Entry]) -> OneParent:
+def compare_with_parent(
+    repo: Repo, formats: Formats, parent: str, tree: str, entries: Sequence[Entry]
+) -> OneParent:
     before, after, problems = both_versions(repo, formats, parent, tree, entries)
     side = OneParent(problems=problems)
     side.pairs = match(before, after)
@@ -37,22 +39,22 @@ def against(repo: Repo, formats: Formats, parent: str, tree: str, entries: Seque
     unmatched = [item for item in before if id(item) not in matched]
     gone = list(filter(is_open, unmatched))
     if gone:
-        gone = _follow(repo, formats, tree, entries, gone, side)
-    fresh = {item: was for was, item in side.pairs if item.done and not (was and was.done)}
-    born = [item for item, was in fresh.items() if not was]
-    repeated = set(_repeated(born, after)) if born else set()
+        gone = _record_vanished(repo, formats, tree, entries, gone, side)
+    newly_done = {item: was for was, item in side.pairs if item.done and not (was and was.done)}
+    new_done = [item for item, was in newly_done.items() if not was]
+    duplicates = set(_duplicates(new_done, after)) if new_done else set()
     originals = Originals(repo, formats, parent, tree)
-    found = _sources(originals, [item for item in born if item not in repeated], gone)
-    found |= _refreshed(originals, [item for item, was in fresh.items() if was], unmatched)
-    # The live item that is ticked along with its copy was not yet done in the parent.
-    repeated |= {item for item, was in found.items() if was in fresh}
+    found = _sources(originals, [item for item in new_done if item not in duplicates], gone)
+    found |= _overwritten_in_archive(originals, [item for item, was in newly_done.items() if was], unmatched)
+    # If an item is ticked and copied to an archive in one change, only the original is a claim.
+    duplicates |= {item for item, was in found.items() if was in newly_done}
     if found:
-        side.pairs = [(was if item in repeated else found.get(item, was), item) for was, item in side.pairs]
+        side.pairs = [(was if item in duplicates else found.get(item, was), item) for was, item in side.pairs]
     if any(item.verify or item.witness for item in gone):
-        found = {item: was for was, item in namesakes(gone, side.pairs)}
+        found = {item: was for was, item in hidden_by_same_title(gone, side.pairs)}
         side.pairs = [(found.get(item, was), item) for was, item in side.pairs]
     for was, item in side.pairs:
-        if item.done and not (was and was.done) and item not in repeated:
+        if item.done and not (was and was.done) and item not in duplicates:
             side.ticked[item] = was
         elif was and is_open(was) and (why := _given_up(was, item)):
             side.dropped[was] = why
@@ -68,10 +70,10 @@ def _given_up(was: Item, item: Item) -> str:
     return "archived unfinished" if moved and not item.done else ""
 
 
-def _follow(
+def _record_vanished(
     repo: Repo, formats: Formats, tree: str, entries: Sequence[Entry], gone: list[Item], side: OneParent
 ) -> list[Item]:
-    """Adds what became of open items that no tracker holds any more. Returns those that are not done."""
+    """Record in `side` what became of the open items that left the trackers. Returns the dropped ones."""
     found = fates(repo, formats, tree, entries, gone)
     side.problems += dict.fromkeys(fate.problem for fate in found.values() if fate.problem)
     side.pairs += [(was, fate.item) for was, fate in found.items() if fate.item]
@@ -79,12 +81,15 @@ def _follow(
     return list(side.dropped)
 
 
-def _repeated(born: list[Item], after: list[Item]) -> Iterator[Item]:
-    """Lines that say again what a done one says: under the same id, or with no id and right below it."""
-    files, new, seen = {item.file for item in born}, set(born), dict[Hashable, int]()
+def _duplicates(new_done: list[Item], after: list[Item]) -> Iterator[Item]:
+    """New done items that duplicate a done item: with the same id, or with no id and on the next line."""
+    files, new, seen = {item.file for item in new_done}, set(new_done), dict[Hashable, int]()
     for item in (item for item in after if item.done and item.file in files):
         words = item.file, item.scope, item.kind, item.title, item.text, item.verify, item.witness
-        keys = (words, item.id), (words, re.sub(r"-\d+$", "", item.id))  # A taken id got a number.
+        keys = (
+            (words, item.id),
+            (words, re.sub(r"-\d+$", "", item.id)),
+        )  # A repeated id has -2 or the like added.
         key = next((key for key in keys if key in seen), keys[0])
         named = not item.id.startswith(slug(item.title))
         if key in seen and item in new and (named or seen[key] == item.line - 1):
@@ -92,22 +97,24 @@ def _repeated(born: list[Item], after: list[Item]) -> Iterator[Item]:
         seen[key] = item.line
 
 
-def _sources(originals: Originals, born: list[Item], gone: list[Item]) -> dict[Item, Item]:
-    """For items that arrive done, the ones that they were copied or restored from, or that they replace."""
-    if not born:
+def _sources(originals: Originals, new_done: list[Item], gone: list[Item]) -> dict[Item, Item]:
+    """Map each item that is new and already done to the item that it copies, restores or replaces."""
+    if not new_done:
         return {}
-    repo, found = originals.repo, {item: was for was, item in replacements(gone, born)}
-    found |= {item: was for was, item in originals.of(born) if was.done or item not in found}
-    if originals.parent and (rest := [item for item in born if item not in found]):
+    repo, found = originals.repo, {item: was for was, item in replacements(gone, new_done)}
+    found |= {item: was for was, item in originals.of(new_done) if was.done or item not in found}
+    if originals.parent and (rest := [item for item in new_done if item not in found]):
         found |= {item: was for was, item in copies(repo, originals.formats, repo.tree(originals.parent), rest)}
     return found
 
 
-def _refreshed(originals: Originals, ticked: list[Item], unmatched: list[Item]) -> dict[Item, Item]:
-    """The ticks that an archive's old copy gets when the finished file is copied or moved over it."""
+def _overwritten_in_archive(
+    originals: Originals, ticked: list[Item], unmatched: list[Item]
+) -> dict[Item, Item]:
+    """Map archived items to their done originals, where a finished file overwrote its older archived copy."""
     if not (archived := [item for item in ticked if is_archived(item.file)]):
         return {}
-    moved = {name_of(was): was for was in unmatched if was.done and not is_archived(was.file)}
-    found = {item: moved.pop(name_of(item)) for item in archived if name_of(item) in moved}
+    moved = {item_key(was): was for was in unmatched if was.done and not is_archived(was.file)}
+    found = {item: moved.pop(item_key(item)) for item in archived if item_key(item) in moved}
     copied = originals.of([item for item in archived if item not in found], past=False)
     return found | {item: was for was, item in copied if was.done and was.file != item.file}

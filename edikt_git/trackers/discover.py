@@ -1,4 +1,4 @@
-"""The trackers of a tree that a policy does not read, as the config entries that would."""
+"""Finding the trackers that the config does not cover, and the `git.trackers` entries to add for them."""
 
 import posixpath
 import re
@@ -32,7 +32,7 @@ Words = tuple[str, ...]
 
 
 def unread(repo: Repo, tree: str, formats: Formats) -> list[Tracker]:
-    """Each entry reads at least one item that `formats` misses. They belong before the config's own."""
+    """The entries to put first in `git.trackers`. Each reads at least one item that `formats` misses."""
     paths = [p for p in all_paths(repo, tree) if p.endswith((".md", ".json", ".jsonl", "ml"))]
     named = dict(_named_by_tools(repo, tree, paths))
     files: dict[Found, list[str]] = defaultdict(list)
@@ -60,7 +60,7 @@ def config_line(tracker: Tracker) -> str:
 
 
 def _is_missed(reader: Tracker | None, found: Found, done: Words) -> bool:
-    """A config that chose its own done words is left alone."""
+    """Whether no entry reads the file, or its entry has no done words although the tool's config has."""
     return not reader or (reader.format == found.format and bool(done) and not reader.done)
 
 
@@ -75,7 +75,7 @@ def _globs(found: Found) -> Words:
 
 
 def _entry(name: str, done: Words, places: list[Found], foreign: list[tuple[str, str]]) -> Tracker:
-    """Sibling packages share one glob, unless their words for done may differ."""
+    """One config entry. Sibling packages share a glob, except in Backlog.md, where statuses may differ."""
 
     def family(found: Found) -> tuple[str, Words]:
         return posixpath.dirname(found.root.rstrip("/")), found.place
@@ -100,7 +100,7 @@ def _named_by_tools(repo: Repo, tree: str, paths: Iterable[str]) -> Iterator[tup
                 config = fields(load_yaml(_text(repo, tree, path), path))
                 folder = found[2] or scalar(config.get("backlog_directory"))
                 for inside in filter(None, map(_inside, [folder] if folder else ["backlog", ".backlog"])):
-                    yield Found("backlog", found[1], backlog_paths(inside)), _last_column(config)
+                    yield Found("backlog", found[1], backlog_paths(inside)), _backlog_done_words(config)
             elif found := BMAD_CONFIG(path):
                 for inside in filter(None, map(_inside, BMAD_FOLDER.findall(_text(repo, tree, path)))):
                     yield Found("bmad-story", found[1], (f"{inside}/**/[0-9]*.md",)), ()
@@ -111,13 +111,13 @@ def _text(repo: Repo, tree: str, path: str) -> str:
 
 
 def _inside(folder: str) -> str:
-    """As a glob; empty for a folder that is not below the config's own."""
+    """The folder as a glob. Empty unless it lies below the folder of the config that names it."""
     folder = posixpath.normpath(folder.replace("\\", "/"))
     return "" if folder == "." or folder.startswith(("/", "../")) else escape(folder)
 
 
-def _last_column(config: dict[str, Any]) -> Words:
-    """Backlog.md takes its last status as done. One such as Blocked or Cancelled is still no claim."""
+def _backlog_done_words(config: dict[str, Any]) -> Words:
+    """The done words of a Backlog.md config. Its last status means done, unless it is such as Blocked."""
     statuses = strings(config.get("statuses"))
     if not statuses or is_done(last := statuses[-1], DONE) or is_unfinished(last) or dropped_as(last):
         return ()

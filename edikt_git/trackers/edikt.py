@@ -76,7 +76,7 @@ def _criteria_rows(lines: list[str], path: str, scope: str) -> Iterator[Item]:
 
 
 def _phases(lines: list[str], path: str, scope: str) -> list[Item]:
-    """A phase that is in two tables, or also has a result under its heading, is done if either says so."""
+    """A plan's phases. One that is in two tables, or also has a `**Result:**` line, is done if either is."""
     titles, results = _sections(lines)
     phases: dict[tuple[str, int], Item] = {}
     repeats: Counter[tuple[str, ...]] = Counter()
@@ -95,7 +95,7 @@ def _phases(lines: list[str], path: str, scope: str) -> list[Item]:
             path, id, title, line, done, "phase", scope, "done" if done else _state(status),
             verify=tuple(wording.verify), witness=tuple(wording.witness),
         )  # fmt: skip
-        repeats[id or title, *row] += 1  # Several rows of one table are several pieces of work.
+        repeats[id or title, *row] += 1  # Rows of one table that share a number are separate items.
         key = id or title, repeats[id or title, *row]
         phases[key] = _with_later_row(phases[key], item) if key in phases else item
     return list(phases.values())

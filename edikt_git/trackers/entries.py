@@ -22,7 +22,7 @@ def scalar(value: object) -> str:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    # A JSON escape can spell half a character, which nothing could print.
+    # A JSON escape can give a lone surrogate, which cannot be printed.
     return str(value).encode(errors="replace").decode().strip()
 
 
@@ -92,7 +92,7 @@ def read_entries(text: str, path: str, tracker: Tracker) -> list[Item]:
     if document and not lists and tracker.format == tracker.reader:
         raise MalformedError(path, 1, f"has no `{tracker.items[0]}`, where git.trackers says its items are")
     if not items and all(entries is document for _, entries in lists):
-        # Reading no item here would let every claim in the file through.
+        # If the items are nested deeper than expected, finding none would leave their ticks unchecked.
         for node in maps(document):
             if node is not document and keys[0] in fields(node):
                 line = key_line(node, keys[0], lines.get(id(node), 1))
@@ -101,7 +101,7 @@ def read_entries(text: str, path: str, tracker: Tracker) -> list[Item]:
 
 
 def load_key(text: str, path: str, keys: tuple[str, ...]) -> Any:
-    """YAML of which only these top-level keys must parse: tools write loose lines such as `a: {root}/b`."""
+    """Load YAML, or only these top-level keys if the rest is invalid: tools write lines like `a: {root}/b`."""
     try:
         return load_yaml(text, path)
     except MalformedError:
@@ -116,13 +116,16 @@ def load_key(text: str, path: str, keys: tuple[str, ...]) -> Any:
 
 
 def _status_keys(tracker: Tracker) -> tuple[str, ...]:
-    """Agents that write a file of `passes` often give its entries a `status` instead."""
+    """The keys that may hold an entry's status. Agents often write `status` where the format has `passes`."""
     key = (tracker.status or "status").lower()
     return (key, "status") if key == "passes" else (key,)
 
 
 def _status_lines(text: str, document: object, status: str) -> dict[int, int]:
-    """json keeps no positions, but it keeps order: the nth such key in the text is the nth in the document."""
+    """The line of each mapping's status key, by the mapping's `id()`.
+
+    json gives no positions, but keeps order: the nth such key in the text is the nth in the document.
+    """
     holders: list[int] = []
     stack: list[tuple[int, str, object]] = [(0, "", document)]
     while stack:
@@ -141,7 +144,7 @@ def _status_lines(text: str, document: object, status: str) -> dict[int, int]:
 
 
 def _lists(document: object, place: str) -> list[tuple[str, Any]]:
-    """What stands at a dotted path, each with the keys that its stars stood for."""
+    """The values at a dotted path, each with the keys that the path's stars matched."""
     found: list[tuple[str, Any]] = [("", document)]
     for step in filter(None, place.lower().split(".")):
         below = []
@@ -157,7 +160,7 @@ def _lists(document: object, place: str) -> list[tuple[str, Any]]:
 
 
 def _entries(node: object, status: str, bare: bool) -> Iterator[tuple[str, Any]]:
-    """Each entry with its key. Where `bare`, an entry may be only `key: status`."""
+    """Each entry with its key. If `bare` is set, an entry may be just `key: status`."""
     if isinstance(node, list):
         yield from (("", entry) for entry in node)
     elif isinstance(node, dict):

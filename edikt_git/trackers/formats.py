@@ -1,4 +1,4 @@
-"""Which files are trackers, and how each is laid out. Every commit imports this, so it reads nothing."""
+"""Which files are trackers, and in what format. The commit hook loads this, so it imports no reader."""
 
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Literal
@@ -59,7 +59,7 @@ BUILT_IN = tuple(tracker for name, tracker in USUAL.items() if FORMATS[name].bui
 
 
 class Formats:
-    """The trackers of one policy. The first that matches a path reads it."""
+    """The trackers of one policy. A file is read by the first tracker whose paths match it."""
 
     def __init__(self, trackers: tuple[Tracker, ...]) -> None:
         self.trackers = trackers
@@ -95,7 +95,7 @@ class Formats:
 
 
 class Everything(Formats):
-    """Also every format in every place that is known. `globs` stays what a gate leaves out."""
+    """Also reads every known format at every known place. `globs` is not widened, since records store it."""
 
     def __init__(self, trackers: tuple[Tracker, ...]) -> None:
         super().__init__(trackers)
@@ -114,7 +114,7 @@ def _side_files(tracker: Tracker) -> list[str]:
 
 
 def _beside(glob: str, name: str, format: str) -> str:
-    """The glob for `name` in the folder of the files that `glob` matches; empty if that could be anyone's."""
+    """The glob for `name` beside the files that `glob` matches. Empty if it could match unrelated files."""
     *folders, _ = glob.split("/")
     while name.startswith("../"):
         if len(folders) < 1 + (not name.startswith("../.")) or folders.pop() == "**":

@@ -1,4 +1,4 @@
-"""GSD's roadmap, requirements and plans. A plan's state lies in other files, so a project is read as one."""
+"""Reading GSD's roadmap, requirements and plans, one file at a time."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ REMOVES = re.compile(r"\b(?:delet|remov|renam|git rm|git mv)[^\n]{0,120}+", re.I
 
 
 def read_gsd(text: str, path: str, tracker: Tracker) -> list[Item]:
-    """One file alone, in which a plan is always open."""
+    """A plan is always read as open. Other files say whether it is done, and `gsd_projects` joins them."""
     if found := PLAN_FILE(path):
         return [_plan(text, path, found[2])] if found[3].upper() == "PLAN" else []
     scope = "requirements" if path.upper().endswith("REQUIREMENTS.MD") else "roadmap"
@@ -73,7 +73,7 @@ def _plan(text: str, path: str, id: str) -> Item:
 
 
 def _files(text: str) -> list[str]:
-    """The list also holds the files that a plan deletes, so those it speaks of removing stay out."""
+    """The files that a plan modifies. GSD lists deleted files too, so any that the plan removes is left out."""
     head = frontmatter(text)
     listed = [found[1] for found in [FILES.search(head[0] if head else "")] if found] or _tags(text, "files")
     names = (name.strip(" \t'\"`") for part in listed for name in _names(part))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-Found = tuple[str, str]  # What is written, and why it is not run, if it is not.
+Found = tuple[str, str]  # The text, and the reason for not running it. The reason is empty for a command.
 
 NOTE = "the plan has a note in place of a command"
 SENTENCE = "the plan's <verify> is not just a command; one in <automated> is run"
@@ -33,7 +33,7 @@ PROSE = re.compile(
 
 
 def in_automated(written: str) -> Iterator[Found]:
-    """A command, unless it is surely a note such as `MISSING: wave 0 adds the test`."""
+    """The text of `<automated>` is a command, unless it is clearly a note such as `MISSING: no test yet`."""
     if fenced := FENCED(written):
         yield _command(fenced[1].strip())
     elif NOTE_STARTS(written):
@@ -43,7 +43,7 @@ def in_automated(written: str) -> Iterator[Found]:
 
 
 def in_bare_verify(written: str) -> Iterator[Found]:
-    """Most of these are sentences, so only what is surely a command is run."""
+    """A `<verify>` without `<automated>` is usually a sentence, so it is run only if clearly a command."""
     unquoted = QUOTED.sub("''", written)
     if fenced := FENCED(written):
         yield _command(fenced[1].strip())
@@ -54,7 +54,7 @@ def in_bare_verify(written: str) -> Iterator[Found]:
 
 
 def _passing_lines(written: str, why_not: str) -> Iterator[Found]:
-    """GSD also takes "`npm test` passes". The other lines are not run."""
+    """The command of each line like "`npm test` passes", then the other lines, which are not run."""
     others = []
     for line in written.split("\n"):
         if passing := PASSING_LINE(line):

@@ -15,7 +15,7 @@ AFTER_KEY = r"""["']?\s*+:\s*+"""
 
 
 def has_common_name(path: str, tracker: Tracker) -> bool:
-    """Whether only its content can show that a file at a tracker's path is one."""
+    """Whether other software uses this file name too, so that only the content shows if it is a tracker."""
     name = path.rpartition("/")[2]
     return name == FORMATS[tracker.format].common_name and not globs(TOOL_FOLDERS).matches(path)
 
@@ -37,7 +37,7 @@ def shows_items(text: str, tracker: Tracker) -> bool:
 
 
 def look_alikes(repo: Repo, formats: Formats, tree: str, inputs: tuple[str, ...]) -> tuple[str, ...]:
-    """Globs for those that a tree has among `inputs`."""
+    """Globs for the files among `inputs` that have a tracker's or side file's name, but are neither."""
     return _scan(repo, formats, tree, "", formats.with_common_names, globs(inputs)).look_alikes
 
 
@@ -48,7 +48,7 @@ class _Scanned(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def _scan(repo: Repo, formats: Formats, tree: str, folder: str, wanted: Globs, inputs: Globs) -> _Scanned:
-    """A folder that did not change is not read again, however many commits have it."""
+    """Find the look-alikes in a folder. Cached by tree id, so an unchanged folder is read only once."""
     found: list[str] = []
     real: set[str] = set()
     trackers: list[str] = []
@@ -71,7 +71,7 @@ def _scan(repo: Repo, formats: Formats, tree: str, folder: str, wanted: Globs, i
                 others.append(name)
     for glob in _unexplained_side_files(real) if others else ():
         alike = globs((glob,)).among(others)
-        # A folder may hold thousands, and each record stores the list. A glob must not take in a tracker.
+        # Each record stores this list, so one glob stands for many files, unless it matches a tracker too.
         if alike and not globs((glob,)).among(trackers):
             found.append(escape(folder) + glob)
         else:
@@ -80,7 +80,7 @@ def _scan(repo: Repo, formats: Formats, tree: str, folder: str, wanted: Globs, i
 
 
 def _candidates(repo: Repo, tree: str, wanted: Globs) -> dict[str, Child]:
-    """In most folders only a few plain names can match, and asking for those spares reading every row."""
+    """The entries of a folder that may match. Where the globs are plain names, only those are looked up."""
     names = sorted({segments[0] for segments in wanted.include})
     if not all(map(WILD.isdisjoint, names)):
         return repo.entries(tree)
@@ -97,11 +97,11 @@ def _is_tracker(repo: Repo, tracker: Tracker, path: str, mode: bytes, oid: str) 
 def _blob_shows_items(repo: Repo, oid: str, tracker: Tracker) -> bool:
     try:
         return shows_items(repo.document(oid, oid), tracker)
-    except EdiktError:  # As an input, a file that cannot be read can only make evidence stale.
+    except EdiktError:  # It then counts as an input, which at worst makes evidence stale.
         return False
 
 
 def _unexplained_side_files(real: set[str]) -> list[str]:
-    """The common names that the tools of these formats do not write beside their trackers."""
+    """The common side-file names that no tool of these formats writes."""
     written = {glob for name in real for glob in FORMATS[name].side_files}
     return [glob for glob in COMMON_SIDE_FILES if glob not in written]

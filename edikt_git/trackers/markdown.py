@@ -28,7 +28,7 @@ ID = re.compile(
 TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s*)*+")
 CHECK = re.compile(
     r"(?<![\w`-])[*_]{0,2}(verify|witness)[*_]{0,2}:[*_]{0,2}\s*+(?:``(.+?)``|`([^`]+)`)"
-    # With a capital it is often a sentence about some code, so it must then stand last.
+    # `Verify:` with a capital often starts a sentence, so it counts only if its backticks end the line.
     r"|(?<![\w`-])[*_]{0,2}((?i:verify|witness))[*_]{0,2}:[*_]{0,2}\s*+`([^`]+)`(?=[\s.)]*+$)"
 )
 CUT_CHECK = re.compile(r"(?<![\w`-])(?:verify|witness)[*_]{0,2}:[*_]{0,2}\s*+(?:`[^`]*+)?$").search
@@ -36,12 +36,12 @@ DONE_MARK = re.compile(r"[✅✓✔☑]\ufe0f?|[(\[](?:done|completed?)(?: [-\d]
 WORK_NOTE = re.compile(
     r"[*_(]*+(?:[✅✓✔]|(?:notes?|done|completed|result|status|evidence|verified)[*_]*+:)", re.I
 )
-OUTERMOST = re.compile(r"\n(?=[-*+\d])")  # An unindented list item: nothing above it bears on what follows.
+OUTERMOST = re.compile(r"\n(?=[-*+\d])")  # An unindented list item, which can be read without the lines above.
 RULE = re.compile(r"[\s|:]*+-[-\s|:]*+")
 
 
 class Wording(Struct):
-    """What an item says, with its own checks taken out."""
+    """An item's title and text, and the `verify:` and `witness:` checks that were taken out of them."""
 
     title: list[str] = []
     text: list[str] = []
@@ -49,13 +49,13 @@ class Wording(Struct):
     witness: list[str] = []
 
     def take(self, line: str) -> str:
-        """The line without its checks and done marks."""
-        return " ".join(DONE_MARK.sub("", self.unchecked(line)).split())
+        """Collect the line's checks, and return the line without them and without done marks."""
+        return " ".join(DONE_MARK.sub("", self.without_checks(line)).split())
 
     def cell(self, cell: str, is_status: bool) -> str:
-        return self.unchecked(cell) if is_status else self.take(cell)
+        return self.without_checks(cell) if is_status else self.take(cell)
 
-    def unchecked(self, line: str) -> str:
+    def without_checks(self, line: str) -> str:
         if "`" in line and (rest := CHECK.sub(self._keep, line)) != line:
             return rest.replace("()", "").rstrip(" \t-–—,;(")
         return line
@@ -102,7 +102,7 @@ def _unfenced(text: str) -> list[str]:
         elif n in fences and fences[n][2].startswith(fences[start][2]):
             if not fences[n][3]:
                 lines[start : n + 1] = [""] * (n + 1 - start)
-            # A fence that names a language opens a block, so the one before it was a stray.
+            # A fence that names a language opens a block, so the fence before it was never closed.
             start = n if fences[n][3] and n in closable else None
         elif (box := BOX.match(line)) and len(box[1]) < len(fences[start][1]) - 1:
             start = None  # The list item that held the fence has ended.
@@ -110,7 +110,7 @@ def _unfenced(text: str) -> list[str]:
 
 
 def _unwrapped(lines: list[str]) -> list[str]:
-    """With each check that a line wrapper has cut put back on the line where it starts."""
+    """The lines, with each check that wraps over several of them joined onto the first."""
     lines, start = list(lines), None
     for n, line in enumerate(lines):
         if start is not None and line[:1] in (" ", "\t") and n - start < 9 and not BULLET.match(line.lstrip()):
@@ -176,7 +176,7 @@ def read_checklist(text: str, path: str, tracker: Tracker) -> list[Item]:
 
 @lru_cache(maxsize=2048)
 def _block(text: str, above: int, path: str, ticks: tuple[str, ...]) -> list[Item]:
-    """Remembered, since one version of a list differs from the next in a box or two."""
+    """The items of one outermost list entry. Cached, since most entries are the same in the next version."""
     found = boxes(text.split("\n"), ticks)
     return [box_item(path, feature(path), above + line, done, wording) for line, done, wording in found]
 
@@ -189,20 +189,20 @@ def cells(line: str) -> list[str]:
 def rows(lines: list[str], *columns: str) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows of every table that has these columns, by the plain spelling of each column's name."""
     header: list[str] = []
-    barred = False
+    starts_with_bar = False
     for n, line in enumerate(lines, 1):
         start = line.lstrip(" \t>")[:1]
         # Rows that open with a bar still count after a blank line or a comment, up to the next heading.
         if start == "#" and "|" not in line:
             header = []
         elif "|" not in line:
-            header = header if barred else []
+            header = header if starts_with_bar else []
         elif not RULE.fullmatch(line):
             row = cells(line)
             names = [plain(cell) for cell in row]
             ruled = n < len(lines) and "|" in lines[n] and RULE.fullmatch(lines[n])
             if all(column in names for column in columns):
-                header, barred = names, start == "|"
+                header, starts_with_bar = names, start == "|"
             elif ruled and "|" not in lines[n - 2]:
                 header = []
             elif header and (start == "|" or "|" in lines[n - 2]):

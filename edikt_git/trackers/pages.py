@@ -12,7 +12,7 @@ from edikt_git.trackers.markdown import Wording, box_item, boxes, visible
 from edikt_git.trackers.table import DONE
 from edikt_git.trackers.words import dropped_as, feature, is_done, unnumbered
 
-# YAML so plain that its meaning is certain without a parser, which would take most of an audit's time.
+# Patterns for YAML that is simple enough to read without a parser, which would take most of an audit's time.
 BARE = r"[\w/.][^\n:#]*+(?:(?::(?=\S)|(?<! )#)[^\n:#]*+)*+"
 QUOTED = r"""(?:'[^\n']*+')++|"[^\n"\\]*+\""""
 VALUE = rf"{BARE}|(?:{QUOTED}) *+|\[(?:(?:{QUOTED}|\w[\w .-]*+)(?:, *+|(?=\])))*+\]"

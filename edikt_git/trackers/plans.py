@@ -1,4 +1,4 @@
-"""Conductor's tracks and Superpowers' plans: lists of boxes with a little more to them."""
+"""Reading Conductor's tracks and Superpowers' plans, which are checklists with extra conventions."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ FAILS = re.compile(r"(?<!\b0 )(?<!\bno )\b(?:fail|error)|\b(?:not|except)\b", re
 
 
 def read_conductor(text: str, path: str, tracker: Tracker) -> list[Item]:
-    """A plan goes by its track's folder. The commit id that a tick adds is no part of a title."""
+    """A plan's feature is its track's folder. The commit id that Conductor adds to a done title is removed."""
     *_, folder, name = f"/{path}".split("/")
     scope = "tracks" if name.lower() == "tracks.md" else folder
     items = []
@@ -50,7 +50,7 @@ class Step(NamedTuple):
     """A command that a plan tells its reader to run."""
 
     command: str
-    why_not: str = ""  # Why it is not run, if it is not.
+    why_not: str = ""  # The reason for not running it. Empty if it is run.
     keyed: bool = False
     isolated: bool = True
 
@@ -82,7 +82,7 @@ def read_superpowers(text: str, path: str, tracker: Tracker) -> list[Item]:
 
 
 def _with_steps(item: Item, steps: list[Step]) -> Item:
-    """A command that is also written as a check runs as a check does."""
+    """Add the steps to the item's checks. A command that is already its `verify:` is not added or isolated."""
     steps = [step for step in steps if step.command not in item.verify]
     to_run = [step for step in steps if not step.why_not]
     commands = tuple(dict.fromkeys(step.command for step in to_run))
@@ -132,7 +132,7 @@ def _files(words: Iterable[str]) -> Iterator[str]:
 
 
 def _steps(words: dict[int, str], blocks: dict[int, str]) -> Iterator[Step]:
-    """Only a plain `Run:` or `Verify:` that is to pass is run: a test is first run to see it fail."""
+    """A task's commands. Only those expected to pass are run, since plans also run a test to see it fail."""
     for (n, line), below in zip(words.items(), [*words.values(), ""][1:], strict=True):
         label = RUN_LABEL.match(line)
         verb, condition, inline, rest = label.groups("") if label else ("", "", "", "")

@@ -24,7 +24,7 @@ MAX_REMEMBERED = 200_000  # Items; an audit reads every version of every tracker
 
 
 class Memo(OrderedDict[Hashable, tuple[Item, ...]]):
-    """The versions read most lately."""
+    """The items of the tracker versions that were read last. `weight` counts the items and versions held."""
 
     weight = 0
 
@@ -42,7 +42,7 @@ def read(repo: Repo, formats: Formats, path: str, oid: str) -> tuple[Item, ...]:
     if (items := recall(formats, path, oid)) is None:
         tracker = formats.of(path)
         items = parse(repo.document(oid, path), path, tracker) if tracker else ()
-        remembered.keep((_setting(formats, path), oid), items)
+        remembered.keep((_path_key(formats, path), oid), items)
     return items
 
 
@@ -70,7 +70,7 @@ def _project(repo: Repo, formats: Formats, tree: str, folder: str) -> dict[str, 
     files, reach = {}, formats.reach.folder(folder[:-1]) if folder else formats.reach
     for path, oid in repo.files(tree, reach, folder).items():
         if is_gsd(formats, path) and project_of(path) == folder:
-            with suppress(MalformedError):  # Whoever reads that file alone says so.
+            with suppress(MalformedError):  # The error is reported where the file is read on its own.
                 files[path] = read(repo, formats, path, oid)
     return joined(files)
 
@@ -91,13 +91,13 @@ def link_problem(path: str, link: tuple[str, str]) -> Problem:
 
 def recall(formats: Formats, path: str, oid: str) -> tuple[Item, ...] | None:
     """The items of a version that was read before, perhaps in another folder."""
-    items = remembered.get((_setting(formats, path), oid))
+    items = remembered.get((_path_key(formats, path), oid))
     return tuple(replace(item, file=path) for item in items) if items and items[0].file != path else items
 
 
 @lru_cache(maxsize=4096)
-def _setting(formats: Formats, path: str) -> Hashable:
-    """All that a reader takes from a path."""
+def _path_key(formats: Formats, path: str) -> Hashable:
+    """The parts of a path that can change how a file is read. With the blob id, it is the key of the cache."""
     tracker = formats.of(path)
     if tracker and tracker.reader in ("gsd", "conductor"):
         return tracker, path
@@ -124,9 +124,9 @@ def parse(text: str, path: str, tracker: Tracker) -> tuple[Item, ...]:
     # Each reader compiles its own patterns, so only the one in use is imported.
     module, function, _ = READERS[tracker.reader]
     try:
-        return _named(getattr(import_module(f"edikt_git.trackers.{module}"), function)(text, path, tracker))
+        return _with_ids(getattr(import_module(f"edikt_git.trackers.{module}"), function)(text, path, tracker))
     except MalformedError:
-        # A text with no word at all may be what is left of a tracker.
+        # Other software's file of this name is no error. One without any word may be a truncated tracker.
         if has_common_name(path, tracker) and re.search(r"\w", text) and not shows_items(text, tracker):
             return ()
         if not (marker := re.search(CONFLICT, text)):
@@ -135,8 +135,8 @@ def parse(text: str, path: str, tracker: Tracker) -> tuple[Item, ...]:
     raise MalformedError(path, line, "holds conflict markers; resolve the merge conflict")
 
 
-def _named(items: list[Item]) -> tuple[Item, ...]:
-    """With an id for each. edikt's ids select commands, so a repeated one stays as it is."""
+def _with_ids(items: list[Item]) -> tuple[Item, ...]:
+    """Give each item a unique id. A repeated id of edikt's stays, since it selects the item's commands."""
     if len({item.id for item in items} - {""}) == len(items):
         return tuple(items)
     taken: Counter[tuple[str, str]] = Counter()

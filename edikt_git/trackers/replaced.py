@@ -1,4 +1,4 @@
-"""A done item that seems new answers for the checks of the open item that it came from."""
+"""An item that replaces an open one keeps its checks."""
 
 import re
 from collections import defaultdict
@@ -17,21 +17,21 @@ from edikt_git.trackers.read import is_gsd, read, recall
 from edikt_git.trackers.words import is_open, plain
 
 MAY_CHECK = re.compile(r"verify|witness|run[*_]*+:", re.I).search
-TELLING = 3  # A title with fewer words of substance, such as "Run the tests", is in every feature.
+DISTINCTIVE_WORDS = 3  # A title with fewer main words, such as "Run the tests", recurs in many features.
 
 
 def checks(item: Item) -> set[str]:
     return {*item.verify, *item.witness}
 
 
-def replacements(gone: Collection[Item], born: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
-    """Each born item that has the id, the line or half the words of a checked one that is gone."""
+def replacements(gone: Collection[Item], new_done: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+    """Pair each new done item with a removed item that has checks and its id, line or half of its words."""
     index = defaultdict(list)
     for was in filter(checks, gone):
-        for clue in (*_places(was), *((was.scope, word) for word in _words(was))):
-            index[clue].append(was)
-    for item in born if index else ():
-        placed = (was for clue in _places(item) for was in index.get(clue, ()))
+        for key in (*_exact_keys(was), *((was.scope, word) for word in _words(was))):
+            index[key].append(was)
+    for item in new_done if index else ():
+        placed = (was for key in _exact_keys(item) for was in index.get(key, ()))
         lists = (index.get((item.scope, word), ()) for word in sorted(_words(item)))
         alike = (
             was
@@ -43,7 +43,7 @@ def replacements(gone: Collection[Item], born: Sequence[Item]) -> Iterator[tuple
             yield source, item
 
 
-def _places(item: Item) -> list[Hashable]:
+def _exact_keys(item: Item) -> list[Hashable]:
     return [
         ("title", plain(item.title) or item.name),
         ("id", item.scope, item.kind, item.id),
@@ -55,8 +55,13 @@ def _words(item: Item) -> frozenset[str]:
     return stems(plain(item.title))
 
 
-def namesakes(gone: Collection[Item], pairs: Sequence[tuple[Item | None, Item]]) -> Iterator[tuple[Item, Item]]:
-    """Each item that passes as a done one of the same title, but has the id of a checked one that is gone."""
+def hidden_by_same_title(
+    gone: Collection[Item], pairs: Sequence[tuple[Item | None, Item]]
+) -> Iterator[tuple[Item, Item]]:
+    """Pair a done item with the removed item that has checks and the same id and title.
+
+    `match` may have paired it with another item of that title, which would hide the tick.
+    """
     index = {(was.scope, was.id, plain(was.title)): was for was in gone if checks(was)}
     for was, item in pairs if index else ():
         source = index.get((item.scope, item.id, plain(item.title)))
@@ -64,22 +69,22 @@ def namesakes(gone: Collection[Item], pairs: Sequence[tuple[Item | None, Item]])
             yield source, item
 
 
-def copies(repo: Repo, formats: Formats, tree: str, born: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
-    """Each born item that has the words of one that is open in `tree`, without all of its checks."""
+def copies(repo: Repo, formats: Formats, tree: str, new_done: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+    """Pair each new done item with an open item of `tree` whose title it copies without all of its checks."""
     index = defaultdict(list)
-    for was in Checked(repo, formats).at(tree):
+    for was in OpenWithChecks(repo, formats).at(tree):
         index[_words(was) or plain(was.title)].append(was)
-    for item in born if index else ():
+    for item in new_done if index else ():
         found = index.get(_words(item) or plain(item.title), [])[:COMMON]
-        telling = len(_words(item)) >= TELLING
-        near = [was for was in found if telling or was.scope == item.scope or was.id == item.id]
+        distinctive = len(_words(item)) >= DISTINCTIVE_WORDS
+        near = [was for was in found if distinctive or was.scope == item.scope or was.id == item.id]
         if item.title and near and not any(checks(was) <= checks(item) for was in near):
             yield max(near, key=lambda was: (was.scope == item.scope, was.id == item.id)), item
 
 
 @lru_cache(maxsize=8)
-class Checked:
-    """The open items that have checks of their own. It moves from tree to tree by their differences."""
+class OpenWithChecks:
+    """The open items that have checks of their own. `at` reads only what differs from the last tree."""
 
     def __init__(self, repo: Repo, formats: Formats) -> None:
         self.repo, self.formats, self.tree = repo, formats, ""
@@ -93,13 +98,13 @@ class Checked:
         for entry in changed:
             self.files.pop(entry.path, None)
             is_file = entry.new and entry.mode.encode() not in LINKS
-            if is_file and (items := _checked_in(repo, formats, entry.path, entry.new)):
+            if is_file and (items := _open_with_checks(repo, formats, entry.path, entry.new)):
                 self.files[entry.path] = items
         self.tree = tree
         return [item for path in sorted(self.files) for item in self.files[path]]
 
 
-def _checked_in(repo: Repo, formats: Formats, path: str, oid: str) -> list[Item]:
+def _open_with_checks(repo: Repo, formats: Formats, path: str, oid: str) -> list[Item]:
     with suppress(MalformedError):
         if (items := recall(formats, path, oid)) is None and MAY_CHECK(repo.document(oid, path)):
             items = read(repo, formats, path, oid)

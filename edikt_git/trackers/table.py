@@ -1,4 +1,4 @@
-"""The known formats, a row each, and the places where they are found. Every commit imports this."""
+"""The known tracker formats, a row each, and the places where they are found. The commit hook loads this."""
 
 import re
 from functools import cache
@@ -30,7 +30,7 @@ class Row(Struct, frozen=True):
 
     reader: str
     usual: dict[str, Any] = {}
-    # Where it is found below any folder, if not just at its usual paths. A place is a list with its archive.
+    # Where `init` looks below any folder, if not at the usual paths. A place has the globs of one tracker.
     places: tuple[tuple[str, ...], ...] = ()
     side_files: tuple[str, ...] = ()  # What its tool writes in the tracker's folder as work goes on.
     built_in: bool = False  # Its usual paths are read with no config.
@@ -152,7 +152,7 @@ FORMATS: dict[str, Row] = {
 }  # fmt: skip
 
 COMMON_SIDE_FILES = ("progress.txt", "state.json", "task_[0-9]*.txt", "task_[0-9]*.md")
-# Here even a file with a common name is the tool's own. Ralph dates its archives, and they are many.
+# In Taskmaster's folder and Ralph's dated archives, a file with a common name is always the tool's own.
 TOOL_FOLDERS = ("**/.taskmaster/**", "**/archive/20??-??-??-*/**")
 
 # Folders that hold other people's trackers, or samples of them.
@@ -164,7 +164,7 @@ FOREIGN = (
 
 
 class Found(Struct, frozen=True):
-    """A file's format, and the folder below which it is at one of that format's places."""
+    """A tracker that was found: its format, and the globs that match it from the folder `root`."""
 
     format: str
     root: str  # Empty, or ends in a slash.
@@ -197,7 +197,7 @@ def locate(path: str) -> Found | None:
 
 
 def not_ours(root: str, path: str) -> str:
-    """The folder that makes this a fixture, a template or vendored. Below `root`, a feature may be `demo`."""
+    """The fixture, template or vendored folder that holds the path. Below `root`, only templates count."""
     folders = path.split("/")[:-1]
     for n, name in enumerate(folders):
         if re.fullmatch(FOREIGN if n < root.count("/") else r"[._]*templates?", name, re.I):

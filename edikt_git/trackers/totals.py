@@ -1,4 +1,4 @@
-"""One piece of work that two files record counts once."""
+"""Work that is recorded in two files counts once in totals."""
 
 from collections.abc import Collection
 
@@ -7,7 +7,7 @@ SPRINT = "sprint-status.yaml"
 
 
 def echoes(names: Collection[Name]) -> set[Name]:
-    """The rows of a BMAD sprint file whose story, in that folder or below it, is among the names too."""
+    """The rows of a BMAD sprint file whose story file, in that folder or below it, is also in `names`."""
     stories = {
         (file[:end], id)
         for file, id in names

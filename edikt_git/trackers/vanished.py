@@ -22,8 +22,8 @@ from edikt_git.trackers.words import ARCHIVE, DATES, plain
 
 SIGN = r"[✅✓✔☑☒🗹]\ufe0f?|:(?:white_check_mark|heavy_check_mark|ballot_box_with_check):"
 WORD = r"(?:done|completed?|finished|ok)"
-# What people and formatters put in a box's place. The rest of the line is the item.
-# These are compiled at first use, since few commits take an item away.
+# The marks that people and formatters write in place of a box, at the start or the end of a line.
+# These are compiled at first use, since few commits remove an item.
 LEADING = (
     rf"(?i)([\s>]*+)(?:(?:[-*+•]|\d++[.)]|#++)\s*+)?(?:\[ \]\s*+)?[*_`]*+(?:(?P<done>{SIGN}|\(x\)|\[{WORD}\]"
     rf"|\({WORD}\)|{WORD}[*_]*+(?::| [-–—])|(?-i:DONE)\b|\[[v+y]\]|\[x\](?=\()|`\[x\]`|&#91;x(?:\]|&#93;)"
@@ -33,7 +33,7 @@ TRAILING = rf"(?i){SIGN}|[(\[]{WORD}[)\]]|[-–—:] [*_]*+{WORD}[*_.]*+\s*+$|(?
 
 
 class Fate(Struct, frozen=True):
-    """`item` is what it became, if that is done."""
+    """What became of an open item. `item` is its new version, and is set only if that is done."""
 
     why: str = "deleted"
     item: Item | None = None
@@ -43,24 +43,26 @@ class Fate(Struct, frozen=True):
 def fates(
     repo: Repo, formats: Formats, tree: str, entries: Sequence[Entry], gone: Sequence[Item]
 ) -> dict[Item, Fate]:
-    """`entries` is the whole diff, since an item may have moved to any file."""
+    """What became of each removed item. `entries` is the whole diff, since it may have moved to any file."""
     found: dict[Item, Fate] = {}
     by_file = defaultdict(list)
     for item in gone:
         by_file[item.file].append(item)
     files = [entry for entry in entries if entry.new and entry.mode.encode() not in LINKS]
     elsewhere = Elsewhere(repo, [entry for entry in files if not formats.of(entry.path)])
-    homes = defaultdict(list)  # A file may be archived in the change that rewrites its boxes.
+    by_unarchived_path = defaultdict(list)  # A file may be archived in the change that rewrites its boxes.
     for entry in (entry for entry in files if formats.of(entry.path)):
-        homes[_home(entry.path)].append(entry)
+        by_unarchived_path[_unarchived_path(entry.path)].append(entry)
     for path, items in by_file.items():
         tracker, link = formats.of(path), repo.link_at(tree, path)
         assert tracker
         fate = {was: Fate(f"moved to {now.file}, which is no tracker", _if_done(now))
                 for was, now in elsewhere.find(tracker, items)}  # fmt: skip
-        for home in homes[_home(path)][:COMMON] if path.lower().endswith(".md") else ():
+        for version in (
+            by_unarchived_path[_unarchived_path(path)][:COMMON] if path.lower().endswith(".md") else ()
+        ):
             with suppress(MalformedError):
-                fate |= _unboxed(repo.document(home.new, home.path), home.path, tracker, items)
+                fate |= _unboxed(repo.document(version.new, version.path), version.path, tracker, items)
         for item in items:
             found[item] = fate.get(item, Fate())
             if link:
@@ -68,7 +70,7 @@ def fates(
     return found
 
 
-def _home(path: str) -> str:
+def _unarchived_path(path: str) -> str:
     return "/".join(DATES.sub("", part) for part in path.split("/") if not ARCHIVE(part))
 
 
@@ -76,15 +78,15 @@ def _if_done(item: Item) -> Item | None:
     return item if item.done else None
 
 
-def _same(items: Sequence[Item], candidates: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
-    """Outside a tracker, words that are merely alike show nothing."""
+def _sure_matches(items: Sequence[Item], candidates: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+    """The matches that keep the id or the whole title. Outside a tracker, similar words are not enough."""
     for was, item in match(items, candidates):
         if was and (was.id == item.id or f"{plain(item.title)} ".startswith(f"{plain(was.title)} ")):
             yield was, item
 
 
 class Elsewhere:
-    """The changed files that are no trackers, read as if they were."""
+    """Searches the changed files that are not trackers, by reading them in a tracker's format."""
 
     def __init__(self, repo: Repo, entries: Sequence[Entry]) -> None:
         self.repo, self.entries = repo, entries
@@ -92,21 +94,19 @@ class Elsewhere:
 
     def find(self, tracker: Tracker, items: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
         index = self._index(tracker, posixpath.splitext(items[0].file)[1].lower())
-        clues = {(title if (title := plain(was.title)) in index else was.id, was.scope): None for was in items}
-        near = {
-            replace(now, scope=scope): None for clue, scope in clues for now in index.get(clue, [])[:COMMON]
-        }
-        return _same(items, list(near))
+        keys = {(title if (title := plain(was.title)) in index else was.id, was.scope): None for was in items}
+        near = {replace(now, scope=scope): None for key, scope in keys for now in index.get(key, [])[:COMMON]}
+        return _sure_matches(items, list(near))
 
     def _by_title_and_id(self, tracker: Tracker, kind: str) -> dict[str, list[Item]]:
         index = defaultdict(list)
-        for item in self._arrivals(tracker, kind):
-            for clue in {item.id, plain(item.title)}:
-                index[clue].append(item)
+        for item in self._changed_items(tracker, kind):
+            for key in {item.id, plain(item.title)}:
+                index[key].append(item)
         return index
 
-    def _arrivals(self, tracker: Tracker, kind: str) -> Iterator[Item]:
-        """From files of the tracker's kind, such as `done.md`, `tasks.md.old` or `tasks.txt`."""
+    def _changed_items(self, tracker: Tracker, kind: str) -> Iterator[Item]:
+        """New or newly ticked items in files of the tracker's type, such as `done.md` or `tasks.md.old`."""
         kinds = {kind, ".txt", *{".md": (".markdown", ".mdx"), ".yaml": (".yml",)}.get(kind, ())}
         entries = [e for e in self.entries if any(part in kinds for part in _suffixes(e.path) or [kind])]
         prefetch(self.repo, (oid for entry in entries for oid in (entry.old, entry.new)))
@@ -131,7 +131,7 @@ def reads_done(line: str) -> bool:
 
 
 def _unboxed(text: str, path: str, tracker: Tracker, items: Sequence[Item]) -> dict[Item, Fate]:
-    """The items whose lines are still there without a box. A mark of any kind then counts as a tick."""
+    """The items whose lines are still there without a box. Any mark that means done then counts as a tick."""
     lines, rewritten = visible(text), set()
     words = {word for item in items for word in plain(item.title).split()[:1]}
     for n, line in enumerate(lines):
@@ -145,4 +145,4 @@ def _unboxed(text: str, path: str, tracker: Tracker, items: Sequence[Item]) -> d
     usual = replace(tracker, done=()) if tracker.reader == "checklist" else tracker
     boxes = parse("\n".join(lines), path, usual)
     again = [item for item in boxes if item.line in rewritten]
-    return {was: Fate("its box was rewritten", _if_done(item)) for was, item in _same(items, again)}
+    return {was: Fate("its box was rewritten", _if_done(item)) for was, item in _sure_matches(items, again)}

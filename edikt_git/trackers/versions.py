@@ -1,4 +1,4 @@
-"""Earlier versions of a tracker: the one that a change replaces, and those that a new file may repeat."""
+"""Earlier versions of a tracker: the one before a change, and those that a file is copied or restored from."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,13 @@ from edikt_git.git.diffs import commits, diff, walk
 from edikt_git.git.repo import LINKS, TREE, Repo
 from edikt_git.model import Change, Commit, Entry, Item
 from edikt_git.trackers.formats import Formats, Tracker
-from edikt_git.trackers.gsd_projects import PLAN_FILE, live, project_of
+from edikt_git.trackers.gsd_projects import PLAN_FILE, before_archiving, project_of
 from edikt_git.trackers.identity import match
 from edikt_git.trackers.read import is_gsd, read, read_alone, read_at, read_project, recall
 from edikt_git.trackers.table import BACKLOG_FOLDERS
 from edikt_git.trackers.words import ARCHIVE, DATES, feature
 
-FEW = 16  # Among more folders than this, an archive stands beside features and not beside their holder.
+MAX_SIBLINGS = 16  # With more folders beside an archive, they are features, and are not searched.
 
 
 def both_versions(
@@ -32,7 +32,7 @@ def both_versions(
         try:
             items = new_items(repo, formats, entry)
         except MalformedError as error:
-            # Its old items wait for the repair, so no other file can pass as their new home.
+            # Leave out its old items too, or they could be matched with items of another file.
             problems.append(error.problem)
             continue
         if is_gsd(formats, entry.path):
@@ -56,7 +56,7 @@ def _projects(
         planned = {item.id for path, items in new.items() if PLAN_FILE(path) for item in items}
         for path in sorted((old.keys() | new.keys()) - broken):
             if old.get(path) != new.get(path):
-                # A box whose plan is now written lives on as that plan.
+                # A roadmap box that now has a plan file was replaced by that plan, and not dropped.
                 kept = (item for item in old.get(path, ()) if PLAN_FILE(path) or item.id not in planned)
                 yield list(kept), new.get(path, ())
 
@@ -86,12 +86,12 @@ def _last_readable(repo: Repo, formats: Formats, commit: str, path: str) -> Sequ
             return read_at(repo, formats, version.tree, path)
         parents = [parent for parent in version.parents if parent and repo.size(parent)]
         if parents and not any(repo.lookup(repo.tree(parent), path) for parent in parents):
-            return _lost(repo, formats, parents[0], version.id)
+            return _items_of_deleted_files(repo, formats, parents[0], version.id)
     return ()
 
 
-def _lost(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
-    """The items of files that a commit deleted, if no file has them now. A broken new file may hold them."""
+def _items_of_deleted_files(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
+    """The items of the files that a commit deleted, except those found in a readable file that it added."""
     before: list[Item] = []
     after: list[Item] = []
     for entry in diff(repo, parent, commit):
@@ -105,13 +105,13 @@ def _lost(repo: Repo, formats: Formats, parent: str, commit: str) -> list[Item]:
 
 
 def work_is_gone(repo: Repo, formats: Formats, change: Change, tree: str) -> bool:
-    """Whether a later tree has taken back all that a change did outside the trackers."""
+    """Whether a later tree has reverted everything that a change did outside the trackers."""
     work = [entry for entry in change.diffs[0] if not formats.of(entry.path)]
     return bool(work) and all((repo.lookup(tree, entry.path) or "") == entry.old for entry in work)
 
 
 class Originals:
-    """Where the items that a change brings in may have stood before: in the live file, or in a deleted one."""
+    """Finds the items that a change copied or restored: in the unarchived file, or in a deleted one."""
 
     def __init__(self, repo: Repo, formats: Formats, parent: str, tree: str) -> None:
         self.repo, self.formats, self.parent, self.tree = repo, formats, parent, tree
@@ -133,57 +133,63 @@ class Originals:
                 return
 
     def _versions(self, path: str, past: bool) -> Iterator[Sequence[Item]]:
-        """Newest first."""
-        if not (tracker := self.formats.of(path)):  # The item was followed out of the trackers.
+        """The versions of trackers that the file at `path` may have come from, newest first."""
+        if not (tracker := self.formats.of(path)):  # The item moved to a file that is not a tracker.
             return
-        twins = [twin for twin in self._live(path, tracker) if twin != path and self.formats.of(twin)]
-        yield from (self._at(self.tree, twin) for twin in twins)
+        sources = [
+            source
+            for source in self._unarchived_paths(path, tracker)
+            if source != path and self.formats.of(source)
+        ]
+        yield from (self._at(self.tree, source) for source in sources)
         if not self.parent or not past:
             return
         before = self.repo.tree(self.parent)
-        if tracker.reader == "gsd":  # A box stands for itself again once its plan's file is gone.
+        if tracker.reader == "gsd":  # Once a plan's file is deleted, its roadmap box is an item again.
             yield self._at(before, path)
-        # A tracker that names its feature inside the file is replaced by the next feature's, in place.
-        for twin in twins if tracker.scope or tracker.reader == "gsd" else ():
-            yield from (self._at(c.tree, twin) for c in reversed(commits(self.repo, [self.parent], [twin])))
+        # Some tools reuse one file for each feature in turn, so the original may be in that file's history.
+        for source in sources if tracker.scope or tracker.reader == "gsd" else ():
+            yield from (self._at(c.tree, source) for c in reversed(commits(self.repo, [self.parent], [source])))
         if tracker.format == "backlog":
-            twins = [other for other in _backlog_places(path, BACKLOG_FOLDERS) if other != path]
-            yield from (self._at(before, twin) for twin in twins)
+            sources = [other for other in _backlog_places(path, BACKLOG_FOLDERS) if other != path]
+            yield from (self._at(before, source) for source in sources)
         if not self._at(before, path):
-            yield from (self._last(gone) for gone in (path, *twins) if not self._at(before, gone))
+            yield from (self._before_deletion(gone) for gone in (path, *sources) if not self._at(before, gone))
 
-    def _live(self, path: str, tracker: Tracker) -> list[str]:
-        """Where an archived file may be in use: without its archive folder, or in a folder beside that."""
+    def _unarchived_paths(self, path: str, tracker: Tracker) -> list[str]:
+        """The paths that an archived file may have come from: without the archive folder, or beside it."""
         if tracker.reader == "gsd":
-            return [live(path)]
+            return [before_archiving(path)]
         *folders, name = path.split("/")
         depth = next((n for n, folder in enumerate(folders) if ARCHIVE(folder)), None)
         if depth is None:
             return []
         above, below = folders[:depth], [DATES.sub("", folder) for folder in folders[depth + 1 :]]
-        if tracker.format == "conductor":  # A second copy lands inside the first.
+        if tracker.format == "conductor":  # Archiving twice puts the second copy inside the first.
             return ["/".join([*above, place, *below[-1:], name]) for place in ("tracks", folders[depth])]
         if tracker.scope:
             return ["/".join([*above, name])]
         if tracker.format == "backlog":
             return list(dict.fromkeys([*_backlog_places(path, ("tasks",)), "/".join([*above, "tasks", name])]))
-        holder = self.repo.lookup(self.tree, "/".join(above)) if above else self.tree
-        others = [other for other, (mode, _) in self.repo.entries(holder or "").items() if mode == TREE]
-        beside = ["/".join([*above, other, *below, name]) for other in others if len(others) <= FEW]
+        parent_folder = self.repo.lookup(self.tree, "/".join(above)) if above else self.tree
+        others = [other for other, (mode, _) in self.repo.entries(parent_folder or "").items() if mode == TREE]
+        beside = ["/".join([*above, other, *below, name]) for other in others if len(others) <= MAX_SIBLINGS]
         alike = (
-            twin for twin in beside if self.repo.lookup(self.tree, twin) and feature(twin) == feature(path)
+            source
+            for source in beside
+            if self.repo.lookup(self.tree, source) and feature(source) == feature(path)
         )
         return ["/".join([*above, *below, name]), *alike]
 
     def _at(self, tree: str, path: str) -> Sequence[Item]:
-        """A GSD roadmap with all its boxes, also those that a plan stands for."""
+        """A file's items, or none if it is broken. A GSD roadmap keeps the boxes that have a plan file."""
         reader = read_at if path.endswith("-PLAN.md") else read_alone
         with suppress(MalformedError):
             return reader(self.repo, self.formats, tree, path)
         return ()
 
-    def _last(self, path: str) -> Sequence[Item]:
-        """What a file held before it was deleted or emptied. A tick that went with its work is open again."""
+    def _before_deletion(self, path: str) -> Sequence[Item]:
+        """A file's items before it was deleted or emptied. An item whose work was reverted counts as open."""
         search = recent if self.repo.lookup(self.repo.tree(self.parent), path) else before_absence
         history = search(self.repo, self.parent, path)
         for commit in history:

@@ -1,4 +1,4 @@
-"""Status words, names and titles, as every reader spells them."""
+"""The handling of status words, feature names and titles that all readers share."""
 
 import re
 from functools import lru_cache
@@ -51,7 +51,7 @@ def is_done(value: str, done: tuple[str, ...]) -> bool:
     spelled = {word: _phrase(word) for word in done}
     if any(phrase.startswith(words) for words in spelled.values() if words.strip()):
         return True
-    # A mark decorates an open status, as in `✅ ready-for-dev`, unless that goes on `✅ review complete`.
+    # `✅ ready-for-dev` is open despite its mark. `✅ review complete` is done, since it ends in a done word.
     ends_well = not phrase.startswith("not ") and any(phrase.endswith(f" {w}") for w in spelled.values())
     marked = any(word in value for word, words in spelled.items() if not words.strip())
     return marked and not dropped_as(value) and (ends_well or not is_unfinished(value))
@@ -62,7 +62,7 @@ def _phrase(value: str) -> str:
 
 
 def is_unfinished(value: str) -> bool:
-    """Whether a status says in so many words that work remains."""
+    """Whether a status starts with a word that means work remains."""
     return _phrase(value).startswith(UNFINISHED)
 
 
@@ -89,7 +89,7 @@ def is_set_aside(item: Item) -> bool:
 
 @lru_cache(maxsize=4096)
 def plain(title: str) -> str:
-    """A title apart from its case, quotes, markup and spacing."""
+    """A title without its case, quotes, markup and extra spaces, for comparing."""
     return " ".join(WORD.findall(folded(title))) or title
 
 
@@ -99,7 +99,7 @@ def slug(title: str) -> str:
 
 @lru_cache(maxsize=64)
 def feature(path: str) -> str:
-    """The name that a path gives to the work in it, which is the same in an archive."""
+    """The feature that a tracker belongs to, from its file or folder name. Archiving does not change it."""
     *folders, name = [DATES.sub("", part) for part in path.split("/")]
     stem = name.partition(".edikt.")[0] if ".edikt." in name else name.rpartition(".")[0] or name
     named = [folder for folder in folders if not ARCHIVE(folder)]
