@@ -20,6 +20,7 @@ from edikt_git.policy.config import CONFIG, Config
 from edikt_git.policy.links import all_linked
 from edikt_git.policy.requirements import trailer_rule
 from edikt_git.trackers.read import read_at
+from edikt_git.trackers.replaced import is_rewording
 from edikt_git.trackers.words import is_set_aside
 
 
@@ -151,7 +152,11 @@ class Items:
         """The open items that were dropped, but for those that a later commit brought back."""
         if not self.range.span:
             return self._dropped
-        return [d for d in self._dropped if all(map(is_set_aside, self.at_tip(self.lineages.of(d.item))))]
+        return [dropped for dropped in self._dropped if not self._is_back(dropped.item)]
+
+    def _is_back(self, was: Item) -> bool:
+        later = self.at_tip(self.lineages.of(was))
+        return any(is_rewording(was, now) and not is_set_aside(now) for now in later)
 
     def at_tip(self, lineage: Lineage) -> list[Item]:
         """An item at the end of the range, under any name that it has had."""

@@ -10,7 +10,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.model import Entry, Item
 from edikt_git.trackers.formats import Formats
 from edikt_git.trackers.identity import match
-from edikt_git.trackers.replaced import copies, hidden_by_same_title, replacements
+from edikt_git.trackers.replaced import copies, hidden_by_same_title, is_rewording, replacements
 from edikt_git.trackers.vanished import fates
 from edikt_git.trackers.versions import Originals, both_versions
 from edikt_git.trackers.words import DROPPED, is_archived, is_open, plain, slug
@@ -58,7 +58,7 @@ def compare_with_parent(
             side.ticked[item] = was
         elif was and is_open(was) and (why := _given_up(was, item)):
             side.dropped[was] = why
-    sources = set(side.ticked.values())
+    sources = {was for item, was in side.ticked.items() if was and is_rewording(was, item)}
     side.dropped = {was: why for was, why in side.dropped.items() if was not in sources}
     return side
 

@@ -33,14 +33,18 @@ def replacements(gone: Collection[Item], new_done: Sequence[Item]) -> Iterator[t
     for item in new_done if index else ():
         placed = (was for key in _exact_keys(item) for was in index.get(key, ()))
         lists = (index.get((item.scope, word), ()) for word in sorted(_words(item)))
-        alike = (
-            was
-            for found in lists
-            for was in (found if len(found) <= COMMON else ())
-            if len(_words(was) & _words(item)) >= max(2, len(_words(was)) / 2)
-        )
+        alike = (was for found in lists if len(found) <= COMMON for was in found if _shares_words(was, item))
         if source := next(placed, None) or next(alike, None):
             yield source, item
+
+
+def is_rewording(was: Item, item: Item) -> bool:
+    """False where the item only took the other's line. That one is dropped, although its checks stay."""
+    return was.id == item.id or plain(was.title) == plain(item.title) or _shares_words(was, item)
+
+
+def _shares_words(was: Item, item: Item) -> bool:
+    return len(_words(was) & _words(item)) >= max(2, len(_words(was)) / 2)
 
 
 def _exact_keys(item: Item) -> list[Hashable]:

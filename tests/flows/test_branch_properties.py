@@ -14,7 +14,7 @@ HOMES = ("specs/a/tasks.md", "specs/b/tasks.md")
 CODE = "fees.py"
 FUNCTIONS = ("cap_fee", "remind", "print_receipt")
 TITLES = (
-    "Add the function `cap_fee` to fees.py for late loans",
+    "Add the function `cap_fee` to fees.py for late loans of books",
     "Write the function `remind` so that every borrower hears",
     "Create the function `print_receipt` on paper in fees.py",
 )
@@ -102,9 +102,6 @@ def test_a_branch_is_refused_where_its_squash_is_and_loses_no_item_in_silence(em
     lines = "".join(map(empty.read, HOMES)).splitlines()
     for report in (branch, squash):
         listed = " ".join(entry["title"] for entry in report["claims"] + report["dropped"])
-        edited = [edit["name"] for edit in report["policy_edits"]]
-        for n, title in enumerate(TITLES):
-            replaced = any(f"#T{n} " in name for name in edited)  # Another item took its line, and its check.
-            assert replaced or title in listed or any(title in line and "[ ]" in line for line in lines), (
-                "\n".join(story)
-            )
+        for title in TITLES:
+            is_open = any(title in line and "[ ]" in line for line in lines)
+            assert is_open or title in listed, "\n".join(story)

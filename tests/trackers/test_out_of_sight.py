@@ -122,7 +122,7 @@ def test_a_done_item_answers_for_the_checks_of_the_one_it_came_from(empty):
         "moved to another feature": ({TASKS: None, OTHER: f"- [ ] a\n- [ ] b\n{twin}"}, ["claim remind"]),
         "moved to another format": ({TASKS: DONE, "backlog/tasks/t-1.md": task(1, REMIND)}, ["claim remind"]),
         "rewritten and archived": ({TASKS: None, ARCHIVED: anew + DONE}, ["claim remind"]),
-        "rewritten in its place": ({TASKS: DONE + anew.replace("1.2 ", "")}, ["claim remind"]),
+        "rewritten in its place": ({TASKS: DONE + anew.replace("1.2 ", "")}, ["claim remind", "deleted"]),
         "split": ({TASKS: f"- [x] Draft reminder emails\n{DONE}\n- [x] Queue emails to borrowers\n"},
                   ["claim remind"] * 2),
         "deleted, then back done": ({TASKS: None}, {TASKS: DONE + BARE}, ["claim remind"]),
@@ -236,3 +236,15 @@ def test_a_merge_answers_only_for_its_own_drops(empty, swap):
         tips[name] = history.add({TASKS: merged}, *parents)
 
     assert {name: outcome(found) for name, found in history.compare(tips).items()} == expected(cases)
+
+
+def test_an_item_whose_line_another_takes_is_dropped_and_leaves_its_check(empty):
+    empty.write("specs/a/tasks.md", "- [ ] T1 Cap the late fee verify: `false`\n")
+    empty.save()
+    empty.write("specs/a/tasks.md", "- [x] T2 Print receipts on paper verify: `true`\n")
+    empty.save()
+
+    report = empty.json("gate", "HEAD~1..HEAD", "--rerun")
+
+    assert [item["id"] for item in report["dropped"]] == ["T1"]
+    assert [(claim["id"], claim["status"]) for claim in report["claims"]] == [("T2", "failed")]
