@@ -23,6 +23,7 @@ def install(repo: Repo) -> list[str]:
     if repo.bare:
         raise EdiktError("a bare repository makes no commits; call `edikt-git hook pre-receive` there", USAGE)
     wrap.refuse_unmanaged_folder(repo)
+    wrap.follow_move(repo)
     messages: list[str] = []
     if _is_shared(repo, hooks := repo.hooks_folder()):
         own = shlex.quote(wrap.folder(repo))
@@ -44,6 +45,7 @@ def install(repo: Repo) -> list[str]:
     }
     names = [name for name in NAMES if name not in already_called]
     if not wrapped and _needs_wrapping(repo, hooks, names):
+        wrap.refuse_if_impossible(repo, hooks)
         if hooks != wrap.folder(repo) and not repo.config(SAVED_PATH):
             messages += _remove_our_lines(repo, wrap.folder(repo), quietly=True)
         messages += wrap.begin(repo, hooks)
@@ -67,6 +69,7 @@ def install(repo: Repo) -> list[str]:
 
 def uninstall(repo: Repo) -> list[str]:
     wrap.refuse_unmanaged_folder(repo)
+    wrap.follow_move(repo)
     messages: list[str] = []
     if repo.config(SAVED_PATH):
         messages += _stop_wrapping(repo)
@@ -195,6 +198,7 @@ def _drop_uncommitted(repo: Repo, hooks: str) -> None:
         committed = repo.lookup(tree, os.path.relpath(os.path.realpath(path), repo.root))
         removable = found and not (committed or found.additions or found.edited)
         if found and removable and not _earlier_hook_now(repo, found.earlier, path):
+            wrap.refuse_if_impossible(repo, hooks)
             os.unlink(path)
 
 
@@ -214,7 +218,8 @@ def _set_aside(hooks: str, name: str) -> str:
     if os.path.lexists(target := os.path.join(aside, name)):
         if files.read(target) != files.read(path):
             raise EdiktError(f"{path} and {target} are both yours; keep one, and install again", REFUSED)
-        return target
+        if os.path.islink(path) and os.path.samefile(path, target):  # The link must not replace its own file.
+            return target
     files.make_folder(aside)
     for other in set(os.listdir(hooks)) - set(os.listdir(aside)) - set(NAMES):
         if not other.endswith(".sample"):

@@ -28,17 +28,26 @@ def wrapped_folder(repo: Repo) -> str:
     return saved.rstrip("/") if saved and repo.hooks_folder() == folder(repo) else ""
 
 
+def refuse_if_impossible(repo: Repo, hooks: str) -> None:
+    """Call this before `begin`, and before removing any hook of ours, so that a refusal changes nothing."""
+    # A worktree's own config, or a file that the repository's includes, would win over our value.
+    origin = repo.config(PATH, "--show-origin", "-z").partition("\0")[0]
+    if origin != repo.config(PATH, "--local", "--show-origin", "-z").partition("\0")[0]:
+        raise EdiktError(
+            f"{PATH} is set in {origin.removeprefix('file:').rstrip(':')}, which edikt-git does not change. "
+            f'Call `edikt-git hook NAME "$@"` from the hooks in {hooks}.',
+            REFUSED,
+        )
+    if not repo.config(SAVED_PATH) and os.path.lexists(_moved_hooks(repo)):
+        raise EdiktError(f"{_moved_hooks(repo)} is in the way; move it, and try again", REFUSED)
+
+
 def begin(repo: Repo, hooks: str) -> list[str]:
     """Make git run `.git/hooks` in place of this folder, and save what to restore. Returns messages."""
     given = repo.config(PATH)
-    if repo.config(PATH, "--show-scope").startswith("worktree"):
-        raise EdiktError(
-            f'this worktree has its own {PATH}. Call `edikt-git hook NAME "$@"` from the hooks in {hooks}.',
-            REFUSED,
-        )
     moves = os.path.realpath(hooks) == os.path.realpath(folder(repo)) and not repo.config(SAVED_PATH)
-    if not repo.config(SAVED_PATH):
-        _move_hooks_aside(repo)
+    if not repo.config(SAVED_PATH) and os.path.lexists(folder(repo)):
+        os.rename(folder(repo), _moved_hooks(repo))
     files.make_folder(folder(repo))
     if moves and (not given or os.path.join(repo.root, given).rstrip("/") == folder(repo)):
         repo.set_config(SAVED_PATH, COMMON + MOVED_HOOKS)
@@ -62,6 +71,14 @@ def end(repo: Repo) -> None:
     repo.set_config(SAVED_PATH, None)
 
 
+def follow_move(repo: Repo) -> None:
+    """Where core.hooksPath is the full path of our folder, it names the old place once the clone has moved."""
+    given = repo.config(PATH, "--local")
+    is_gone = os.path.isabs(given) and given.endswith(".git/hooks") and not os.path.lexists(given)
+    if is_gone and repo.config(SAVED_PATH):
+        repo.set_config(PATH, folder(repo))
+
+
 def refuse_unmanaged_folder(repo: Repo) -> None:
     """Our files in `.git/edikt/hooks` may be all that runs the user's hooks, so they are never rewritten."""
     saved = repo.config(SAVED_PATH)
@@ -78,17 +95,12 @@ def _moved_hooks(repo: Repo) -> str:
     return os.path.join(repo.common_dir, MOVED_HOOKS)
 
 
-def _move_hooks_aside(repo: Repo) -> None:
-    if os.path.lexists(folder(repo)):
-        if os.path.lexists(_moved_hooks(repo)):
-            raise EdiktError(f"{_moved_hooks(repo)} is in the way; move it, and try again", REFUSED)
-        os.rename(folder(repo), _moved_hooks(repo))
-
-
 def _point_git_at_our_hooks(repo: Repo) -> list[str]:
-    if repo.config(PATH, "--local"):
+    if len(repo.config_matching(r"^core\.hookspath$")) > 1:
+        repo.set_config(PATH, folder(repo))
+        return [
+            f"Another config file also sets {PATH}, so ours is a full path. Install again if the clone moves."
+        ]
+    if repo.config(PATH):
         repo.set_config(PATH, None)
-    if repo.hooks_folder() == folder(repo):
-        return []
-    repo.set_config(PATH, folder(repo))
-    return [f"Another config file also sets {PATH}, so ours is a full path. Install again if the clone moves."]
+    return []

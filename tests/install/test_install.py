@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from edikt_git.install.script import MARK
+from edikt_git.install.script import MARK, lines
 
 from conftest import Library
 
@@ -200,6 +200,29 @@ def test_two_different_earlier_hooks_are_both_kept(project):
     assert "your earlier one stays at .git/hooks.before-edikt/pre-commit" in project.edikt("uninstall").stdout
 
 
+@pytest.mark.parametrize(
+    "put_back",
+    [
+        "cp tools/lint .git/hooks/pre-commit",
+        "chmod -x .git/hooks.before-edikt/pre-commit && cp tools/lint .git/hooks/pre-commit",
+        "ln -s ../../tools/lint .git/hooks/pre-commit",
+        "ln -s ../hooks.before-edikt/pre-commit .git/hooks/pre-commit",
+    ],
+    ids=["a copy", "switched on", "a link", "a link to the kept one"],
+)
+def test_the_same_hook_put_back_over_ours_runs_once(project, put_back):
+    script(project, "tools/lint")
+    script(project, ".git/hooks/pre-commit")
+    project.edikt("install")
+    project.run("sh", "-c", f"rm .git/hooks/pre-commit && {put_back}")
+
+    project.edikt("install")
+
+    assert refuses(project)
+    assert ran(project) == ["pre-commit"]
+    assert (project.path / ".git/hooks.before-edikt/pre-commit").is_symlink() == ("../tools" in put_back)
+
+
 def test_a_users_hook_returns_to_where_pre_commit_looks_for_it(project):
     script(project, ".git/hooks/pre-commit")
     project.write(".pre-commit-config.yaml", "repos: []\n")
@@ -259,6 +282,17 @@ def test_an_edit_among_our_lines_is_kept_and_named(project):
     kept = project.edikt("install").stdout.partition("is kept at ")[2].split(". ")[0]
 
     assert "make lint" in project.read(kept)
+
+
+def test_a_setting_of_ours_that_lost_a_quote_is_found_and_mended(project):
+    project.edikt("install")
+    project.replace(".git/hooks/pre-commit", "\nedikt_python=", "\nedikt_python='")
+
+    doctor = project.edikt("doctor", check=False)
+    assert doctor.returncode == 1 and "Run `edikt-git install`" in doctor.stdout
+
+    project.edikt("install")
+    assert refuses(project)
 
 
 def test_a_copy_in_another_folder_still_runs_the_earlier_hook(project):
@@ -340,6 +374,80 @@ def test_install_mends_a_hooks_path_that_a_tool_has_set_since(project):
     assert not [name for name in hook_files(project) if not name.endswith(".sample")]
 
 
+@pytest.fixture
+def with_githooks(project):
+    """It commits a hook in .githooks, which git is not yet told to use."""
+    script(project, ".githooks/pre-commit")
+    project.save()
+    return project
+
+
+def test_a_hook_that_a_tool_puts_among_ours_outlives_install_and_uninstall(with_githooks):
+    project = with_githooks
+    project.git("config", "core.hooksPath", ".githooks")
+    project.edikt("install")
+    script(project, ".git/hooks/post-checkout", "echo tool >>../log")
+
+    project.edikt("install")
+    said = project.edikt("uninstall").stdout
+
+    assert "stays and calls your hooks, since something else has added to it: post-checkout." in said
+    project.git("switch", "-c", "other")
+    assert not refuses(project)
+    assert ran(project)[:2] == ["tool", "pre-commit"]
+
+
+@pytest.mark.parametrize(
+    ("setup", "cause"),
+    [
+        (
+            "git config extensions.worktreeConfig true && git config --worktree core.hooksPath .githooks",
+            "core.hooksPath is set in .git/config.worktree",
+        ),
+        (
+            "git config -f team core.hooksPath .githooks && git config include.path ../team",
+            "core.hooksPath is set in .git/../team",
+        ),
+        (
+            "git config core.hooksPath .githooks && mkdir .git/hooks.without-edikt",
+            "hooks.without-edikt is in the way",
+        ),
+    ],
+    ids=["a worktree's config", "an included config", "a folder in the way"],
+)
+def test_hooks_that_cannot_be_wrapped_are_refused_before_anything_changes(with_githooks, setup, cause):
+    project = with_githooks
+    project.edikt("install")
+    project.run("sh", "-c", setup)
+    if also_in_githooks := "include" in setup:
+        project.write(".githooks/pre-push", f"#!/bin/sh\n{lines('pre-push', '', check=True)}")
+    before = hook_files(project), project.read(".git/config")
+
+    refusal = project.edikt("install", check=False)
+
+    assert refusal.returncode == 1 and cause in refusal.stderr
+    assert (hook_files(project), project.read(".git/config")) == before
+    assert (project.path / ".githooks/pre-push").exists() == also_in_githooks
+
+
+def test_a_global_hooks_path_stays_overridden_also_after_a_move(with_githooks, tmp_path):
+    project = with_githooks
+    project.git("config", "--global", "core.hooksPath", tmp_path / "global")
+    project.git("config", "core.hooksPath", ".githooks")
+    project.git("worktree", "add", tmp_path / "linked")
+
+    assert "Install again if the clone moves" in project.edikt("install", cwd="../linked").stdout
+    assert refuses(project)
+
+    project.path = project.path.rename(tmp_path / "moved")
+    project.edikt("install")
+    assert refuses(project)
+    assert ran(project) == ["pre-commit", "pre-commit"]
+
+    project.edikt("uninstall")
+    assert project.git("config", "core.hooksPath").stdout == ".githooks\n"
+
+
 def test_the_shortcut_spares_python_and_no_other_program_starts(project, tmp_path):
     project.edikt("install")
     project.write(".git/edikt/shortcut.sh", "echo $edikt_hook >>../log; edikt_skip=1\n")
@@ -356,10 +464,10 @@ def test_the_shortcut_spares_python_and_no_other_program_starts(project, tmp_pat
         assert ran(project) == ["pre-commit", "added", "added", "post-commit", "added"]
 
 
-@pytest.mark.parametrize("lines", [0, 60])
-def test_a_trailer_is_seen_in_a_message_of_any_length(project, lines):
+@pytest.mark.parametrize("length", [0, 60])
+def test_a_trailer_is_seen_in_a_message_of_any_length(project, length):
     project.edikt("install")
-    project.write("../message", "Work\n\n" + "More.\n" * lines + "\nEDIKT-witness: committed:absent")
+    project.write("../message", "Work\n\n" + "More.\n" * length + "\nEDIKT-witness: committed:absent")
 
     assert "refused" in project.git("hook", "run", "commit-msg", "--", "../message", check=False).stderr
 
@@ -393,6 +501,9 @@ def test_claude_settings_are_made_only_when_asked_for(project):
 
     project.edikt("install", "--claude")
     assert list(json.loads(project.read(SETTINGS))["hooks"]) == ["Stop"]
+
+    project.edikt("uninstall")
+    assert json.loads(project.read(SETTINGS)) == {}
 
 
 @pytest.mark.parametrize("broken", ['{\n"hooks": }', "[]", '{"hooks": {"Stop": "no"}}'])
