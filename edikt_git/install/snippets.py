@@ -20,6 +20,11 @@ RUNS_TESTS = re.compile(
     r"""(?:^|\b(?:entry|run)["']? *[:=])[ "']*(?:[\w=./-]+ )*?(?:[\w./-]*/)?"""
     r"(?:pytest|vitest|jest|node --test|(?:npm|pnpm|yarn|bun|cargo|go|make)(?: run| -r)? test)(?![\w:.-])"
 )
+TEST_STAGES = ("pre-commit", "pre-push")
+OLD_STAGES = {"commit": "pre-commit", "push": "pre-push"}  # pre-commit still takes these names.
+# Where one hook's part of a config starts, in YAML or TOML.
+LEFTHOOK_PART = r"(?m)^(?=[\w-]+:|\[)"
+PRE_COMMIT_PART = r"""(?m)^(?=[ \t]*(?:\[\[|(?:- +)?\{|- +["']?\w+["']? *:))"""
 HUSKY = """\
 for name in {names}; do
   printf '\\nedikt-git hook %s "$@"\\n' "$name" >> .husky/$name
@@ -79,16 +84,18 @@ def suite_runs(repo: Repo, framework: str, file: str) -> list[SuiteRun]:
     if framework == "husky":
         return [
             SuiteRun(f"{file}/{stage}", number, stage)
-            for stage in ("pre-commit", "pre-push")
+            for stage in TEST_STAGES
             for number, line in enumerate(_text(repo, f"{file}/{stage}").split("\n"), 1)
             if RUNS_TESTS.search(line)
         ]
-    found, number = [], 0
-    # A part is one of lefthook's hooks, or one of pre-commit's.
-    start = r"(?m)^(?=[\w-]+:|\[)" if framework == "lefthook" else r"(?m)^(?=.*\bid *[:=])"
-    for part in re.split(start, _text(repo, file)):
-        stages = part.partition("\n")[0] if framework == "lefthook" else part.partition("stages")[2] or "commit"
-        stage = next((f"pre-{when}" for when in ("commit", "push") if re.search(rf"{when}\b(?!-)", stages)), "")
+    config, found, number = _text(repo, file), [], 0
+    default = _listed("default_stages", config) or ["pre-commit"]
+    for part in re.split(LEFTHOOK_PART if framework == "lefthook" else PRE_COMMIT_PART, config):
+        if framework == "lefthook":
+            stages = re.findall(r"[\w-]+", part)[:1]
+        else:
+            stages = [OLD_STAGES.get(name, name) for name in _listed("stages", part) or default]
+        stage = next((name for name in TEST_STAGES if name in stages), "")
         for offset, line in enumerate(part.split("\n"), 1):
             if stage and re.search(r"\b(entry|run)\b", line) and RUNS_TESTS.search(line):
                 found.append(SuiteRun(file, number + offset, stage))
@@ -120,6 +127,13 @@ def snippet(repo: Repo, framework: str, file: str, check: str, source: Origin | 
 
 def _text(repo: Repo, file: str) -> str:
     return detect.text(os.path.join(repo.root, file))
+
+
+def _listed(key: str, config: str) -> list[str]:
+    """The words in this key's list, in YAML or TOML."""
+    code = re.sub(r"[ \t]#.*", "", config)
+    found = re.search(rf"""\b{key}["']? *[:=]\s*(\[[^\]]*|(?:- +["']?[\w-]+["']?(?:\s+|\Z))+)""", code)
+    return re.findall(r"\w[\w-]+", found[1]) if found else []
 
 
 def _lefthook(file: str, config: str) -> list[str]:
@@ -155,19 +169,21 @@ def _pre_commit(
         return []
     config = _text(repo, file)
     keys: dict[str, Any] = {}
-    given = re.search(r"(?ms)^default_install_hook_types *[:=](.*?)(?=^[\w\[]|\Z)", config)
-    theirs = re.findall(r"\w[\w-]+", given[1]) if given else ["pre-commit"]
+    given = _listed("default_install_hook_types", config)
+    theirs = given or ["pre-commit"]
     if missing:
         keys["default_install_hook_types"] = list(dict.fromkeys([*theirs, *NAMES]))
         if not re.search(r"^default_stages\b", config, re.M):  # Or their hooks would run at each new stage.
             keys["default_stages"] = [*theirs, "manual"]
     entry = {"repo": source.url, "rev": source.rev} if source else {"repo": "local"}
-    how = f"Add this to {file}, after the last of its repos, then run `{program} install`:"
+    where = "after the last of its repos"
+    if runs and "pre-commit" not in missing:
+        where = "after any formatter and before the hook edikt"
+    then = f", then run `{program} install`" if missing else ""
+    how = f"Add this to {file}, {where}{then}:"
     parts = [how, (_toml if file.endswith(".toml") else _yaml)(config, keys, entry, hooks)]
     if missing and given:
         parts.append("That default_install_hook_types replaces yours.")
-    if not missing:
-        parts[0] = f"Add this to {file}, after any formatter and before the hook edikt:"
     for run in runs:
         parts.append(
             f"Delete the hook at {run}: edikt-run runs the tests in its place, and keeps the evidence."

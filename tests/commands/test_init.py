@@ -1,3 +1,4 @@
+import json
 import re
 import tomllib
 
@@ -105,6 +106,16 @@ def test_agents_get_one_block_and_the_stop_hook(empty):
     empty.write("AGENTS.md", first.replace(b"Marking", b"Old") + b"More.\r\n")
     empty.edikt("init", "--agents")
     assert (empty.path / "AGENTS.md").read_bytes() == first + b"More.\r\n"
+
+
+def test_a_block_for_agents_that_lost_its_end_is_named_and_left_alone(empty):
+    empty.write("AGENTS.md", before := "# Ours\n\n<!-- edikt-git -->\nOld words.\n\n## Ours too\n")
+
+    refusal = empty.edikt("init", "--agents", check=False)
+
+    assert refusal.returncode == 2
+    assert "AGENTS.md:3: <!-- edikt-git --> has no <!-- /edikt-git --> after it" in refusal.stderr
+    assert empty.read("AGENTS.md") == before
 
 
 @pytest.mark.parametrize("before", LAYOUTS)
@@ -217,6 +228,114 @@ def test_a_framework_gets_a_snippet_and_keeps_the_hook_files(empty, file, load):
     assert not (empty.path / ".git/hooks/pre-commit").exists()
     assert "pre-push" in str(load(said.split("\n\n")[1]))
     assert "receipts" not in config(empty)
+
+
+PRE_COMMIT = ".pre-commit-config.yaml"
+LOCAL = "repos:\n- repo: local\n  hooks:\n"
+SUITE = "  - id: suite\n    entry: uv run pytest\n"
+NEXT_REPO = "- repo: https://example.com/pre-commit/hooks\n  hooks:\n  - id: tidy\n"
+
+
+def init_with(project, file, text, **options):
+    project.write(file, text)
+    return project.edikt("init", "--check", "pytest", **options).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "stage"),
+    [
+        (f"# Ours\n{LOCAL}{SUITE}", 6, "pre-commit"),
+        (f"{LOCAL}{SUITE}    stages: [push]\n{NEXT_REPO}", 5, "pre-push"),
+        (f"{LOCAL}{SUITE}    stages:\n    - manual\n    - pre-push\n    name: not on commit\n", 5, "pre-push"),
+        (f"default_stages: [pre-push]\n{LOCAL}{SUITE}", 6, "pre-push"),
+        (f"{LOCAL}{SUITE}    stages: [commit]\n{NEXT_REPO}default_stages: [pre-push]\n", 5, "pre-commit"),
+        (f"{LOCAL}  - {{id: a, stages: [push]}}\n  - entry: pytest\n    id: suite\n", 5, "pre-commit"),
+        (f"{LOCAL}{SUITE}    stages: [manual]\n{NEXT_REPO}", None, None),
+        (f"{LOCAL}{SUITE}    stages: [post-commit, pre-merge-commit, commit-msg]\n", None, None),
+    ],
+)
+def test_a_test_hook_of_pre_commit_is_replaced_at_its_own_stage(empty, text, line, stage):
+    said = init_with(empty, PRE_COMMIT, text)
+
+    hooks = yaml.safe_load("repos:\n" + said.split("\n\n")[1])["repos"][0]["hooks"]
+    runs = [(hook["args"], hook["stages"]) for hook in hooks if hook["id"] == "edikt-run"]
+    assert runs == ([(["tests"], [stage])] if stage else [])
+    assert re.findall(r"Delete the hook at \S+:(\d+)", said) == ([str(line)] if line else [])
+
+
+@pytest.mark.parametrize(
+    "hooks",
+    [
+        'hooks = [\n  {id = "a"},\n  {id = "suite", entry = "pytest", stages = ["pre-push"]},\n]\n',
+        '[[repos.hooks]]\nstages = ["pre-push"]\nentry = "pytest"\nid = "suite"\n',
+    ],
+)
+def test_a_test_hook_of_prek_is_replaced_at_its_own_stage(empty, hooks):
+    said = init_with(empty, "prek.toml", f'[[repos]]\nrepo = "local"\n{hooks}')
+
+    first = tomllib.loads(said.split("\n\n")[1])["repos"][0]["hooks"][0]
+    assert (first["id"], first["stages"]) == ("edikt-run", ["pre-push"])
+    assert "Delete the hook at prek.toml:5" in said
+
+
+@pytest.mark.parametrize("listed", [["edikt"], ["edikt", "edikt-message", "edikt-record", "edikt-push"]])
+def test_the_test_run_goes_before_our_hook_if_that_is_listed(empty, listed):
+    said = init_with(empty, PRE_COMMIT, LOCAL + SUITE + "".join(f"  - id: {id}\n" for id in listed))
+
+    assert "after any formatter and before the hook edikt" in said
+    assert ("then run `pre-commit install`" in said) == (listed == ["edikt"])
+
+
+def test_the_snippet_keeps_the_users_hook_types_and_is_not_offered_twice(empty):
+    said = init_with(empty, PRE_COMMIT, f"default_install_hook_types:\n- post-merge  # For uv\n{LOCAL}")
+
+    assert "That default_install_hook_types replaces yours." in said
+    empty.write(PRE_COMMIT, "repos:\n" + said.split("\n\n")[1])
+    assert yaml.safe_load(empty.read(PRE_COMMIT))["default_install_hook_types"] == [
+        *("post-merge", "pre-commit", "commit-msg", "post-commit", "pre-push")
+    ]
+    again = empty.edikt("init").stdout
+    assert "has our hooks already" in again and "Add this" not in again
+
+
+def test_lefthook_is_told_of_each_test_run_and_of_what_would_make_it_stale(empty):
+    said = init_with(
+        empty,
+        "lefthook.yml",
+        "pre-commit:\n  parallel: true\n  commands:\n    format: {run: ruff format, stage_fixed: true}\n"
+        "    test:\n      run: make test\n"
+        "post-commit:\n  jobs: [{run: pytest}]\n"
+        "pre-push:\n  jobs:\n    - run: npm test\n",
+    )
+
+    assert re.findall(r"lefthook.yml:(\d+) runs the tests.*\n\n(.*)", said) == [
+        ("6", "edikt-git verify --staged tests"),
+        ("11", "edikt-git verify --at HEAD tests"),
+    ]
+    assert "`&& git add {staged_files}`" in said and "Take `parallel: true` out" in said
+
+
+@pytest.mark.parametrize("source", ["a git URL", "a level clone", "a clone that is ahead", "an index"])
+def test_the_snippet_names_our_repository_if_others_can_fetch_this_version(empty, tmp_path, source):
+    url, clone = "https://example.com/edikt-git", type(empty).create(tmp_path / "clone", empty.env)
+    rev = clone.save()
+    clone.publish(tmp_path / "remote.git")
+    clone.git("remote", "set-url", "origin", url.replace("//", "//me:secret@"))
+    if source == "a clone that is ahead":
+        clone.save()
+    # What an installer records of where a package came from.
+    empty.write(f"{tmp_path}/site/edikt_git-1.dist-info/METADATA", "Name: edikt-git\n")
+    origin = {"url": clone.path.as_uri(), "dir_info": {}}
+    if source == "a git URL":
+        origin = {"url": url, "vcs_info": {"vcs": "git", "commit_id": rev}}
+    if source != "an index":
+        empty.write(f"{tmp_path}/site/edikt_git-1.dist-info/direct_url.json", json.dumps(origin))
+
+    said = init_with(empty, PRE_COMMIT, "", env={"PYTHONPATH": f"{tmp_path}/site"})
+
+    (entry,) = yaml.safe_load(said.split("\n\n")[1])["repos"]
+    fetchable = source in ("a git URL", "a level clone")
+    assert (entry["repo"], entry.get("rev")) == ((url, rev) if fetchable else ("local", None))
 
 
 def test_the_husky_snippet_adds_to_its_scripts(empty):

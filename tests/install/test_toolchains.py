@@ -16,10 +16,17 @@ PROJECTS = [
     ({"pyproject.toml": DEV, "uv.lock": ""}, "uv run pytest -q", "", "--junitxml"),
     ({"pyproject.toml": EXTRA, "uv.lock": ""}, "uv run --extra test pytest -q", "", "--junitxml"),
     ({"pyproject.toml": DEV, "poetry.lock": ""}, "poetry run pytest -q", "poetry install", "--junitxml"),
+    ({"pyproject.toml": EXTRA, "poetry.lock": ""}, "poetry run pytest -q", " --extras test", "--junitxml"),
+    ({"pyproject.toml": f"{DEV}[tool.uv.workspace]\n"}, "uv run --all-packages pytest -q", "", "--junitxml"),
     ({"pyproject.toml": DEV, "uv.lock": "", "Makefile": "test: all\n"}, "make test", "uv sync", ""),
     ({"pyproject.toml": "[[", "uv.lock": ""}, "", "", ""),
     ({"package.json": package("vitest"), "package-lock.json": ""}, "npm test", "npm ci", "vitest run"),
     ({"package.json": "\ufeff" + package("jest")}, "npm test", "npm install", ""),
+    (
+        {"package.json": package("jest", devDependencies={"jest-junit": "16"})},
+        *("npm test", "npm install", "npx --no-install jest --reporters=default --reporters=jest-junit"),
+    ),
+    ({"package.json": package("node --test")}, "npm test", "npm install", "node --test --test-reporter=spec"),
     ({"package.json": package("vitest run"), "pnpm-lock.yaml": ""}, "pnpm test", "pnpm install", "pnpm exec"),
     (
         {"package.json": package("bun test"), "bun.lock": ""},
