@@ -21,6 +21,7 @@ INSTALLERS = {
     "husky": "npx husky",
 }
 HAVE_OWN_COPY = ("pre-commit", "prek")  # They install edikt-git for themselves.
+OFF_VALUES = {"husky": ("0",), "lefthook": ("0", "false")}  # Of the variables HUSKY and LEFTHOOK.
 Level = Literal["ok", "warning", "problem"]
 
 
@@ -89,7 +90,7 @@ def _switched_off(name: str, route: str) -> str:
         skipped_ids = [word.strip() for word in os.environ.get("SKIP", "").split(",")]
         return "SKIP" if detect.IDS[name] in skipped_ids else ""
     variable = route.upper()
-    return variable if route in INSTALLERS and os.environ.get(variable) in ("0", "false") else ""
+    return variable if os.environ.get(variable) in OFF_VALUES.get(route, ()) else ""
 
 
 def _fault(path: str, name: str) -> tuple[str, str] | None:
@@ -164,7 +165,11 @@ def _stop_hook(repo: Repo) -> Iterator[Finding]:
     settings = {place: detect.text(os.path.join(repo.root, place)) for place in places}
     if not any(f'"{agents.COMMAND}"' in text for text in settings.values()):
         return
-    if off := [place for place, text in settings.items() if re.search(r'"disableAllHooks"\s*:\s*true', text)]:
-        yield Finding("warning", "the Stop hook is switched off", f"Take disableAllHooks out of {off[0]}.")
+    off = ""
+    for place, text in settings.items():  # The local settings come last, and win.
+        if found := re.search(r'"disableAllHooks"\s*:\s*(true|false)', text):
+            off = place if found[1] == "true" else ""
+    if off:
+        yield Finding("warning", "the Stop hook is switched off", f"Take disableAllHooks out of {off}.")
     elif not shutil.which("edikt-git"):
         yield Finding("warning", "the Stop hook calls edikt-git, which is not on PATH", "Put it on PATH.")

@@ -1,4 +1,6 @@
+import json
 import re
+import shutil
 import sys
 
 import pytest
@@ -9,8 +11,8 @@ from edikt_git.install import health
 from conftest import CONFIG, PLAN
 
 
-def findings(project):
-    found = project.json("doctor")["findings"]
+def findings(project, **options):
+    found = project.json("doctor", **options)["findings"]
     assert all(finding["remedy"] for finding in found if finding["level"] != "ok")
     return {finding["message"]: finding for finding in found}
 
@@ -165,19 +167,25 @@ def test_a_broken_config_is_a_problem_with_its_line(library):
 
 def test_parts_of_the_config_that_check_nothing(empty):
     empty.write("specs/001-a/tasks.md", "- [ ] T001 Cap the fee\n")
+    empty.write("package.json", '{"scripts": {"test": "eslint && vitest"}}')
     checks = {
         "sound": {"run": "git status || exit 1", "inputs": ["specs", "!none"]},
         "spare": "git status",
         "green": "git status || true",
         "piped": "git status | tail -3",
         "absent": "no-such-runner -q",
+        "parted": "./vitest run --reporter=default",
         "blind": {"run": "git status", "inputs": ["specs", "scr/**"], "cwd": "app", "junit": True},
     }
     empty.configure(
         checks=checks,
         claims=[{"require": sorted(checks.keys() - {"spare"})}, {"paths": ["src/**"], "require": ["sound"]}],
         trackers=[{"format": "checklist", "paths": ["TODO.md"]}],
-        rules=[{"id": "lost", "paths": ["lib/**"], "forbid": "x"}],
+        rules=[
+            {"id": "lost", "paths": ["lib/**"], "forbid": "x"},
+            {"id": "misspelt", "paths": ["specs/[[:digits:]]*/*"], "forbid": "x"},
+            {"id": "untied", "paths": ["specs/[[:digit:]]*/*"], "forbid": "x", "directive": "ADR-009:d01"},
+        ],
     )
 
     assert [message for message in findings(empty) if re.search("the (check|rule|claims)", message)] == [
@@ -185,12 +193,15 @@ def test_parts_of_the_config_that_check_nothing(empty):
         "the check green cannot fail",
         "the check piped ends in a pipe, which hides a failure",
         "the check absent runs no-such-runner, which is not on PATH",
+        "the check parted calls the runner itself, and the test script is `eslint && vitest`",
         "the check blind runs in app, which is not a folder",
         "the check blind has junit: true, and never names $EDIKT_JUNIT",
         "the check blind has inputs that match no file: scr/**",
         "the claims entry for src/** matches no tracker",
         "the checklist tracker at TODO.md has no item",
         "the rule lost matches no file",
+        "the rule misspelt matches no file",
+        "the rule untied names ADR-009:d01, which does not exist",
     ]
 
 
@@ -233,3 +244,86 @@ def test_a_hooks_path_that_leaves_hooks_out(library, tmp_path):
     assert faults(library) == ["your hook .githooks/reference-transaction no longer runs"]
     library.edikt("install")
     assert faults(library) == []
+
+
+def test_a_hook_with_windows_line_ends(library):
+    library.write(".git/hooks/pre-commit", library.read(".git/hooks/pre-commit").replace("\n", "\r\n"))
+
+    finding = about(library, ".git/hooks/pre-commit has Windows line ends")
+
+    assert (finding["level"], finding["remedy"]) == ("problem", "Save it with LF line ends.")
+
+
+def test_a_hook_that_calls_us_twice(library):
+    library.append(".git/hooks/pre-commit", "edikt-git hook pre-commit\n")
+
+    mend(library, about(library, "pre-commit runs edikt-git twice"))
+
+    assert "pre-commit runs, through a hook that calls it" in findings(library)
+
+
+# A framework's config that lists our pre-commit hook, and the hook file that the framework writes.
+FRAMEWORKS = {
+    "pre-commit": (".pre-commit-config.yaml", "- id: edikt", "pre-commit hook-impl"),
+    "lefthook": ("lefthook.yml", "run: edikt-git hook pre-commit --framework", "lefthook run pre-commit"),
+    "husky": (".husky/pre-commit", "edikt-git hook pre-commit", '. "$(dirname "$0")/h"'),
+}
+
+
+@pytest.mark.parametrize(
+    ("framework", "variable", "value", "message"),
+    [
+        ("pre-commit", "SKIP", "ruff, edikt", "pre-commit is skipped, since SKIP is set"),
+        ("pre-commit", "SKIP", "edikt-push", "pre-commit runs, through pre-commit"),
+        ("lefthook", "LEFTHOOK", "false", "pre-commit is skipped, since LEFTHOOK is set"),
+        ("husky", "HUSKY", "0", "pre-commit is skipped, since HUSKY is set"),
+        ("husky", "HUSKY", "false", "pre-commit runs, through husky"),
+    ],
+)
+def test_a_variable_that_switches_a_framework_off(empty, framework, variable, value, message):
+    file, config, starter = FRAMEWORKS[framework]
+    empty.write(file, config)
+    hook(empty, ".git/hooks/pre-commit", starter)
+
+    assert message in findings(empty, env={variable: value})
+
+
+def test_hooks_that_need_us_on_path(empty, tmp_path):
+    hook(empty, ".git/hooks/pre-commit", "edikt-git hook pre-commit")
+    empty.edikt("install", "--claude")
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "git").symlink_to(shutil.which("git"))
+
+    said = empty.run(shutil.which("edikt-git"), "doctor", env={"PATH": str(tools)}).stdout
+
+    assert re.findall(r"! (.*) calls edikt-git, which is not on PATH", said) == ["pre-commit", "the Stop hook"]
+
+
+@pytest.mark.parametrize(
+    ("shared", "local", "remedies"),
+    [
+        (True, None, ["Take disableAllHooks out of .claude/settings.json."]),
+        (False, True, ["Take disableAllHooks out of .claude/settings.local.json."]),
+        (True, False, []),
+    ],
+)
+def test_the_stop_hook_is_switched_off_by_the_settings_that_win(empty, shared, local, remedies):
+    empty.write(".claude/settings.json", json.dumps({"disableAllHooks": shared}))
+    empty.write(".claude/settings.local.json", json.dumps({} if local is None else {"disableAllHooks": local}))
+    empty.edikt("install", "--claude")
+
+    assert [found["remedy"] for message, found in findings(empty).items() if "Stop" in message] == remedies
+
+
+@pytest.mark.parametrize(
+    ("folder", "remedy"),
+    [(".git/hooks", "git config --unset core.hooksPath"), (".husky/_", "cd '{linked}' && npx husky")],
+)
+def test_a_worktree_that_lacks_the_hooks_folder(library, tmp_path, folder, remedy):
+    library.git("worktree", "add", "--detach", linked := tmp_path / "the other")
+    hook(library, f"{folder}/pre-commit", "edikt-git hook pre-commit")
+    library.git("config", "core.hooksPath", folder)
+
+    finding = about(library, f"the worktree {linked} has no pre-commit")
+
+    assert finding["remedy"] == f"Run `{remedy.format(linked=linked)}`."
