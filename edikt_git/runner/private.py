@@ -52,11 +52,13 @@ def in_private_checkout(
         node_folders = _folders_with(checkout, tree, "package.json")
         refresh_packages(work_tree, root, node_folders)
         python = Environments(f"{root}-python", work_tree, root, other_copies)
+        python_folders = {"", *_folders_with(checkout, tree, "pyproject.toml")}
+        python.remove_links(python_folders)
         activated = python.activate(has_python_code=bool(_folders_with(checkout, tree, "*.py")))
 
         def provide_copies() -> None:
             provide_packages(work_tree, root, node_folders)
-            python.provide({"", *_folders_with(checkout, tree, "pyproject.toml")})
+            python.provide(python_folders)
 
         def variables() -> dict[str, str]:
             env = {name: relocated(value, python.moves) for name, value in scrubbed_environment().items()}

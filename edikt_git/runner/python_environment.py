@@ -53,6 +53,13 @@ class Environments:
         # Installers take an active conda environment for their target, unless a virtual one is active too.
         return _first_on_path(layer, python) | ({"VIRTUAL_ENV": layer} if "CONDA_PREFIX" in os.environ else {})
 
+    def remove_links(self, folders: Iterable[str]) -> None:
+        """A failed setup may leave a link to the user's environment, and the next would write there."""
+        for path in (os.path.join(folder, name) for folder in folders for name in IN_PROJECT):
+            source, target = os.path.join(self.work_tree, path), os.path.join(self.checkout, path)
+            if os.path.islink(target) and os.path.realpath(target) == os.path.realpath(source):
+                remove(target)
+
     def provide(self, folders: Iterable[str]) -> None:
         """For an environment inside the project, as `provide_packages` does for node_modules."""
         for path in (os.path.join(folder, name) for folder in folders for name in IN_PROJECT):
@@ -109,9 +116,10 @@ def _python(folder: str) -> Python | None:
     if not (program := shutil.which("python") or shutil.which("python3")):
         return None
     done = execute([program, "-I", "-c", DESCRIBE], folder, timeout=60)
-    if done.code:
+    answers = os.fsdecode(done.stdout.tail).splitlines()[-4:]
+    if done.code or len(answers) < 4:  # A shim with no Python behind it.
         return None
-    return Python(os.path.dirname(program), *os.fsdecode(done.stdout.tail).splitlines()[-4:])
+    return Python(os.path.dirname(program), *answers)
 
 
 def _is_virtual(prefix: str | None) -> bool:

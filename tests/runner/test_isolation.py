@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from team import script as write_script
 
 from edikt_git.runner.copies import copy_folder
 
@@ -96,6 +97,18 @@ def test_a_scratch_home_has_the_toolchains_and_a_copy_of_their_settings(empty, t
     assert (home / ".cargo/registry/warm").exists() and "Other" not in (home / ".gitconfig").read_text()
 
 
+def test_a_git_config_that_a_variable_names_is_copied_too(empty, tmp_path):
+    empty.write(config := tmp_path / "gitconfig", mine := "[user]\nname = Mine\nemail = mine@example.com\n")
+    script = 'test "$(git config user.name)" = Mine && git config --global user.name Other && test -f work'
+    require(empty, {"run": script, "fails_before": True})
+    empty.write("work", "")
+    stage_tick(empty)
+
+    empty.edikt("verify", "--staged", env={"GIT_CONFIG_GLOBAL": str(config)})
+
+    assert config.read_text() == mine
+
+
 def test_a_check_on_staged_content_keeps_the_real_home(empty):
     require(empty, "touch ~/ran && test ! -e stray")
     stage_tick(empty)
@@ -138,6 +151,33 @@ def test_no_private_run_changes_node_modules(empty, how):
         empty.edikt("verify", "--staged", "--force")
 
     assert contents(empty.path / "node_modules") == before
+
+
+@pytest.mark.parametrize("folder", ["node_modules", ".venv"])
+def test_no_setup_writes_through_a_link_that_a_failed_one_left(empty, folder):
+    empty.write("package.json", "{}")
+    empty.write("setup.sh", f'ln -s "$EDIKT_WORK_TREE/{folder}" {folder}; exit 1')
+    require(empty, "true", setup="sh setup.sh")
+    empty.append(".gitignore", f"{folder}\n")
+    empty.write(f"{folder}/pyvenv.cfg", "")
+    stage_tick(empty)
+    assert "git.setup failed" in empty.edikt("verify", "--staged", check=False).output
+    empty.write("setup.sh", f"mkdir -p {folder} && touch {folder}/new")
+    empty.git("add", "setup.sh")
+
+    empty.edikt("verify", "--staged")
+
+    assert os.listdir(empty.path / folder) == ["pyvenv.cfg"]
+
+
+def test_pnpm_is_told_not_to_link_the_checkouts_packages_to_the_users(empty):
+    empty.write("pnpm-lock.yaml", "")
+    require(empty, "true", setup="echo $npm_config_package_import_method >~/method")
+    stage_tick(empty)
+
+    empty.edikt("verify", "--staged")
+
+    assert empty.read("../home/method") == "clone-or-copy\n"
 
 
 def environment(project, path):
@@ -196,6 +236,39 @@ def test_a_python_with_no_virtual_environment_gets_one_in_the_private_checkout(e
     empty.edikt("verify", "--staged", env={"PATH": f"{os.path.dirname(base)}:{os.defpath}"})
 
     assert (tmp_path / "where").read_text().startswith(f"{empty.env['HOME']}/.cache/edikt-git/")
+
+
+@pytest.mark.parametrize(
+    "python", [None, "exit 127", "echo Install Python first"], ids=["none", "a broken shim", "a stand-in"]
+)
+def test_the_private_checkout_needs_no_working_python_on_path(empty, tmp_path, python):
+    (tools := tmp_path / "tools").mkdir()
+    for name in ("git", "bash", "cat"):
+        (tools / name).symlink_to(shutil.which(name))
+    if python:
+        write_script(tools / "python", python)
+    empty.write("tool.py", "")
+    require(empty, "test ! -e stray")
+    stage_tick(empty)
+
+    assert "1 passed" in empty.edikt("verify", "--staged", env={"PATH": str(tools)}).stdout
+
+
+@pytest.mark.skipif(os.geteuid() == 0 and not shutil.which("setpriv"), reason="root can read every file")
+def test_a_program_beside_python_that_cannot_be_read_is_passed_over(empty, tmp_path):
+    write_script(tmp_path / "bin/guarded", "true")
+    (tmp_path / "bin/guarded").chmod(0o111)
+    (tmp_path / "bin/python").symlink_to(os.path.realpath(sys.executable))
+    empty.write("tool.py", "")
+    require(empty, "python tool.py")
+    stage_tick(empty)
+    as_a_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+
+    done = empty.run(
+        *as_a_user, "edikt-git", "verify", "--staged", env={"PATH": f"{tmp_path}/bin:{empty.env['PATH']}"}
+    )
+
+    assert "1 passed" in done.stdout
 
 
 def test_a_linked_work_tree_tests_its_own_code_and_not_the_one_that_is_installed(empty, tmp_path):
@@ -304,6 +377,28 @@ def test_no_variable_leads_altered_code_to_an_ignored_file(empty, tmp_path, name
     empty.edikt("verify", "--staged", env={name: f"file://{place}/dev.db"})
 
     assert (empty.path / "dev.db").exists()
+
+
+def test_a_path_that_is_not_there_does_not_hide_the_next_one_in_a_variable(empty, tmp_path):
+    require(empty, {"run": 'rm -f "${OPTIONS#* --db=}"; test -f work', "fails_before": True})
+    empty.write("dev.db", "precious")
+    empty.write("work", "")
+    (tmp_path / "link").symlink_to(empty.path)
+    stage_tick(empty)
+
+    empty.edikt("verify", "--staged", env={"OPTIONS": f"--log={tmp_path}/no/log --db={tmp_path}/link/dev.db"})
+
+    assert (empty.path / "dev.db").exists()
+
+
+def test_a_check_whose_folder_is_not_in_the_commit_fails_and_names_it(empty):
+    require(empty, {"run": "true", "cwd": "app"})
+    stage_tick(empty)
+    empty.write("app/untracked", "")
+
+    done = empty.edikt("verify", "--staged", check=False)
+
+    assert done.returncode == 1 and "its cwd, app, is not a folder" in done.stdout
 
 
 @pytest.mark.parametrize("path", ["go/bin/tool", ".local/lib/package/module.py", ".cache/huggingface/model/a"])
