@@ -163,8 +163,6 @@ def _broken(report: Report) -> list[Line]:
 def _finding(finding: Finding) -> str:
     check = finding.check
     parts = ["" if check.type == "skip" else finding.message, finding.waived or check.detail]
-    if check.flaky:
-        parts.append("flaky")
     return f"{finding.status} {wording.finding_line(finding, '; '.join(filter(None, parts)))}"
 
 

@@ -1,6 +1,6 @@
 """`status`, and the advice of a working day."""
 
-from team import TASKS
+from team import POLICY, TASKS
 from team import dev as dev
 
 
@@ -102,3 +102,15 @@ def test_the_next_step_follows_what_is_staged(dev):
     dev.edikt("verify", "--staged")
     assert dev.json("status")["claims"] == []
     dev.commit()
+
+
+def test_the_next_step_is_the_commit_where_that_runs_the_checks(dev):
+    dev.configure(**POLICY, on_commit="verify")
+    dev.save()
+    dev.tick("T1")
+    dev.append("src/fees.py", "MORE = 1\n")
+    dev.write("scratch.txt", "")
+    dev.git("add", "-u")
+
+    assert dev.json("status")["next"] == "git commit"
+    assert "commit allowed" in dev.commit().stderr

@@ -243,3 +243,14 @@ def test_the_state_folder_is_no_content_wherever_it_is(shop, path):
         assert shop.json("contract", verb, "--config", path)["state"] == "COMPLETE"
     shop.write("build/r/a", "")
     assert shop.json("contract", "status", "--config", path)["state"] == "STALE"
+
+
+def test_a_rule_reports_no_finding_for_a_budget_that_is_kept(shop):
+    shop.configure(rules=[{"id": "app", "paths": ["app.txt"], "require": ["contract"]}])
+    shop.begin(budget={"maxDurationMs": 600_000})
+    shop.append("app.txt", "work\n")
+    shop.git("add", "-A")
+
+    (finding,) = shop.json("gate")["findings"]
+
+    assert finding["check"]["id"] == "contract:unit"

@@ -175,3 +175,33 @@ def test_one_long_name_does_not_widen_every_line(project):
     found["claims"][0]["feature"] = "x" * 10_000
 
     assert len("".join(long_text.render(typed(found)))) < before + 40_000
+
+
+def test_a_long_group_says_how_many_claims_and_reasons_it_leaves_out(empty):
+    checks = dict.fromkeys("abcdef", "true")
+    empty.configure(checks=checks, claims=[{"require": list(checks)}], trace="off")
+    empty.save()
+    empty.write("specs/a/tasks.md", "".join(f"- [x] T{n} Part {n}\n" for n in range(11)))
+    empty.save()
+
+    text, page, full = (
+        empty.edikt("audit", *flags, check=False).stdout for flags in ([], ["--format=markdown"], ["--all"])
+    )
+
+    assert (text.count("each: "), "and 2 more reasons\n" in text) == (4, True)
+    assert (page.count("\n  - T"), "\n  - and 3 more\n" in page) == (8, True)
+    assert (full.count("each: "), "more reasons" in full) == (6, False)
+
+
+def test_an_approved_claim_that_is_only_staged(empty):
+    empty.configure(claims=[{"require": ["approval"]}], trace="off")
+    empty.save()
+    empty.write("specs/a/tasks.md", "- [x] T1 Train the desk\n")
+    empty.git("add", "-A")
+    empty.edikt("approve", "T1", "--reason", "I sat in")
+
+    table, page = (empty.edikt("gate", "--format", format).stdout for format in ("markdown", "html"))
+
+    assert "| Train the desk | staged |" in table
+    assert re.search(r"approval: approved by .* \(self-declared\): I sat in \|", table)
+    assert "staged" in page and "None" not in "".join(Page(page).texts)
