@@ -153,6 +153,15 @@ def test_past_a_limit_the_answer_is_quick_and_names_the_file(empty, limit):
     assert code in (1, 2) and file in shown and cause in shown
 
 
+def test_a_file_that_an_option_names_has_the_same_limit(empty):
+    empty.save()
+    empty.write("large.yaml", "#" * (17 << 20))
+
+    done = empty.edikt("audit", "--config", "large.yaml", check=False)
+
+    assert (done.returncode, done.stderr) == (2, "edikt-git: large.yaml:1: larger than the limit of 16 MB\n")
+
+
 def test_a_hostile_pattern_runs_in_linear_time(empty):
     empty.configure(rules=[{"id": "slow", "paths": ["*.txt"], "forbid": "(a+)+$"}])
     empty.write("a.txt", "a" * 1_000_000 + "b\n")
@@ -166,6 +175,24 @@ def test_a_closed_pipe_is_no_traceback(empty):
     empty.save()
 
     assert empty.run("sh", "-c", "edikt-git audit | head -1").stderr == ""
+
+
+def test_a_pipe_that_nobody_reads_gives_the_shells_exit_code(empty):
+    reader, writer = os.pipe()
+    os.close(reader)
+
+    with open(writer) as pipe:
+        done = subprocess.run(["edikt-git", "status"], cwd=empty.path, stdout=pipe, stderr=subprocess.PIPE)
+
+    assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
+
+
+def test_ctrl_c_during_the_imports_is_no_traceback(empty, tmp_path):
+    (tmp_path / "msgspec.py").write_text("raise KeyboardInterrupt")
+
+    done = empty.edikt("status", env={"PYTHONPATH": str(tmp_path)}, check=False)
+
+    assert (done.returncode, done.output) == (128 + signal.SIGINT, "")
 
 
 def test_a_crash_is_no_refusal_and_leaves_its_traceback_in_a_log(empty, tmp_path, take_crash_log):

@@ -159,6 +159,32 @@ def test_a_job_that_may_not_push_passes_and_says_what_is_lost(project):
     assert done.returncode == 0 and re.search("::warning.*not kept.*contents: write", done.stdout)
 
 
+def test_push_notes_false_keeps_a_jobs_results_off_the_remote(project):
+    before = project.rev()
+    project.configure(push_notes=False)
+    project.mark("1")
+    project.save()
+
+    done = action(project, push(project, before))
+
+    assert done.returncode == 0 and "1 claim" in done.stdout and "::warning" not in done.stdout
+    assert not project.remote.git("for-each-ref", "refs/notes").stdout
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
+def test_a_job_that_signs_fails_if_it_may_not_push(project):
+    project.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "../key")
+    before = project.rev()
+    project.mark("1")
+    project.save()
+    event = push(project, before)
+    script(project.remote.path / "hooks/pre-receive", "echo read only; exit 1")
+
+    done = action(project, event, EDIKT_SIGNING_KEY=project.read("../key"), EDIKT_SIGNER="ci@example.com")
+
+    assert done.returncode == 1 and "read only" in done.stderr
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can hand a checkout to another user")
 def test_the_actions_script_works_on_another_users_checkout_and_leaves_the_library_path(project, tmp_path):
     project.configure(checks={"own": 'test "$LD_LIBRARY_PATH" = /theirs'}, claims=[{"require": ["own"]}])

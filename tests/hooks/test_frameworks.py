@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from hook_repository import build, config
+from team import script
 
 from edikt_git.git.repo import Repo
 from edikt_git.install import snippets
@@ -345,3 +346,30 @@ def test_the_lines_for_a_copy_of_unknown_origin_work_as_pasted(empty):
     install(empty)
 
     assert "commit refused" in empty.commit(check=False).output
+
+
+def test_edikt_run_waits_for_a_formatter_and_its_runs_are_the_evidence(empty):
+    checks = {name: f"echo {name} >>'{empty.path.parent}/runs'" for name in ("lint", "tests")}
+    empty.configure(checks=checks, claims=[{"require": list(checks)}])
+    empty.write(TASKS, "- [ ] T001 Cap the fee\n")
+    empty.save()
+    empty.replace(TASKS, "[ ]", "[x]")
+    empty.write("fees.py", "cap=900\n")
+    empty.git("add", "-A")
+    ours = "PRE_COMMIT=1 edikt-git hook pre-commit --framework"
+    script(empty.path / ".git/hooks/pre-commit", f"echo 'cap = 900' >fees.py; {ours} run lint tests && {ours}")
+
+    refusal = empty.commit(check=False)
+    assert refusal.returncode == 1 and "an earlier hook changed files" in refusal.stderr
+
+    empty.git("add", "-u")
+    assert "commit allowed" in empty.commit().stderr
+    assert empty.read("../runs") == "lint\ntests\n"
+
+
+def test_a_frameworks_copy_stands_down_after_our_own_hook_file(library):
+    library.append(".git/hooks/pre-commit", "edikt-git hook pre-commit --framework\n")
+    library.mark("1")
+    library.edikt("verify")
+
+    assert library.commit("-a").stderr.count("commit allowed") == 1

@@ -3,7 +3,6 @@ import re
 import select
 import shlex
 import shutil
-import sys
 
 import pytest
 import team
@@ -12,8 +11,10 @@ from team import NOTES, POLICY, TASKS, TESTS, Member, script
 from edikt_git.git.pushing import dry_run
 from edikt_git.git.repo import Repo
 from edikt_git.hooks import push
+from edikt_git.runner import process_tree
 
 dev = team.dev
+needs_ps = pytest.mark.skipif(not shutil.which("ps"), reason="ps is not installed")
 
 
 def refs(member):
@@ -205,7 +206,9 @@ def test_declined_notes_cost_no_more_logins_than_accepted_ones(dev):
     assert "sent notes" in dev.edikt("sync").stdout
 
 
-def test_a_stalled_exchange_is_given_up_and_its_transport_ended(dev, monkeypatch, capsys):
+@pytest.mark.parametrize("proc", ["/proc/self", pytest.param("/absent", marks=needs_ps)])
+def test_a_stalled_exchange_is_given_up_and_its_transport_ended(dev, monkeypatch, capsys, proc):
+    monkeypatch.setattr(process_tree, "PROC", proc)
     dev.claim("T1")
     os.mkfifo(alive := dev.path.parent / "alive")
     reader = os.open(alive, os.O_RDONLY | os.O_NONBLOCK)
@@ -238,12 +241,25 @@ def test_which_command_lines_are_dry_runs():
         assert dry_run(callers) == (line in dry), line
 
 
-@pytest.mark.skipif(not shutil.which("ps"), reason="ps is not installed")
+@needs_ps
 def test_ps_shows_the_calling_git_where_there_is_no_proc(dev):
     code = 'from edikt_git.runner import process_tree as r; r.PROC = "/absent"; print(*next(r.callers("git")))'
-    script(dev.path / ".git/hooks/pre-push", f"'{sys.executable}' -c '{code}'")
+    script(dev.path / ".git/hooks/pre-push", f"python -c '{code}'")
 
     assert dev.git("push", "-n").stdout == "git push -n\n"
+
+
+def test_notes_are_sent_where_there_is_neither_proc_nor_ps(dev, tmp_path):
+    dev.claim("T1")
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "git").symlink_to(shutil.which("git"))
+    code = 'from edikt_git.runner import process_tree as r; r.PROC = "/absent"; import edikt_git.__main__ as m'
+    command = f"""'{shutil.which("python")}' -c '{code}; m.run()' hook pre-push "$@" """
+    script(dev.path / ".git/hooks/pre-push", f"PATH='{tools}' {command}")
+
+    dev.git("push")
+
+    assert dev.remote.statuses("main") == {"T1": "proven"}
 
 
 def test_a_push_that_only_adds_policy_makes_no_notes(dev):

@@ -1,6 +1,8 @@
 """What the person and the agent hear when the agent stops."""
 
 import json
+import os
+import time
 
 import pytest
 
@@ -52,6 +54,18 @@ def test_the_agent_hears_each_finding_once_and_the_person_every_time(project):
     project.remove("broken")
     project.edikt("verify")
     assert stop(project) == SILENCE
+
+
+@pytest.mark.parametrize(("days", "is_told_again"), [(29, False), (31, True)])
+def test_a_session_is_forgotten_after_a_month(project, days, is_told_again):
+    project.replace(TASKS, "[ ] T001", "[x] T001")
+    stop(project, "old")
+    (record,) = (project.path / ".git/edikt/told").iterdir()
+    os.utime(record, (time.time() - days * 86400,) * 2)
+
+    stop(project, "new")
+
+    assert ("hookSpecificOutput" in stop(project, "old")) == is_told_again
 
 
 def test_under_trace_block_the_stop_is_blocked_once_in_the_worktree_at_cwd(project, tmp_path):
