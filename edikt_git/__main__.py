@@ -1,11 +1,11 @@
 """The program's entry point."""
 
 import gc
-import sys
+import os
 
 
 def run() -> None:
-    # Garbage collection during the imports and at exit would take a tenth of a hook's time.
+    # Garbage collection during the imports would take a tenth of a hook's time.
     gc.set_threshold(100_000)
     try:
         from edikt_git.cli import main
@@ -13,8 +13,8 @@ def run() -> None:
         code = main()
     except KeyboardInterrupt:  # Ctrl-C during the imports, or while main handles an earlier one.
         code = 130
-    gc.freeze()
-    sys.exit(code)
+    # main has flushed its output and closed what it opened. Freeing each module would only make git wait.
+    os._exit(code)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from threading import Thread
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -130,7 +131,25 @@ def disk(repo: Repo, with_untracked: bool = True) -> Disk:
 
 
 def next_commit(repo: Repo) -> Change:
-    return change(repo, staged_tree(repo), repo.heads())
+    return _last_change(repo, staged_tree(repo), repo.heads())
+
+
+_last_change = lru_cache(maxsize=1)(change)
+
+
+@contextmanager
+def reading_next_commit(repo: Repo) -> Iterator[None]:
+    """git works out `next_commit` while the block runs. The block must not use the repository."""
+
+    def read() -> None:
+        with suppress(EdiktError, OSError):  # The caller's own `next_commit` raises it again.
+            next_commit(repo)
+
+    (thread := Thread(target=read)).start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 def disk_change(repo: Repo) -> Change:

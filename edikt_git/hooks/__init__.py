@@ -8,6 +8,7 @@ from typing import Any
 from edikt_git.documents import as_text
 from edikt_git.errors import USAGE, EdiktError
 from edikt_git.git.repo import Repo
+from edikt_git.git.worktree import reading_next_commit
 
 # Each hook's module, which is imported only when it is called, and the function there.
 HOOKS = {
@@ -31,7 +32,10 @@ def call(name: str, arguments: Sequence[str], framework: bool = False, signed: b
         if framework:
             return int(_function("framework", "run")(repo, name, arguments))
         given: Sequence[object] = ()
-        if name == "commit-msg":
+        if name == "pre-commit":
+            with reading_next_commit(repo):  # The import and git each take about a tenth of the hook's time.
+                _function(*HOOKS[name])
+        elif name == "commit-msg":
             given = arguments[:1]
         elif name == "pre-push":
             given = (arguments[-1] if arguments else "", _updates(4))
