@@ -21,7 +21,7 @@ SAMPLE = 8000  # As many bytes as git reads to tell text from binary.
 
 def as_text(data: bytes) -> str:
     """A user's content or a program's output as UTF-8, with U+FFFD for other bytes. Paths take os.fsdecode."""
-    return data.decode("utf-8-sig", "replace")
+    return data.decode(errors="replace").removeprefix("\ufeff")
 
 
 def decode(data: bytes, file: str) -> str:

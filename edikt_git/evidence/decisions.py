@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from edikt_git.errors import REFUSED, EdiktError, MalformedError
 from edikt_git.evidence import old_records
 from edikt_git.evidence.keys import file_mark, is_about_results, line_marks
-from edikt_git.evidence.ledger import Ledger
 from edikt_git.evidence.records import new_record
 from edikt_git.evidence.signatures import why_unusable
 from edikt_git.evidence.store import Store
@@ -17,6 +16,9 @@ from edikt_git.kinds import kind_of
 from edikt_git.model import Change, Evidence, Item, Outcome, Record, Subject, Trust
 from edikt_git.policy import policy_of
 from edikt_git.trackers.read import read_at
+
+if TYPE_CHECKING:  # Slow to import, and most notes hold no result.
+    from edikt_git.evidence.ledger import Ledger
 
 Act = Literal["approval", "waiver"]
 OTHER_FILES = "it is about other files"
@@ -165,7 +167,7 @@ def content_of(repo: Repo, blob: str | None) -> bytes:
     return repo.read(blob) if blob and repo.size(blob) else b""
 
 
-def trusted(ledger: Ledger, act: Act, binding: str, trust: Trust) -> list[Record]:
+def trusted(ledger: "Ledger", act: Act, binding: str, trust: Trust) -> list[Record]:
     return ledger.trusted(
         [record for record in ledger.store.find(binding, binding) if record.type == act], trust
     )
@@ -185,7 +187,7 @@ def facts_for(repo: Repo, act: Act, evidence: Evidence) -> dict[str, str]:
 
 
 def give(
-    ledger: Ledger,
+    ledger: "Ledger",
     act: Act,
     binding: str,
     trust: Trust,

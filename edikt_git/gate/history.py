@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from edikt_git.gate.ranges import Range
 from edikt_git.gate.scope import Scope
+from edikt_git.git.diffs import changed_links
 from edikt_git.git.repo import Repo
 from edikt_git.mode import Mode
 from edikt_git.model import Item
@@ -28,4 +29,7 @@ def read_history(repo: Repo, scope: Scope, mode: Mode) -> History:
 def _reads_trackers(history: History) -> bool:
     if history.scope.only is not None:
         return any(isinstance(target.about, Item) for target in history.scope.only)
-    return history.mode.subjects in ("all", "claims") and bool(history.span or history.net.touch_a_tracker())
+    if history.mode.subjects not in ("all", "claims"):
+        return False
+    # A new link may put a tracker or a policy file out of sight.
+    return bool(history.span or history.net.touch_a_tracker() or changed_links(history.tip))

@@ -13,11 +13,12 @@ from edikt_git.gate.ranges import Range
 from edikt_git.gate.required import BEFORE_ADOPTION, ChangedItems, skipped
 from edikt_git.gate.rules import required_of_rule
 from edikt_git.git import diffs
+from edikt_git.git.diffs import changed_links
 from edikt_git.git.reader import AT_ONCE
 from edikt_git.model import Change, Claim, Dropped, Edit, Item
 from edikt_git.policy import Policy
 from edikt_git.policy.config import CONFIG, Config
-from edikt_git.policy.links import all_linked
+from edikt_git.policy.links import all_linked, linked
 from edikt_git.policy.requirements import trailer_rule
 from edikt_git.trackers.read import read_at
 from edikt_git.trackers.replaced import is_rewording
@@ -146,7 +147,10 @@ class Items:
 
     def linked_files(self) -> list[Problem]:
         """Trackers and policy files that lie behind a symbolic link at the tip."""
-        return all_linked(self.range.final, self.touched)
+        if self.range.span:
+            return all_linked(self.range.final, self.touched)
+        added = changed_links(self.range.tip) if self.range.scope.only is None else []
+        return linked(self.range.final, added)
 
     def dropped(self) -> list[Dropped]:
         """The open items that were dropped, but for those that a later commit brought back."""

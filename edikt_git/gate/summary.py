@@ -8,7 +8,6 @@ from edikt_git.errors import Problem
 from edikt_git.gate.history import History
 from edikt_git.gate.policies import Policies
 from edikt_git.gate.settle import Settler
-from edikt_git.git.diffs import changed_links
 from edikt_git.git.repo import UNSHALLOW
 from edikt_git.model import Edit, Ruling, Verdict
 from edikt_git.phrases import count
@@ -72,7 +71,7 @@ def _problems(history: History, of_checks: Sequence[Problem]) -> tuple[Problem, 
             first.setdefault(str(problem), problem)
         found = [*items.linked_files(), *of_policy, *first.values()]
     else:
-        found = [*of_trackers, *of_policy]
+        found = [*of_trackers, *of_policy, *(items.linked_files() if items else [])]
     return (*{str(problem): problem for problem in found}.values(), *of_checks)
 
 
@@ -82,7 +81,7 @@ def _policy_problems(history: History) -> list[Problem]:
     if not _judges_rules(history):
         return []
     policies = history.net
-    return [*policies.new.problems, *_governance_problems(policies), *_link_problems(policies)]
+    return [*policies.new.problems, *_governance_problems(policies)]
 
 
 def _governance_problems(policies: Policies) -> list[Problem]:
@@ -96,15 +95,6 @@ def _governance_problems(policies: Policies) -> list[Problem]:
             cause = f"the rule {rule.id} names the directive {rule.directive}, which is not in force"
             problems.append(Problem(CONFIG, policy.line_of(rule.directive), cause, blocks=False))
     return problems
-
-
-def _link_problems(policies: Policies) -> list[Problem]:
-    """The trackers and policy files that the change puts behind a symbolic link."""
-    if not (links := changed_links(policies.change)):
-        return []
-    from edikt_git.policy.links import linked  # Most commits add no link.
-
-    return linked(policies.new, links)
 
 
 def _notices(history: History, settler: Settler, rulings: Sequence[Ruling], edited: bool) -> Iterator[str]:

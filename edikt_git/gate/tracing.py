@@ -16,7 +16,6 @@ from edikt_git.gate.tip import Tip, Untraced
 from edikt_git.kinds import kind_of
 from edikt_git.model import Change, Check, Claim, Commit, Need, Past, Requirement, Tick, Trace
 from edikt_git.policy.requirements import is_proof
-from edikt_git.trace.engine import trace
 
 WORK_IS_MISSING = Need("trace", Check("trace"), "its work is missing", "trace")
 
@@ -75,6 +74,8 @@ class Tracer:
     ) -> tuple[dict[Claim, Tick], dict[Claim, Trace]]:
         if not claims:
             return {}, {}
+        from edikt_git.trace.engine import trace  # It loads the parsers, and `verify NAME` traces nothing.
+
         history, policy = self.history, self.history.final
         heads = history.boundary if tip is history.tip else tip.parents
         complete = cache(partial(lineages.complete, heads, [lineage_of[claim] for claim in claims]))

@@ -67,6 +67,8 @@ class TreeReader(ABC):
     def __init__(self, empty_tree: str) -> None:
         self.empty_tree, self._id_size = empty_tree, len(empty_tree) // 2
         self.folder = lru_cache(maxsize=256)(self._folder)
+        # One command may ask for the same files, and for the links among them, several times.
+        self.walk = lru_cache(maxsize=4)(lambda tree, globs: tuple(self._walk(tree, globs, "")))
 
     @abstractmethod
     def read(self, oid: str) -> bytes: ...
@@ -105,15 +107,15 @@ class TreeReader(ABC):
         reached, mode, _ = self.reach(tree, path)
         return (reached, LINKS[mode]) if mode in LINKS else None
 
-    def walk(self, tree: str, globs: Globs, prefix: str = "") -> Iterator[tuple[str, Child]]:
+    def _walk(self, tree: str, globs: Globs, prefix: str) -> Iterator[tuple[str, Child]]:
         """Each matching file or submodule, and each link in the place of one or of a folder with one."""
         for name, child in self.entries(tree).items():
             if child[0] == TREE:
                 if not (inside := globs.folder(name)).nothing:
-                    yield from self.walk(child[1].hex(), inside, f"{prefix}{name}/")
+                    yield from self._walk(child[1].hex(), inside, f"{prefix}{name}/")
             elif globs.matches(name) or (child[0] == SYMLINK and globs.reaches(name)):
                 yield prefix + name, child
 
     def files(self, tree: str, globs: Globs, prefix: str = "") -> dict[str, str]:
         """Path to id for each matching file, without links and submodules."""
-        return {path: oid.hex() for path, (mode, oid) in self.walk(tree, globs, prefix) if mode not in LINKS}
+        return {prefix + path: oid.hex() for path, (mode, oid) in self.walk(tree, globs) if mode not in LINKS}
