@@ -206,7 +206,7 @@ def test_a_crash_is_no_refusal_and_leaves_its_traceback_in_a_log(empty, tmp_path
     assert "a broken library" in take_crash_log()
 
 
-def test_a_test_that_takes_a_crash_for_a_refusal_fails(empty):
+def test_a_test_that_takes_a_crash_for_a_refusal_fails(empty, tmp_path_factory):
     empty.write("conftest.py", (ROOT / "tests/conftest.py").read_text())
     empty.write("broken/yaml.py", "raise RuntimeError('a broken library')")
     empty.write(
@@ -219,6 +219,8 @@ def test_a_test_that_takes_a_crash_for_a_refusal_fails(empty):
         "    assert empty.commit(check=False, env=broken).returncode == 1\n",
     )
 
-    done = empty.run("pytest", env={"PYTHONPATH": f"{ROOT}/tests/support:{ROOT}/fixtures"}, check=False)
+    # In the usual folder, it would spend a minute deleting what earlier runs of this suite left.
+    folder, paths = tmp_path_factory.mktemp("inner"), f"{ROOT}/tests/support:{ROOT}/fixtures"
+    done = empty.run("pytest", "--basetemp", folder, env={"PYTHONPATH": paths}, check=False)
 
     assert done.returncode == 1 and "edikt-git crashed" in done.stdout
