@@ -19,6 +19,8 @@ from edikt_git.runner.workspace import voided
 SCRIPT = re.compile(
     r"""(?<![\w.-])(?:(?:ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|php) +(?:-\S+ +)*["']?([\w./-]+)"""
 )
+# The arguments of a test runner, any of which may be a file of tests.
+RUNNER_ARGUMENTS = re.compile(r"(?<![\w.-])(?:pytest|vitest|jest|mocha|rspec) ([^;&|\n]*)")
 
 
 def look(demand: Demand, at: Change, context: Context) -> Evidence:
@@ -101,8 +103,10 @@ def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Run:
 
 
 def _script_is_new(repo: Repo, check: Check, earlier: str, tree: str) -> bool:
-    """Without its script, an interpreter may exit with the code of a failed test."""
-    paths = (posixpath.normpath(posixpath.join(check.cwd, name)) for name in SCRIPT.findall(check.run))
+    """Without its script, an interpreter or a test runner may exit with the code of a failed test."""
+    arguments = " ".join(RUNNER_ARGUMENTS.findall(check.run))
+    names = SCRIPT.findall(check.run) + re.findall(r"""(?<![^\s"'])[\w./][\w./-]*""", arguments)
+    paths = (posixpath.normpath(posixpath.join(check.cwd, name)) for name in names)
     return any(repo.lookup(tree, path) and not repo.lookup(earlier, path) for path in paths)
 
 

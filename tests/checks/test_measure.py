@@ -42,13 +42,14 @@ def test_fails_before_demands_red_then_green(empty, test, said):
         ("./probe", "it could not even start on the content before the work"),
         ("sh probe", "it could not even start on the content before the work"),
         ("python -S probe.py", "it could not even start on the content before the work"),
+        ("python -B -m pytest -p no:cacheprovider probe.py::test_it", "it could not even start on the content"),
         ("grep -q 2 src/total || { echo 2 >src/total; false; }", "void: src/total changed while it ran"),
     ],
 )
 def test_a_run_that_says_nothing_about_the_earlier_content_is_not_red(empty, run, said):
     planned(empty, bug={"run": run, "fails_before": True}).write("src/total", "2")
     script(empty.path / "probe", "true")
-    empty.write("probe.py", "pass\n")
+    empty.write("probe.py", "def test_it():\n    assert 2\n")
     empty.git("add", "-A")
 
     (claim,) = empty.json("gate", "--rerun")["claims"]
