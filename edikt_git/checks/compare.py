@@ -94,9 +94,8 @@ def measure(repo: Repo, demand: Demand, tree: str, commit: str | None) -> Run:
         return before[0], tests
     if check.improves:
         return _gain(check, before[0], after, result), tests
-    if before[0].exit_code in (126, 127) or (
-        before[0].exit_code and _script_is_new(repo, check, earlier, tree)
-    ):
+    code = before[0].exit_code
+    if code in (126, 127) or (code and _script_is_new(repo, check, earlier, tree)):
         cause = "it could not even start on the content before the work; list its files under tests:"
         return replace(result, outcome="unknown", detail=cause, tail=before[0].tail), tests
     return _was_red(check, before, result), tests

@@ -8,7 +8,7 @@ from edikt_git.git.repo import Repo
 from edikt_git.git.revisions import listed
 from edikt_git.model import Commit
 
-MAX_COMMITS = 1000  # Commits. A commit hook must not take longer as history grows.
+MAX_COMMITS = 1000  # A commit hook must not take longer as history grows.
 MAX_SINGLE_QUERIES = 4  # After this many questions, listing every deletion is quicker.
 
 

@@ -95,6 +95,10 @@ def link_each_file(source: str, target: str) -> None:
         shutil.copytree(source, target, symlinks=True, copy_function=os.symlink)
 
 
+def is_link_to(path: str, other: str) -> bool:
+    return os.path.islink(path) and os.path.realpath(path) == os.path.realpath(other)
+
+
 def remove(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
         with files.naming(path):  # rmtree names only the last part of a path.

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from edikt_git import files
-from edikt_git.runner.copies import copy_folder, remove
+from edikt_git.runner.copies import copy_folder, is_link_to, remove
 
 PACKAGES = "node_modules"
 MARK = ".edikt-copy"  # Tells our copy from packages that `setup` installed.
@@ -14,7 +14,7 @@ def refresh_packages(work_tree: str, checkout: str, folders: Iterable[str]) -> N
     """Undo what the last run did to each copy."""
     for folder in folders:
         source, target = _places(work_tree, checkout, folder)
-        if os.path.islink(target) and os.path.realpath(target) == source:
+        if is_link_to(target, source):
             remove(target)  # An install must not write through it.
         elif os.path.exists(os.path.join(target, MARK)):
             _copy(source, target, work_tree, checkout)

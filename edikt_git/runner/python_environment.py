@@ -4,13 +4,13 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from glob import escape, glob
 from typing import NamedTuple
 
 from edikt_git import files
 from edikt_git.model import fingerprint
-from edikt_git.runner.copies import copy_folder, relocated, remove
+from edikt_git.runner.copies import copy_folder, is_link_to, relocated, remove
 from edikt_git.runner.process import execute
 from edikt_git.runner.workspace import GUARD, guard_variables
 
@@ -55,15 +55,13 @@ class Environments:
 
     def remove_links(self, folders: Iterable[str]) -> None:
         """A failed setup may leave a link to the user's environment, and the next would write there."""
-        for path in (os.path.join(folder, name) for folder in folders for name in IN_PROJECT):
-            source, target = os.path.join(self.work_tree, path), os.path.join(self.checkout, path)
-            if os.path.islink(target) and os.path.realpath(target) == os.path.realpath(source):
+        for source, target in self._in_project(folders):
+            if is_link_to(target, source):
                 remove(target)
 
     def provide(self, folders: Iterable[str]) -> None:
         """For an environment inside the project, as `provide_packages` does for node_modules."""
-        for path in (os.path.join(folder, name) for folder in folders for name in IN_PROJECT):
-            source, target = os.path.join(self.work_tree, path), os.path.join(self.checkout, path)
+        for source, target in self._in_project(folders):
             ours = (os.path.realpath(source), self._place_of(source))
             is_linked = os.path.dirname(os.path.realpath(os.path.join(target, "pyvenv.cfg"))) in ours
             if _is_virtual(source) and (is_linked or not os.path.lexists(target)):
@@ -71,6 +69,11 @@ class Environments:
                 os.mkdir(target)  # A folder of links, since `ln -sfn` in a setup would replace a link.
                 for entry in os.scandir(self._copy(source)):
                     os.symlink(entry.path, os.path.join(target, entry.name))
+
+    def _in_project(self, folders: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Each place where a project may keep an environment: in the work tree, and in the checkout."""
+        for path in (os.path.join(folder, name) for folder in folders for name in IN_PROJECT):
+            yield os.path.join(self.work_tree, path), os.path.join(self.checkout, path)
 
     def _place_of(self, prefix: str) -> str:
         return os.path.join(self.folder, fingerprint(os.path.realpath(prefix))[:8])
